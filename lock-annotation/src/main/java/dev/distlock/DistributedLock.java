@@ -1,0 +1,94 @@
+package dev.distlock;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Inherited;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * Runs a bean's method under a lock that every process on the same Redis respects.
+ *
+ * <pre>
+ * &#64;DistributedLock(key = "'order:' + #orderId")                  // busy: fails at once
+ * &#64;DistributedLock(key = "'stock:' + #cmd.sku", waitTime = "2s") // busy: waits in line
+ * </pre>
+ *
+ * <p>Without the lock the method does not run: the call fails with {@link LockBusyException},
+ * {@link LockUnavailableException}, {@link LockInterruptedException} or {@link LockKeyException}.
+ * If the lock is lost while it runs, the call fails with {@link LockLostException}.
+ *
+ * <p>The lock lasts as long as the work: until the method returns, the {@code CompletionStage},
+ * {@code Mono} or {@code Flux} it returns ends, or the surrounding transaction ends, whichever is
+ * last. A nested call for the same key enters without asking again.
+ *
+ * <p>The annotation goes on a method, on a class (for its public methods) or on an annotation of
+ * your own. Each use is checked at start-up. As with {@code @Transactional}, a call from a bean to
+ * itself does not pass through the proxy and takes no lock.
+ *
+ * <p>Durations are written {@code 500ms}, {@code 2s} or {@code PT2S}; a bare number other than
+ * {@code 0} is refused. Every text attribute but {@link #fallback} takes <code>${...}</code>
+ * placeholders.
+ */
+@Documented
+@Inherited
+@Retention(RetentionPolicy.RUNTIME)
+@Target({ElementType.METHOD, ElementType.TYPE})
+public @interface DistributedLock {
+
+  /**
+   * SpEL for the lock's name, as in {@code @Cacheable}: {@code #name}, {@code #p0}, {@code @bean}.
+   * The Redis key is {@code distributed-lock.key-prefix} plus this value. A collection or array
+   * takes all its keys or none. The default is the declaring class and the method's name.
+   */
+  String key() default "";
+
+  /**
+   * How long to wait in line for a busy lock; {@code 0} fails fast. The default is {@code
+   * distributed-lock.wait-time}, which is {@code 0} unless set.
+   */
+  String waitTime() default "";
+
+  /**
+   * How long the lock outlives a holder that died. It does not cap the method: the lease is renewed
+   * while it runs. The default is {@code distributed-lock.lease-time}, {@code 30s} unless set.
+   */
+  String leaseTime() default "";
+
+  /** SpEL; when it is false the method runs without a lock. By default the lock is always taken. */
+  String condition() default "";
+
+  /** What the call does when someone else has the lock. */
+  WhenBusy whenBusy() default WhenBusy.THROW;
+
+  /**
+   * A method of the same bean to call instead when the lock is busy. It takes the same parameters,
+   * optionally followed by the {@link LockBusyException}. It is not called for an outage.
+   */
+  String fallback() default "";
+
+  /**
+   * The key stays taken at least this long after it was acquired, even if the method returns early
+   * or its process dies. For scheduled jobs on a fleet and for double-submit guards.
+   */
+  String minHoldTime() default "0";
+
+  /** Inside a caller's transaction, whether to keep the lock until that transaction ends. */
+  boolean untilTransactionEnds() default true;
+
+  /**
+   * Whether losing the lock stops the work at once: the thread is interrupted, a publisher is
+   * cancelled, a future fails. When false, the work runs to its end and the call fails then.
+   */
+  boolean interruptOnLoss() default true;
+
+  /** Whether the holder is alone, or shares the key with other {@link LockMode#SHARED} holders. */
+  LockMode mode() default LockMode.EXCLUSIVE;
+
+  /**
+   * With {@link LockMode#SHARED}, the most holders at a time; unlimited by default. Where callers
+   * disagree, the smallest number among the holders and the newcomer applies.
+   */
+  String permits() default "";
+}

@@ -1,0 +1,26 @@
+package dev.distlock;
+
+import dev.distlock.internal.Text;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A lock could not be taken or kept. Thrown as this very class when a shared holder asks for its
+ * own key exclusively, which could only deadlock.
+ */
+public class DistributedLockException extends RuntimeException {
+
+  private static final long serialVersionUID = 1L;
+
+  private final String key;
+
+  /** Creates an exception whose message is the quoted key followed by {@code problem}. */
+  public DistributedLockException(String key, String problem, @Nullable Throwable cause) {
+    super("Lock " + Text.quote(key) + " " + problem, cause);
+    this.key = key;
+  }
+
+  /** Returns the key without its prefix, or the key's expression where that gave no key. */
+  public String key() {
+    return key;
+  }
+}

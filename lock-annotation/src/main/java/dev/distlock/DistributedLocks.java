@@ -1,0 +1,56 @@
+package dev.distlock;
+
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Takes the same locks as {@link DistributedLock}, for a block of code. Inject it as a bean.
+ *
+ * <pre>
+ * try (LockHandle lock = locks.acquire("stock:" + sku, Duration.ofSeconds(2))) {
+ *   stock.take(sku, lock.fencingToken());
+ * }
+ * </pre>
+ *
+ * <p>Handles belong to no thread and are not reentrant: a key with an open handle is busy for its
+ * own holder too. Each way to acquire can throw {@link LockUnavailableException}, {@link
+ * LockInterruptedException} and {@link LockKeyException}.
+ */
+public interface DistributedLocks {
+
+  /** Takes the key if it is free now; empty when it is busy. */
+  default Optional<LockHandle> tryAcquire(String key) {
+    try {
+      return Optional.of(acquire(key, Duration.ZERO));
+    } catch (LockBusyException busy) {
+      return Optional.empty();
+    }
+  }
+
+  /**
+   * Takes the key, waiting in line for it.
+   *
+   * @throws LockBusyException if it is still busy after {@code waitTime}
+   */
+  default LockHandle acquire(String key, Duration waitTime) {
+    return acquire(List.of(key), LockOptions.defaults().withWaitTime(waitTime));
+  }
+
+  /**
+   * Takes all the keys or none.
+   *
+   * @throws LockBusyException if one is still busy after the wait time
+   */
+  LockHandle acquire(Collection<String> keys, LockOptions options);
+
+  /**
+   * Returns the lock of the innermost {@link DistributedLock} method on this thread's call stack.
+   * That method frees it, so closing this handle does nothing. Inside a publisher, read {@code
+   * LockHandle.class} from the Reactor context instead.
+   *
+   * @throws IllegalStateException if no such method is running
+   */
+  LockHandle current();
+}

@@ -1,0 +1,31 @@
+package dev.distlock;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The lock ended before the work did, so someone else may have run at the same time. If the body
+ * threw, its exception is the {@linkplain #getCause cause}.
+ */
+public final class LockLostException extends DistributedLockException {
+
+  private static final long serialVersionUID = 1L;
+
+  private final boolean bodyFinished;
+
+  /** Creates the exception for a key, with the reason in words and what the body threw. */
+  public LockLostException(
+      String key, String reason, boolean bodyFinished, @Nullable Throwable cause) {
+    super(
+        key,
+        "was lost: "
+            + reason
+            + (bodyFinished ? ". The body finished" : ". The body did not finish"),
+        cause);
+    this.bodyFinished = bodyFinished;
+  }
+
+  /** Returns whether the body ran to its end, so that its effects outside a transaction stand. */
+  public boolean bodyFinished() {
+    return bodyFinished;
+  }
+}
