@@ -1,0 +1,184 @@
+package dev.distlock.autoconfigure;
+
+import dev.distlock.LockOptions;
+import dev.distlock.internal.declaration.Durations;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.OptionalInt;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
+import org.springframework.core.Ordered;
+
+/**
+ * The settings under {@code distributed-lock}. A name that is not one of them stops start-up.
+ *
+ * <p>Durations are bound as text, since Boot would read a bare {@code 30} as milliseconds.
+ */
+@ConfigurationProperties(prefix = "distributed-lock", ignoreUnknownFields = false)
+public final class DistributedLockProperties {
+
+  private static final Duration SHORTEST_TIMEOUT = Duration.ofMillis(100);
+  private static final Duration LONGEST_TIMEOUT = Duration.ofDays(365);
+  private static final Pattern AT_MOST_ONE_HASH_TAG = Pattern.compile("[^{]*(\\{[^{}]+}[^{]*)?");
+
+  /** Where locks are kept. */
+  public enum Store {
+    /** In Redis, where every process respects them. */
+    REDIS,
+
+    /** In this process only: for tests. */
+    LOCAL
+  }
+
+  /**
+   * Text put before every lock's key in Redis. May be empty, or hold one hash tag such as "{app}:".
+   */
+  private final String keyPrefix;
+
+  /** How long to wait in line for a busy lock, such as 500ms or 2s. 0 fails fast. */
+  private final Duration waitTime;
+
+  /** How long a lock outlives a holder that died. It is renewed while the holder runs. */
+  private final Duration leaseTime;
+
+  /** How long to wait for an answer from Redis; 100ms or more. */
+  private final Duration redisTimeout;
+
+  /**
+   * How many replicas must acknowledge a lock: "auto" for one whenever the primary has a replica, a
+   * number to fail without that many, or 0 for none.
+   */
+  private final OptionalInt replicaAcks;
+
+  /** Where locks are kept. "local" excludes only the threads of this process, and is for tests. */
+  private final Store store;
+
+  /**
+   * Order of the lock's advice. The default is inside method security, and outside retries, caching
+   * and transactions.
+   */
+  private final int order;
+
+  DistributedLockProperties(
+      @DefaultValue("lock:") String keyPrefix,
+      @DefaultValue("0") String waitTime,
+      @DefaultValue("30s") String leaseTime,
+      @DefaultValue("2s") String redisTimeout,
+      @DefaultValue("auto") String replicaAcks,
+      @DefaultValue("redis") Store store,
+      @DefaultValue("" + (Ordered.LOWEST_PRECEDENCE - 1000)) int order) {
+    LockOptions ranges = LockOptions.defaults();
+    this.keyPrefix = read("key-prefix", keyPrefix, DistributedLockProperties::prefix);
+    this.waitTime =
+        read(
+            "wait-time",
+            waitTime,
+            text -> ranges.withWaitTime(Durations.parse(text)).waitTime().orElseThrow());
+    this.leaseTime =
+        read(
+            "lease-time",
+            leaseTime,
+            text -> ranges.withLeaseTime(Durations.parse(text)).leaseTime().orElseThrow());
+    this.redisTimeout = read("redis-timeout", redisTimeout, DistributedLockProperties::timeout);
+    this.replicaAcks = read("replica-acks", replicaAcks, DistributedLockProperties::acks);
+    this.store = store;
+    this.order = checkOrder(order);
+  }
+
+  /** Returns the text before every key in Redis. */
+  public String keyPrefix() {
+    return keyPrefix;
+  }
+
+  /** Returns the wait time of locks that name none. */
+  public Duration waitTime() {
+    return waitTime;
+  }
+
+  /** Returns the lease time of locks that name none. */
+  public Duration leaseTime() {
+    return leaseTime;
+  }
+
+  /** Returns how long to wait for an answer from Redis. */
+  public Duration redisTimeout() {
+    return redisTimeout;
+  }
+
+  /** Returns how many replicas must acknowledge a lock; empty for {@code auto}. */
+  public OptionalInt replicaAcks() {
+    return replicaAcks;
+  }
+
+  /** Returns where locks are kept. */
+  public Store store() {
+    return store;
+  }
+
+  /** Returns the order of the lock's advice. */
+  public int order() {
+    return order;
+  }
+
+  private static <T> T read(String name, String text, Function<String, T> parser) {
+    try {
+      return parser.apply(text.strip());
+    } catch (IllegalArgumentException refused) {
+      throw invalid(name, text, String.valueOf(refused.getMessage()));
+    }
+  }
+
+  private static String prefix(String text) {
+    if (!AT_MOST_ONE_HASH_TAG.matcher(text).matches()) {
+      throw new IllegalArgumentException(
+          "Use { only for one complete hash tag that is not empty, such as {app}:");
+    }
+    return text;
+  }
+
+  private static Duration timeout(String text) {
+    Duration timeout = Durations.parse(text);
+    if (timeout.compareTo(SHORTEST_TIMEOUT) < 0 || timeout.compareTo(LONGEST_TIMEOUT) > 0) {
+      throw new IllegalArgumentException("Write a timeout between 100ms and 365d");
+    }
+    return timeout;
+  }
+
+  private static OptionalInt acks(String text) {
+    return switch (text.toLowerCase(Locale.ROOT)) {
+      case "auto" -> OptionalInt.empty();
+      // YAML hands over an unquoted off or no as false.
+      case "off", "no", "none", "false" -> OptionalInt.of(0);
+      default -> {
+        if (!text.matches("\\+?\\d{1,9}")) {
+          throw new IllegalArgumentException("Write auto, off, or a number of replicas such as 1");
+        }
+        yield OptionalInt.of(Integer.parseInt(text));
+      }
+    };
+  }
+
+  private static int checkOrder(int order) {
+    if (order == Ordered.LOWEST_PRECEDENCE) {
+      throw invalid(
+          "order",
+          order,
+          "Use a lower number: this one ties with @Transactional, and the lock must be taken first");
+    }
+    if (order <= Ordered.HIGHEST_PRECEDENCE + 1) {
+      throw invalid(
+          "order",
+          order,
+          "Use a higher number: Spring needs the two lowest for the advice that precedes every aspect");
+    }
+    return order;
+  }
+
+  private static RuntimeException invalid(String name, Object value, String fix) {
+    return new InvalidConfigurationPropertyValueException(
+        "distributed-lock." + name, value, fix + ".");
+  }
+}

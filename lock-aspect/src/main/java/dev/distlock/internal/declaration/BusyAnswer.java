@@ -1,0 +1,49 @@
+package dev.distlock.internal.declaration;
+
+import dev.distlock.LockBusyException;
+import dev.distlock.WhenBusy;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** What a call returns in place of a {@link LockBusyException}. */
+interface BusyAnswer {
+
+  @Nullable Object answer(
+      Object target, Object proxy, Object[] args, Supplier<LockBusyException> busy)
+      throws Throwable;
+
+  /** Returns the declared answer, or null if a busy lock is to be thrown. */
+  static @Nullable BusyAnswer of(LockedMethod locked, ResultKind kind) {
+    boolean hasFallback = !locked.annotation().fallback().isBlank();
+    if (locked.annotation().whenBusy() != WhenBusy.SKIP) {
+      return hasFallback ? Fallback.of(locked) : null;
+    }
+    if (hasFallback) {
+      throw new Mistake("it has both whenBusy = SKIP and a fallback", "Remove one of them");
+    }
+    Object nothing = nothing(locked.returnType().toClass(), kind);
+    return (target, proxy, args, busy) -> nothing;
+  }
+
+  private static @Nullable Object nothing(Class<?> type, ResultKind kind) {
+    if (kind == ResultKind.MONO) {
+      return Mono.empty();
+    }
+    if (kind == ResultKind.FLUX) {
+      return Flux.empty();
+    }
+    if (type == Optional.class) {
+      return Optional.empty();
+    }
+    if (ClassUtils.isVoidType(type)) {
+      return null;
+    }
+    throw new Mistake(
+        "whenBusy = SKIP has no " + type.getSimpleName() + " to return",
+        "Name a fallback method instead, or return void, Optional, Mono or Flux");
+  }
+}

@@ -1,0 +1,90 @@
+package dev.distlock.internal.declaration;
+
+import dev.distlock.DistributedLock;
+import dev.distlock.LockBusyException;
+import dev.distlock.LockOptions;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+
+/** One method's lock, parsed and checked. Immutable. */
+public final class Declaration {
+
+  private final String name;
+  private final LockOptions options;
+  private final boolean interruptOnLoss;
+  private final ResultKind resultKind;
+  private final KeyExpression key;
+  private final @Nullable Condition condition;
+  private final @Nullable BusyAnswer busyAnswer;
+
+  Declaration(
+      String name, LockedMethod locked, Placeholders placeholders, Expressions expressions) {
+    DistributedLock lock = locked.annotation();
+    this.name = name;
+    this.resultKind = ReturnTypes.kindOf(locked);
+    this.options = OptionAttributes.read(lock, placeholders);
+    this.interruptOnLoss = lock.interruptOnLoss();
+    this.key =
+        lock.key().isEmpty()
+            ? KeyExpression.constant(ClassUtils.getQualifiedMethodName(locked.method()))
+            : expressions.key(placeholders.resolve("key", lock.key()), locked);
+    String test = placeholders.resolve("condition", lock.condition());
+    this.condition = test.isEmpty() ? null : expressions.condition(test, locked);
+    this.busyAnswer = BusyAnswer.of(locked, resultKind);
+  }
+
+  /** Returns the target class and method name, which is also Spring's name for its transaction. */
+  public String name() {
+    return name;
+  }
+
+  /** Returns the options; the wait and lease times are empty unless the annotation gives them. */
+  public LockOptions options() {
+    return options;
+  }
+
+  /** Returns {@link DistributedLock#interruptOnLoss}. */
+  public boolean interruptOnLoss() {
+    return interruptOnLoss;
+  }
+
+  /** Returns how the end of the method's work is seen. */
+  public ResultKind resultKind() {
+    return resultKind;
+  }
+
+  /**
+   * Returns whether this call takes the lock.
+   *
+   * @throws LockKeyException if the condition gives neither true nor false
+   */
+  public boolean applies(Object target, Object[] args) {
+    return condition == null || condition.holds(target, args);
+  }
+
+  /**
+   * Returns this call's keys as evaluated: not sorted, and perhaps repeated, blank or none.
+   *
+   * @throws LockKeyException if evaluation fails, or a part is null or has no stable text
+   */
+  public List<String> keys(Object target, Object[] args) {
+    return key.keys(target, args);
+  }
+
+  /** Returns whether a busy lock is answered by skipping or by a fallback. */
+  public boolean answersBusy() {
+    return busyAnswer != null;
+  }
+
+  /** Returns the call's result when its lock is busy, or throws the exception if it has none. */
+  public @Nullable Object whenBusy(
+      Object target, Object proxy, Object[] args, Supplier<LockBusyException> busy)
+      throws Throwable {
+    if (busyAnswer == null) {
+      throw busy.get();
+    }
+    return busyAnswer.answer(target, proxy, args, busy);
+  }
+}

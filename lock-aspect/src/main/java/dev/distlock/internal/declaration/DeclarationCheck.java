@@ -1,0 +1,196 @@
+package dev.distlock.internal.declaration;
+
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.aspectj.annotation.AnnotationAwareAspectJAutoProxyCreator;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.scope.ScopedObject;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.CannotLoadBeanClassException;
+import org.springframework.beans.factory.FactoryBean;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
+import org.springframework.util.ClassUtils;
+
+/**
+ * Stops start-up at a {@link DistributedLock} that is invalid or would be ignored.
+ *
+ * <p>Each bean is checked as it is created, so that no other bean can call it unlocked. A last pass
+ * covers beans created before this one, and the types of those that do not exist yet. This
+ * post-processor is not ordered, which puts it after the one that creates the proxies.
+ */
+public final class DeclarationCheck
+    implements SmartInstantiationAwareBeanPostProcessor, SmartInitializingSingleton {
+
+  private final Declarations declarations;
+  private final ConfigurableListableBeanFactory beanFactory;
+  private final Proxies proxies;
+  private final Reach reach;
+  private final LockScan scan = new LockScan();
+  private final Map<Class<?>, List<LockedMethod>> checked = new ConcurrentHashMap<>();
+  private final Set<String> exposedEarly = ConcurrentHashMap.newKeySet();
+
+  /** Checks the factory's beans, and that the advice of {@code aspectType} applies to them. */
+  public DeclarationCheck(
+      Declarations declarations, ConfigurableListableBeanFactory beanFactory, Class<?> aspectType) {
+    this.declarations = declarations;
+    this.beanFactory = beanFactory;
+    this.proxies = new Proxies(aspectType);
+    this.reach = new Reach(beanFactory);
+  }
+
+  /** Runs before proxying, which would fail on a final class without naming the lock. */
+  @Override
+  public Object postProcessBeforeInitialization(Object bean, String beanName) {
+    if (scan.mentionsLock(bean.getClass()) && !Proxies.isMock(bean)) {
+      checkType(beanName, bean.getClass());
+    }
+    return bean;
+  }
+
+  /** In a circular reference the proxy is seen here, and only its target after initialization. */
+  @Override
+  public Object getEarlyBeanReference(Object bean, String beanName) {
+    checkInstance(beanName, bean);
+    exposedEarly.add(beanName);
+    return bean;
+  }
+
+  @Override
+  public Object postProcessAfterInitialization(Object bean, String beanName) {
+    if (!exposedEarly.remove(beanName)) {
+      checkInstance(beanName, bean);
+    }
+    return bean;
+  }
+
+  @Override
+  public void afterSingletonsInstantiated() {
+    for (String name : beanFactory.getSingletonNames()) {
+      Object singleton = beanFactory.getSingleton(name);
+      if (singleton != null) {
+        checkInstance(name, singleton);
+      }
+    }
+    for (String name : beanFactory.getBeanDefinitionNames()) {
+      Object singleton = beanFactory.getSingleton(name);
+      if (singleton == null || singleton instanceof FactoryBean) {
+        checkFutureBean(name);
+      }
+    }
+  }
+
+  private void checkFutureBean(String name) {
+    Class<?> type = beanFactory.getBeanDefinition(name).isAbstract() ? null : predictType(name);
+    List<LockedMethod> locked = type == null ? List.of() : checkType(name, type);
+    if (!locked.isEmpty() && !aspectsAreOn()) {
+      throw unadvised(name, locked.get(0));
+    }
+  }
+
+  private @Nullable Class<?> predictType(String name) {
+    try {
+      return beanFactory.getType(name, false);
+    } catch (CannotLoadBeanClassException unusedLazyBean) {
+      return null;
+    }
+  }
+
+  private void checkInstance(String name, Object bean) {
+    Class<?> targetClass = AopProxyUtils.ultimateTargetClass(bean);
+    // A scoped proxy only forwards to another bean, which is checked in its own right.
+    if (!(scan.mentionsLock(targetClass) || scan.mentionsLock(bean.getClass()))
+        || bean instanceof ScopedObject
+        || Proxies.isMock(bean)) {
+      return;
+    }
+    Advised proxy = proxies.locking(bean);
+    // A repository has its annotations on the proxy's interfaces, not on the target.
+    for (LockedMethod locked :
+        checkType(name, scan.mentionsLock(targetClass) ? targetClass : bean.getClass())) {
+      if (proxy == null) {
+        throw unadvised(name, locked);
+      }
+      if (AopUtils.isJdkDynamicProxy(proxy)
+          && !locked.declaredOnType()
+          && !exposes(proxy, locked)) {
+        throw invalid(
+            name,
+            locked,
+            "the bean has an interface-based proxy, and none of its interfaces has this method",
+            "Declare the method in an interface, or set spring.aop.proxy-target-class=true");
+      }
+    }
+  }
+
+  private List<LockedMethod> checkType(String name, Class<?> beanClass) {
+    if (!scan.mentionsLock(beanClass)) {
+      return List.of();
+    }
+    try {
+      return checked.computeIfAbsent(ClassUtils.getUserClass(beanClass), this::lockedMethods);
+    } catch (InvalidDeclarationException invalid) {
+      throw invalid.inBean(name);
+    }
+  }
+
+  private List<LockedMethod> lockedMethods(Class<?> type) {
+    List<LockedMethod> found = new ArrayList<>();
+    for (Method method : LockScan.methodsOf(type)) {
+      try {
+        LockedMethod locked = LockedMethod.find(method, type).orElse(null);
+        if (locked != null) {
+          reach.check(locked);
+          declarations.find(method, type);
+          found.add(locked);
+        }
+      } catch (Mistake mistake) {
+        throw new InvalidDeclarationException(method, type, mistake);
+      }
+    }
+    return found;
+  }
+
+  private static boolean exposes(Advised proxy, LockedMethod locked) {
+    return Arrays.stream(proxy.getProxiedInterfaces())
+        .anyMatch(type -> LockedMethod.declares(type, locked.method(), locked.targetClass()));
+  }
+
+  private boolean aspectsAreOn() {
+    return beanFactory.getBeanNamesForType(
+                AnnotationAwareAspectJAutoProxyCreator.class, true, false)
+            .length
+        > 0;
+  }
+
+  private InvalidDeclarationException unadvised(String name, LockedMethod locked) {
+    return aspectsAreOn()
+        ? invalid(
+            name,
+            locked,
+            "the bean has no locking proxy. Spring makes none for post-processors and the beans"
+                + " they depend on, for aspects, or for objects registered ready-made",
+            "Move the method to an ordinary bean, or have post-processors inject this one with"
+                + " @Lazy or ObjectProvider")
+        : invalid(
+            name,
+            locked,
+            "Spring's support for aspects is switched off",
+            "Remove spring.aop.auto=false, or add @EnableAspectJAutoProxy");
+  }
+
+  private static InvalidDeclarationException invalid(
+      String name, LockedMethod locked, String problem, String fix) {
+    return new InvalidDeclarationException(
+            locked.method(), locked.targetClass(), new Mistake(problem, fix))
+        .inBean(name);
+  }
+}

@@ -1,0 +1,89 @@
+package dev.distlock.internal.declaration;
+
+import java.util.Arrays;
+import java.util.Map;
+import java.util.concurrent.Future;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.KotlinDetector;
+import org.springframework.core.ResolvableType;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.util.ClassUtils;
+
+/** Judges a return type. Optional libraries are known by name, so that none has to be present. */
+final class ReturnTypes {
+
+  private static final Map<String, ResultKind> OBSERVABLE =
+      Map.of(
+          "java.util.concurrent.CompletionStage", ResultKind.STAGE,
+          "java.util.concurrent.CompletableFuture", ResultKind.STAGE,
+          "reactor.core.publisher.Mono", ResultKind.MONO,
+          "reactor.core.publisher.Flux", ResultKind.FLUX,
+          "org.reactivestreams.Publisher", ResultKind.FLUX);
+
+  /** Types that stand for work still to be done, as do their subtypes. */
+  private static final Pattern DEFERRED =
+      Pattern.compile(
+          """
+          java\\.util\\.concurrent\\.(Future|CompletionStage|Callable|Flow\\$Publisher)
+          | org\\.reactivestreams\\.Publisher
+          | org\\.springframework\\.web\\..*\\.
+              (DeferredResult|WebAsyncTask|ResponseBodyEmitter|StreamingResponseBody)
+          | kotlinx\\.coroutines\\.(Job|flow\\.Flow|channels\\.ReceiveChannel)
+          | io\\.reactivex\\..*(Single|Maybe|Completable|Observable)Source
+          | rx\\.(Single|Completable|Observable)
+          | io\\.smallrye\\.mutiny\\.Uni
+          | (io\\.vertx\\.core|scala\\.concurrent)\\.Future
+          """,
+          Pattern.COMMENTS);
+
+  private ReturnTypes() {}
+
+  static ResultKind kindOf(LockedMethod locked) {
+    if (KotlinDetector.isSuspendingFunction(locked.method())) {
+      throw new Mistake(
+          "a Kotlin suspend function returns before its work is done",
+          "Return a Mono, with mono { ... }, or a CompletableFuture");
+    }
+    ResolvableType declared = locked.returnType();
+    Class<?> type = declared.toClass();
+    ResultKind kind = OBSERVABLE.get(type.getName());
+    if (kind != null && isUsable(kind, type)) {
+      return kind;
+    }
+    if (type == Future.class && isAsync(locked)) {
+      return ResultKind.ASYNC_FUTURE;
+    }
+    if (isDeferred(type) || isEntityWithDeferredBody(declared)) {
+      throw new Mistake(
+          "it returns " + declared + ", so the lock could not be held until the work ends",
+          "Declare the return type as CompletableFuture, CompletionStage or Reactor's Mono or Flux"
+              + (type == Future.class ? ", or add @Async" : "")
+              + ", or lock the method that does the work");
+    }
+    return ResultKind.VALUE;
+  }
+
+  private static boolean isUsable(ResultKind kind, Class<?> type) {
+    return kind != ResultKind.FLUX
+        || ClassUtils.isPresent("reactor.core.publisher.Flux", type.getClassLoader());
+  }
+
+  private static boolean isAsync(LockedMethod locked) {
+    return AnnotatedElementUtils.hasAnnotation(locked.method(), Async.class)
+        || AnnotatedElementUtils.hasAnnotation(locked.targetClass(), Async.class);
+  }
+
+  private static boolean isEntityWithDeferredBody(ResolvableType type) {
+    return type.toClass().getName().equals("org.springframework.http.ResponseEntity")
+        && isDeferred(type.getGeneric().toClass());
+  }
+
+  private static boolean isDeferred(@Nullable Class<?> type) {
+    return type != null
+        && (DEFERRED.matcher(type.getName()).matches()
+            || isDeferred(type.getSuperclass())
+            || Arrays.stream(type.getInterfaces()).anyMatch(ReturnTypes::isDeferred));
+  }
+}
