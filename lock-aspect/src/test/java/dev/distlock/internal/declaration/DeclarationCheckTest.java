@@ -1,0 +1,461 @@
+package dev.distlock.internal.declaration;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
+
+import dev.distlock.DistributedLock;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.reflect.Method;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aspectj.lang.ProceedingJoinPoint;
+import org.aspectj.lang.annotation.Around;
+import org.aspectj.lang.annotation.Aspect;
+import org.aspectj.lang.reflect.MethodSignature;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.mockito.Mockito;
+import org.springframework.aop.aspectj.AspectJExpressionPointcut;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.FactoryBean;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.context.annotation.Role;
+import org.springframework.context.annotation.Scope;
+import org.springframework.context.annotation.ScopedProxyMode;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.AliasFor;
+
+/** Every placement of the annotation either reaches the aspect or stops start-up. */
+@SuppressWarnings("unused") // Some methods exist only to be refused.
+class DeclarationCheckTest {
+
+  /** Answers a locked call with its key, in place of the method's result. */
+  @Aspect
+  static class KeyEcho {
+    @Autowired Declarations declarations;
+
+    @Around(Declarations.POINTCUT)
+    Object echo(ProceedingJoinPoint call) throws Throwable {
+      Method method = ((MethodSignature) call.getSignature()).getMethod();
+      Declaration lock = declarations.find(method, AopUtils.getTargetClass(call.getTarget()));
+      return lock == null ? call.proceed() : lock.keys(call.getTarget(), call.getArgs()).get(0);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static Declarations declarations(ConfigurableListableBeanFactory beans) {
+      return new Declarations(beans);
+    }
+
+    @Bean
+    static DeclarationCheck check(
+        Declarations declarations, ConfigurableListableBeanFactory beans) {
+      return new DeclarationCheck(declarations, beans, KeyEcho.class);
+    }
+  }
+
+  private final ApplicationContextRunner application =
+      new ApplicationContextRunner()
+          .withConfiguration(AutoConfigurations.of(AopAutoConfiguration.class))
+          .withUserConfiguration(KeyEcho.class);
+
+  @Retention(RetentionPolicy.RUNTIME)
+  @DistributedLock
+  @interface Composed {
+    @AliasFor(annotation = DistributedLock.class, attribute = "key")
+    String value() default "'k:' + #id";
+  }
+
+  @Retention(RetentionPolicy.RUNTIME)
+  @Composed
+  @interface Deep {}
+
+  interface Api<T> {
+    String run(T id);
+  }
+
+  static class Plain implements Api<Long> {
+    @Override
+    public String run(Long id) {
+      return "unlocked";
+    }
+  }
+
+  static class OnMethod extends Plain {
+    @DistributedLock(key = "'k:' + #id")
+    @Override
+    public String run(Long id) {
+      return "";
+    }
+  }
+
+  static class Inheriting extends OnMethod {}
+
+  public static class BridgedForVisibility extends OnMethod {}
+
+  static class ComposedOnMethod extends Plain {
+    @Composed("'k:' + #p0")
+    @Override
+    public String run(Long id) {
+      return "";
+    }
+  }
+
+  @DistributedLock(key = "'k:' + #id")
+  static class OnClass extends Plain {
+    @Override
+    public String run(Long id) {
+      return "";
+    }
+
+    String notPublic() {
+      return "unlocked";
+    }
+
+    @Override
+    public String toString() {
+      return "unlocked";
+    }
+  }
+
+  static class SubclassOfOnClass extends OnClass {
+    @Override
+    public String run(Long id) {
+      return "";
+    }
+  }
+
+  @Composed
+  static class ComposedOnClass extends Plain {
+    @Override
+    public String run(Long id) {
+      return "";
+    }
+  }
+
+  @DistributedLock(key = "'class'")
+  static class MethodOverClass extends Plain {
+    @Composed
+    @Override
+    public String run(Long id) {
+      return "";
+    }
+  }
+
+  @Composed
+  interface LockedApi {
+    String run(Long id);
+  }
+
+  static class OnInterface extends Plain implements LockedApi {
+    @Override
+    public String run(Long id) {
+      return "";
+    }
+
+    public String notInTheInterface() {
+      return "unlocked";
+    }
+  }
+
+  interface WithDefault extends Api<Long> {
+    @Composed
+    @Override
+    default String run(Long id) {
+      return "";
+    }
+  }
+
+  static class OnDefaultMethod implements WithDefault {}
+
+  static Stream<Arguments> placementsThatWork() {
+    return Stream.of(
+            OnMethod.class,
+            Inheriting.class,
+            BridgedForVisibility.class,
+            ComposedOnMethod.class,
+            OnClass.class,
+            SubclassOfOnClass.class,
+            ComposedOnClass.class,
+            MethodOverClass.class,
+            OnInterface.class,
+            OnDefaultMethod.class)
+        .flatMap(type -> Stream.of(arguments(type, true), arguments(type, false)));
+  }
+
+  @ParameterizedTest
+  @MethodSource("placementsThatWork")
+  void callReachesTheAspectThroughEitherKindOfProxy(Class<?> type, boolean subclassProxy) {
+    assertLocks(
+        application
+            .withBean("subject", type)
+            .withPropertyValues("spring.aop.proxy-target-class=" + subclassProxy));
+  }
+
+  @Test
+  void lockOnAClassLeavesOtherMethodsAndOtherBeansAlone() {
+    application
+        .withBean(OnClass.class)
+        .withBean(OnInterface.class)
+        .withBean("plain", Plain.class)
+        .run(
+            context -> {
+              assertThat(context.getBean(OnClass.class).notPublic()).isEqualTo("unlocked");
+              assertThat(context.getBean(OnClass.class)).hasToString("unlocked");
+              assertThat(context.getBean(OnInterface.class).notInTheInterface())
+                  .isEqualTo("unlocked");
+              assertThat(context.getBean("plain")).isExactlyInstanceOf(Plain.class);
+            });
+  }
+
+  @Test
+  void pointcutNeedsNoTestAtEachCall() {
+    AspectJExpressionPointcut pointcut = new AspectJExpressionPointcut();
+    pointcut.setExpression(Declarations.POINTCUT);
+    assertThat(pointcut.isRuntime()).isFalse();
+  }
+
+  static class Typo {
+    @DistributedLock(key = "#di")
+    public void run(long id) {}
+  }
+
+  static class Private {
+    @DistributedLock
+    private void run() {}
+  }
+
+  static class Static {
+    @DistributedLock
+    public static void run() {}
+  }
+
+  static class FinalMethod {
+    @DistributedLock
+    public final void run() {}
+  }
+
+  static final class FinalClass {
+    @DistributedLock
+    public void run() {}
+  }
+
+  static class InheritsPrivate extends Private {}
+
+  static class DeeplyComposed {
+    @Deep
+    public void run(long id) {}
+  }
+
+  static class Conflicting {
+    @Composed
+    @DistributedLock
+    public void run(long id) {}
+  }
+
+  static class Overriding extends OnMethod {
+    @Override
+    public String run(Long id) {
+      return "";
+    }
+  }
+
+  interface LockedMethodApi extends Api<Long> {
+    @Composed
+    @Override
+    String run(Long id);
+  }
+
+  static class Implementing implements LockedMethodApi {
+    @Override
+    public String run(Long id) {
+      return "";
+    }
+  }
+
+  @DistributedLock
+  static class InheritsPublic extends Plain {}
+
+  @DistributedLock(fallback = "whenBusy")
+  static class CoveredFallback {
+    public void run() {}
+
+    public void whenBusy() {}
+  }
+
+  static Stream<Arguments> placementsThatCannotWork() {
+    return Stream.of(
+        arguments(Typo.class, "#di, which is not a parameter"),
+        arguments(Private.class, "is private"),
+        arguments(InheritsPrivate.class, "is private"),
+        arguments(Static.class, "is static"),
+        arguments(FinalMethod.class, "method is final"),
+        arguments(FinalClass.class, "class is final"),
+        arguments(DeeplyComposed.class, "more than one level"),
+        arguments(Conflicting.class, "conflicting locks"),
+        arguments(Overriding.class, "on the method it overrides"),
+        arguments(Implementing.class, "on the method it overrides"),
+        arguments(InheritsPublic.class, "does not reach this public method"),
+        arguments(CoveredFallback.class, "protected or package-private"));
+  }
+
+  @ParameterizedTest
+  @MethodSource("placementsThatCannotWork")
+  void startUpStopsWhetherTheBeanIsEagerLazyOrAPrototype(Class<?> type, String cause) {
+    String method = type.getName() + ".run(";
+    assertRefused(application.withBean("subject", type), method, cause);
+    assertRefused(
+        application.withBean("subject", type, () -> null, bean -> bean.setLazyInit(true)),
+        method,
+        cause);
+    assertRefused(
+        application.withBean("subject", type, () -> null, bean -> bean.setScope("prototype")),
+        method,
+        cause);
+  }
+
+  static class HiddenType {
+    @Bean
+    @Lazy
+    Object subject() {
+      return new Private();
+    }
+  }
+
+  @Test
+  void lazyBeanOfUnknownClassIsRefusedWhenItIsCreated() {
+    application
+        .withUserConfiguration(HiddenType.class)
+        .run(
+            context ->
+                assertThatThrownBy(() -> context.getBean("subject"))
+                    .hasRootCauseInstanceOf(InvalidDeclarationException.class));
+  }
+
+  static class EagerProcessor implements BeanPostProcessor, Ordered {
+    EagerProcessor(OnMethod tooEarly) {}
+
+    @Override
+    public int getOrder() {
+      return 0;
+    }
+  }
+
+  @Test
+  void beanCreatedBeforeProxiesExistStopsStartUp() {
+    assertRefused(
+        application.withBean("subject", OnMethod.class).withBean(EagerProcessor.class),
+        "no locking proxy");
+  }
+
+  @Test
+  void objectRegisteredReadyMadeStopsStartUpUnlessItIsAMock() {
+    assertRefused(withSingleton(new OnMethod()), "no locking proxy");
+    withSingleton(Mockito.mock(OnMethod.class)).run(context -> assertThat(context).hasNotFailed());
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void switchingAspectsOffStopsStartUp(boolean lazy) {
+    assertRefused(
+        application
+            .withPropertyValues("spring.aop.auto=false")
+            .withBean("subject", OnMethod.class, OnMethod::new, bean -> bean.setLazyInit(lazy)),
+        "Remove spring.aop.auto=false");
+  }
+
+  static class OutsideItsInterface extends Plain {
+    @DistributedLock
+    public void other() {}
+  }
+
+  @Test
+  void methodThatAnInterfaceProxyHidesStopsStartUp() {
+    assertRefused(
+        application
+            .withPropertyValues("spring.aop.proxy-target-class=false")
+            .withBean("subject", OutsideItsInterface.class),
+        "none of its interfaces has this method");
+  }
+
+  static class Circular extends OnMethod {
+    @Autowired Circular self;
+  }
+
+  static class ScopedBean {
+    @Bean
+    @Scope(value = "prototype", proxyMode = ScopedProxyMode.TARGET_CLASS)
+    OnMethod subject() {
+      return new OnMethod();
+    }
+  }
+
+  @Test
+  void circularAndScopedBeansAreLocked() {
+    assertLocks(application.withAllowCircularReferences(true).withBean("subject", Circular.class));
+    assertLocks(application.withUserConfiguration(ScopedBean.class));
+  }
+
+  /**
+   * Like a Spring Data repository: an annotated interface, on a proxy around an unrelated class.
+   */
+  static class Repository implements FactoryBean<LockedMethodApi> {
+    @Override
+    public LockedMethodApi getObject() {
+      ProxyFactory factory =
+          new ProxyFactory(LockedMethodApi.class, (MethodInterceptor) call -> "unlocked");
+      factory.setTarget(new Object());
+      return (LockedMethodApi) factory.getProxy();
+    }
+
+    @Override
+    public Class<?> getObjectType() {
+      return LockedMethodApi.class;
+    }
+  }
+
+  @Test
+  void interfaceThatOnlyAProxyImplementsIsLocked() {
+    application
+        .withBean("subject", Repository.class)
+        .run(
+            context -> assertThat(context.getBean(LockedMethodApi.class).run(7L)).isEqualTo("k:7"));
+  }
+
+  private ApplicationContextRunner withSingleton(Object bean) {
+    return application.withInitializer(
+        context -> context.getBeanFactory().registerSingleton("subject", bean));
+  }
+
+  @SuppressWarnings("unchecked")
+  private static void assertLocks(ApplicationContextRunner application) {
+    application.run(
+        context -> assertThat(context.getBean("subject", Api.class).run(7L)).isEqualTo("k:7"));
+  }
+
+  private static void assertRefused(ApplicationContextRunner application, String... message) {
+    application.run(
+        context -> {
+          assertThat(context).hasFailed();
+          assertThat(NestedExceptionUtils.getMostSpecificCause(context.getStartupFailure()))
+              .isInstanceOf(InvalidDeclarationException.class)
+              .hasMessageContaining("of bean 'subject'")
+              .hasMessageContainingAll(message);
+        });
+  }
+}
