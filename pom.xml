@@ -117,6 +117,13 @@
 
   <profiles>
     <profile>
+      <!-- Adds the benchmarks and the peers they measure. benchmarks/run builds and starts them. -->
+      <id>benchmarks</id>
+      <modules>
+        <module>benchmarks</module>
+      </modules>
+    </profile>
+    <profile>
       <!-- Adds the slow tests: every topology, driver and server version, and a short chaos run. -->
       <id>matrix</id>
       <properties>

@@ -147,6 +147,11 @@ public final class RedisServer implements RedisDeployment {
         .orElseThrow(() -> new IllegalArgumentException(this + " has no INFO field " + field));
   }
 
+  /** The CPU time that the server has used so far. */
+  public double cpuSeconds() {
+    return Double.parseDouble(info("used_cpu_user")) + Double.parseDouble(info("used_cpu_sys"));
+  }
+
   @Override
   public Map<String, String> springProperties() {
     Map<String, String> properties = new HashMap<>();

@@ -1,0 +1,111 @@
+package dev.distlock.benchmark;
+
+import dev.distlock.benchmark.contestant.Contestant;
+import dev.distlock.benchmark.load.Workload;
+import dev.distlock.benchmark.race.Network;
+import dev.distlock.benchmark.race.Settings;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import org.springframework.core.env.SimpleCommandLinePropertySource;
+
+/** Reads the options. Bad ones throw {@link IllegalArgumentException}. */
+final class CommandLine {
+  static final String USAGE =
+      """
+      Usage: benchmarks/run [--option=value]...
+
+        --parts=a,b        of %s
+                           (default: all; only the race if workloads or contestants are named)
+        --workloads=a,b    of %s
+        --contestants=a,b  of %s
+                           (default: all but no-lock, which shows the exclusion check failing)
+        --networks=a,b     of %s (default: both for the first four workloads, else loopback)
+        --rounds=3         turns for each contestant in each workload
+        --seconds=1.5      length of a turn
+        --warm-up=20       most seconds of warm-up for each contestant in each workload
+        --jvm=FLAG         a flag for the measured JVMs; repeatable; {name} is the JVM's name
+      """
+          .formatted(
+              List.of(Part.values()),
+              List.of(Workload.values()),
+              List.of(Contestant.values()),
+              List.of(Network.values()));
+
+  private static final Set<String> OPTIONS =
+      Set.of(
+          "parts", "workloads", "contestants", "networks", "rounds", "seconds", "warm-up", "jvm");
+
+  private static final String JVM = "--jvm=";
+
+  private final String[] args;
+  private final SimpleCommandLinePropertySource options;
+
+  CommandLine(String... args) {
+    this.args = args;
+    options = new SimpleCommandLinePropertySource(args);
+    for (String arg : args) {
+      if (OPTIONS.stream().noneMatch(option -> arg.startsWith("--" + option + "="))) {
+        throw new IllegalArgumentException("Not an option with a value: " + arg);
+      }
+    }
+  }
+
+  List<Part> parts() {
+    boolean narrowed =
+        options.containsProperty("workloads") || options.containsProperty("contestants");
+    return choices("parts", Part.values(), narrowed ? List.of(Part.RACE) : List.of(Part.values()));
+  }
+
+  Settings settings(Path target) {
+    List<String> jvmFlags =
+        Arrays.stream(args)
+            .filter(arg -> arg.startsWith(JVM))
+            .map(arg -> arg.substring(JVM.length()))
+            .toList();
+    return new Settings(
+        choices("workloads", Workload.values(), List.of(Workload.values())),
+        choices(
+            "contestants",
+            Contestant.values(),
+            List.copyOf(EnumSet.complementOf(EnumSet.of(Contestant.NO_LOCK)))),
+        choices("networks", Network.values(), List.of()),
+        (int) Math.ceil(number("rounds", 3)),
+        seconds("seconds", 1.5),
+        seconds("warm-up", 20),
+        jvmFlags,
+        target);
+  }
+
+  private Duration seconds(String option, double byDefault) {
+    return Duration.ofMillis((long) Math.ceil(number(option, byDefault) * 1e3));
+  }
+
+  private double number(String option, double byDefault) {
+    String text = options.getProperty(option);
+    if (text == null) {
+      return byDefault;
+    }
+    if (!text.matches("\\d*\\.?\\d+") || Double.parseDouble(text) == 0) {
+      throw new IllegalArgumentException("--" + option + " takes a number above 0, not " + text);
+    }
+    return Double.parseDouble(text);
+  }
+
+  private <T> List<T> choices(String option, T[] known, List<T> byDefault) {
+    String text = options.getProperty(option);
+    return text == null
+        ? byDefault
+        : Arrays.stream(text.split(",")).map(name -> find(option, known, name)).distinct().toList();
+  }
+
+  private static <T> T find(String option, T[] known, String name) {
+    return Arrays.stream(known)
+        .filter(choice -> choice.toString().equalsIgnoreCase(name.strip()))
+        .findFirst()
+        .orElseThrow(() -> new IllegalArgumentException("--" + option + " has no choice " + name));
+  }
+}

@@ -1,0 +1,16 @@
+package dev.distlock.benchmark;
+
+import java.util.Locale;
+
+/** A section of the report. */
+enum Part {
+  RACE,
+  OVERHEAD,
+  SCALE,
+  START_UP;
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+}

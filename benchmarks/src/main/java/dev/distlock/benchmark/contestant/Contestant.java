@@ -1,0 +1,50 @@
+package dev.distlock.benchmark.contestant;
+
+import java.util.HashMap;
+import java.util.Map;
+
+/** Who takes part. */
+public enum Contestant {
+  DISTLOCK("distlock", DistlockLockers.class, Map.of()),
+  REDISSON("redisson", RedissonLockers.class, Map.of()),
+  SPIN("si-spin", IntegrationLockers.class, Map.of(IntegrationLockers.TYPE_PROPERTY, "SPIN_LOCK")),
+  PUB_SUB(
+      "si-pubsub",
+      IntegrationLockers.class,
+      Map.of(IntegrationLockers.TYPE_PROPERTY, "PUB_SUB_LOCK")),
+  LOCK4J("lock4j", Lock4jLockers.class, Map.of()),
+  BASELINE("baseline", BaselineLockers.class, Map.of()),
+  NO_LOCK("no-lock", NoLockers.class, Map.of());
+
+  /** The {@code host:port} of the primary's replica, for clients that must be told. */
+  public static final String REPLICA_PROPERTY = "benchmark.replica";
+
+  private final String label;
+  private final Class<? extends Lockers> source;
+
+  @SuppressWarnings("ImmutableEnumChecker") // Made by Map.of.
+  private final Map<String, String> settings;
+
+  Contestant(String label, Class<? extends Lockers> source, Map<String, String> settings) {
+    this.label = label;
+    this.source = source;
+    this.settings = settings;
+  }
+
+  /** Whether it is a library to compare with, which the baseline is not. */
+  public boolean isPeer() {
+    return this != DISTLOCK && this != BASELINE && this != NO_LOCK;
+  }
+
+  /** Starts a Spring context with its own client and connections. It lasts as long as the JVM. */
+  public Lockers startNode(Map<String, String> redisProperties) {
+    Map<String, String> properties = new HashMap<>(settings);
+    properties.putAll(redisProperties);
+    return Application.start(properties, source).getBean(Lockers.class);
+  }
+
+  @Override
+  public String toString() {
+    return label;
+  }
+}

@@ -1,0 +1,37 @@
+package dev.distlock.benchmark.contestant;
+
+import org.springframework.beans.factory.DisposableBean;
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.integration.redis.util.RedisLockRegistry;
+import org.springframework.integration.redis.util.RedisLockRegistry.RedisLockType;
+
+/** Spring Integration's registry at its defaults, in either of its two modes. */
+@ImportAutoConfiguration(RedisAutoConfiguration.class)
+class IntegrationLockers implements Lockers, DisposableBean {
+  static final String TYPE_PROPERTY = "benchmark.lock-type";
+
+  private final RedisLockRegistry registry;
+
+  IntegrationLockers(
+      RedisConnectionFactory factory, @Value("${" + TYPE_PROPERTY + "}") RedisLockType type) {
+    registry = new RedisLockRegistry(factory, type.name());
+    registry.setRedisLockType(type);
+  }
+
+  @Override
+  public Locker locker(Style style) {
+    return switch (style) {
+      case PLAIN, WAITING, PROGRAMMATIC ->
+          (id, body) -> Work.holding(registry.obtain("order:" + id), body);
+      default -> throw Work.unsupported(style);
+    };
+  }
+
+  @Override
+  public void destroy() {
+    registry.destroy();
+  }
+}

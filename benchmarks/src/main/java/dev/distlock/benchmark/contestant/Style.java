@@ -1,0 +1,31 @@
+package dev.distlock.benchmark.contestant;
+
+/** A way to call a lock. */
+public enum Style {
+  /** Exclusive, at the library's default settings, on a key that is free. */
+  PLAIN,
+  /** Exclusive, waiting for as long as it takes. */
+  WAITING,
+  PROGRAMMATIC,
+  TRANSACTIONAL,
+  FUTURE,
+  MONO,
+  /** {@link #KEYS_PER_CALL} keys at once. */
+  MANY_KEYS,
+  READ,
+  WRITE,
+  /** At most {@link #PERMITS} holders. */
+  SEMAPHORE;
+
+  public static final int KEYS_PER_CALL = 100;
+  public static final int PERMITS = 4;
+
+  /** How many callers may be inside at once. */
+  public int capacity() {
+    return switch (this) {
+      case READ -> Integer.MAX_VALUE;
+      case SEMAPHORE -> PERMITS;
+      default -> 1;
+    };
+  }
+}

@@ -1,0 +1,96 @@
+package dev.distlock.benchmark.load;
+
+import dev.distlock.benchmark.contestant.Contestant;
+import dev.distlock.benchmark.contestant.Style;
+import java.util.Locale;
+
+/** Everything that is raced. */
+public enum Workload {
+  SOLO(Style.PLAIN, Load.freeKeys(1)),
+  WIDE(Style.PLAIN, Load.freeKeys(64)),
+  HOT(Style.WAITING, Load.of(4, 8, Keys.ONE)),
+  HOT_1MS(Style.WAITING, Load.of(4, 8, Keys.ONE).timed(1, 1)),
+
+  PAIR(Style.WAITING, Load.of(2, 1, Keys.ONE).timed(1, 1)),
+  SKEWED(Style.WAITING, Load.of(4, 16, Keys.SKEWED)),
+  SLOW_BODY(Style.WAITING, Load.of(4, 32, Keys.UNIFORM).timed(5, 0)),
+
+  PROGRAMMATIC(Style.PROGRAMMATIC, Load.freeKeys(16)),
+  TRANSACTIONAL(Style.TRANSACTIONAL, Load.freeKeys(8)),
+  FUTURE(Style.FUTURE, Load.freeKeys(16)),
+  MONO(Style.MONO, Load.freeKeys(16)),
+  MANY_KEYS(Style.MANY_KEYS, Load.freeKeys(4)),
+  READERS(Style.READ, Load.of(4, 8, Keys.ONE)),
+  READ_WRITE(Style.READ, Load.of(4, 8, Keys.ONE).writing(10)),
+  SEMAPHORE(Style.SEMAPHORE, Load.of(4, 8, Keys.ONE)),
+
+  JEDIS(Topology.JEDIS),
+  CLUSTER(Topology.CLUSTER),
+  REPLICA_ACKS(Topology.REPLICATED);
+
+  private final Style style;
+
+  @SuppressWarnings("ImmutableEnumChecker") // A record of numbers and an enum.
+  private final Load load;
+
+  private final Topology topology;
+
+  Workload(Style style, Load load) {
+    this(style, load, Topology.STANDALONE);
+  }
+
+  Workload(Topology topology) {
+    this(Style.PLAIN, Load.freeKeys(64), topology);
+  }
+
+  Workload(Style style, Load load, Topology topology) {
+    this.style = style;
+    this.load = load;
+    this.topology = topology;
+  }
+
+  /** The four workloads that run on both networks by default. */
+  public boolean isHeadline() {
+    return compareTo(HOT_1MS) <= 0;
+  }
+
+  /** Plain and waiting calls meet every peer; the other paths meet the nearest. */
+  public boolean admits(Contestant contestant) {
+    boolean common = style == Style.PLAIN || style == Style.WAITING;
+    return switch (contestant) {
+      case DISTLOCK, NO_LOCK -> true;
+      case REDISSON -> topology != Topology.JEDIS;
+      case SPIN -> (common || style == Style.PROGRAMMATIC) && topology != Topology.REPLICATED;
+      case PUB_SUB, LOCK4J -> common && topology == Topology.STANDALONE;
+      case BASELINE -> style == Style.PLAIN && topology == Topology.STANDALONE;
+    };
+  }
+
+  public Topology topology() {
+    return topology;
+  }
+
+  public String description() {
+    return switch (this) {
+      case MANY_KEYS -> load + ", " + Style.KEYS_PER_CALL + " keys per call";
+      case SEMAPHORE -> load + ", " + Style.PERMITS + " permits";
+      case TRANSACTIONAL -> load + ", one H2 update per call";
+      case CLUSTER -> load + ", 3 primaries";
+      case REPLICA_ACKS -> load + ", 1 replica";
+      default -> load.toString();
+    };
+  }
+
+  Style style() {
+    return style;
+  }
+
+  Load load() {
+    return load;
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+}

@@ -1,0 +1,20 @@
+package dev.distlock.benchmark.race;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.Arrays;
+
+/** The lines of a Markdown table. */
+public final class Markdown {
+  private Markdown() {}
+
+  public static String header(Object... titles) {
+    return row(titles) + "|---".repeat(titles.length) + "|\n";
+  }
+
+  public static String row(Object... cells) {
+    return Arrays.stream(cells)
+        .map(cell -> cell instanceof Double number ? Spread.round(number) : cell.toString())
+        .collect(joining(" | ", "| ", " |\n"));
+  }
+}

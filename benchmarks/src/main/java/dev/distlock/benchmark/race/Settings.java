@@ -1,0 +1,50 @@
+package dev.distlock.benchmark.race;
+
+import dev.distlock.benchmark.contestant.Contestant;
+import dev.distlock.benchmark.load.Workload;
+import dev.distlock.testkit.ChildJvm;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * What to run, and for how long.
+ *
+ * @param networks empty for the default: both for the headline workloads, loopback for the rest
+ * @param target the directory of the benchmarks' jar
+ */
+public record Settings(
+    List<Workload> workloads,
+    List<Contestant> contestants,
+    List<Network> networks,
+    int rounds,
+    Duration turn,
+    Duration warmUpLimit,
+    List<String> jvmFlags,
+    Path target) {
+
+  /** The extra flags, with {@code {name}} replaced so that each JVM can have its own files. */
+  public String[] jvmFlagsFor(String name) {
+    return jvmFlags.stream().map(flag -> flag.replace("{name}", name)).toArray(String[]::new);
+  }
+
+  /** A JVM whose heap is fixed and touched beforehand, so that no turn pays for its growth. */
+  public ChildJvm.Builder jvm(Class<?> mainClass, String name) {
+    return ChildJvm.of(mainClass)
+        .jvmArgs("-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch")
+        .jvmArgs(jvmFlagsFor(name));
+  }
+
+  public Path results() {
+    return target.resolve("results");
+  }
+
+  List<Network> networksFor(Workload workload) {
+    List<Network> byDefault =
+        workload.isHeadline() ? List.of(Network.values()) : List.of(Network.LOOPBACK);
+    return (networks.isEmpty() ? byDefault : networks)
+        .stream()
+            .filter(network -> network == Network.LOOPBACK || workload.topology().hasOneAddress())
+            .toList();
+  }
+}

@@ -1,0 +1,77 @@
+package dev.distlock.benchmark.race;
+
+import static dev.distlock.benchmark.contestant.Contestant.DISTLOCK;
+import static java.util.stream.Collectors.joining;
+
+import dev.distlock.benchmark.contestant.Contestant;
+import dev.distlock.benchmark.race.Heat.Figure;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** The race's figures as Markdown. */
+final class Tables {
+  private static final String METHOD =
+      """
+      ## Beside the peers
+
+      Medians of %d turns of %s s, with the least and greatest in brackets. Each contestant has one
+      JVM, and only one works at a time. A node is a Spring context in that JVM, with a client and
+      connections of its own. `1ms` goes through a proxy that adds 1 ms to each round trip. A wait
+      runs from the call to the start of its body, so the length of a turn limits the worst wait.
+      Every body checks exclusion. JIT is the median share of a turn spent compiling; more than a
+      few percent means that the JVM was not warm.
+
+      Ratios are distlock's median to that of the best peer on the same figure. Above 1 is better
+      for calls/s, and below 1 for the rest. The baseline is not a peer.
+
+      """;
+
+  private Tables() {}
+
+  static String all(List<Heat> heats, Settings settings) {
+    return METHOD.formatted(settings.rounds(), settings.turn().toMillis() / 1e3)
+        + Markdown.header(cells("workload", figure -> figure.title))
+        + heats.stream().map(Tables::ratios).collect(joining())
+        + heats.stream().map(heat -> "\n" + details(heat)).collect(joining());
+  }
+
+  static String details(Heat heat) {
+    StringBuilder table = new StringBuilder();
+    table.append("### %s: %s\n\n".formatted(heat, heat.workload.description()));
+    table.append(Markdown.header(cells("contestant", figure -> figure.title, "JIT")));
+    for (Contestant contestant : heat.finishers()) {
+      double jit = heat.spread(contestant, run -> run.sample().jitShare()).median();
+      Function<Figure, Object> spread = figure -> heat.spread(contestant, figure::of);
+      table.append(Markdown.row(cells(contestant, spread, Math.round(jit * 100) + "%")));
+    }
+    table.append("\nCalls/s to the best peer: ").append(ratio(heat, Figure.RATE)).append('\n');
+    heat.failures()
+        .forEach((who, why) -> table.append("\n**%s failed:** %s\n".formatted(who, why)));
+    return table.toString();
+  }
+
+  private static String ratios(Heat heat) {
+    String name = heat + (heat.failures().isEmpty() ? "" : " (a contestant failed)");
+    return Markdown.row(cells(name, figure -> ratio(heat, figure)));
+  }
+
+  private static String ratio(Heat heat, Figure figure) {
+    return heat.bestPeer(figure)
+        .filter(peer -> heat.finishers().contains(DISTLOCK))
+        .map(
+            peer ->
+                Spread.round(heat.median(DISTLOCK, figure) / heat.median(peer, figure))
+                    + "x "
+                    + peer)
+        .orElse("n/a");
+  }
+
+  private static Object[] cells(Object first, Function<Figure, Object> perFigure, Object... last) {
+    return Stream.of(
+            Stream.of(first), Stream.of(Figure.values()).map(perFigure), Arrays.stream(last))
+        .flatMap(Function.identity())
+        .toArray();
+  }
+}
