@@ -26,7 +26,7 @@ final class CommandLine {
         --networks=a,b     of %s (default: both for the first four workloads, else loopback)
         --rounds=3         turns for each contestant in each workload
         --seconds=1.5      length of a turn
-        --warm-up=20       most seconds of warm-up for each contestant in each workload
+        --warm-up=30       most seconds of warm-up for each contestant in each workload
         --jvm=FLAG         a flag for the measured JVMs; repeatable; {name} is the JVM's name
       """
           .formatted(
@@ -75,7 +75,7 @@ final class CommandLine {
         choices("networks", Network.values(), List.of()),
         (int) Math.ceil(number("rounds", 3)),
         seconds("seconds", 1.5),
-        seconds("warm-up", 20),
+        seconds("warm-up", 30),
         jvmFlags,
         target);
   }

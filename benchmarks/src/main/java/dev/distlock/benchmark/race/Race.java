@@ -75,13 +75,15 @@ public final class Race implements AutoCloseable {
   private void warmUp(Heat heat, Venue venue, Contestant contestant) {
     ContestantJvm jvm = jvm(contestant);
     Map<String, String> redis = venue.properties(heat.network);
-    // Loopback reaches the compiler's thresholds soonest, and the code is the same.
-    if (heat.network == settings.networksFor(heat.workload).get(0)) {
-      jvm.ask(
-          Command.WARM_UP,
-          heat.workload,
-          settings.warmUpLimit(),
-          venue.properties(Network.LOOPBACK));
+    List<Network> networks = settings.networksFor(heat.workload);
+    if (heat.network == networks.get(0)) {
+      // Starting a node undoes some compiled code, so all nodes start before the warm-up.
+      for (Network network : networks) {
+        jvm.ask(Command.MEASURE, heat.workload, Duration.ofMillis(1), venue.properties(network));
+      }
+      // Loopback reaches the compiler's thresholds soonest, and the code is the same.
+      Map<String, String> direct = venue.properties(Network.LOOPBACK);
+      jvm.ask(Command.WARM_UP, heat.workload, settings.warmUpLimit(), direct);
     }
     jvm.ask(Command.MEASURE, heat.workload, REHEARSAL, redis);
     jvm.ask(Command.SETTLE, heat.workload, Duration.ZERO, redis);
