@@ -15,7 +15,8 @@ import org.springframework.core.Ordered;
 /**
  * The settings under {@code distributed-lock}. A name that is not one of them stops start-up.
  *
- * <p>Durations are bound as text, since Boot would read a bare {@code 30} as milliseconds.
+ * <p>Values are bound as text: Boot would read a bare {@code 30} as milliseconds, and report an
+ * empty value as an unknown name.
  */
 @ConfigurationProperties(prefix = "distributed-lock", ignoreUnknownFields = false)
 public final class DistributedLockProperties {
@@ -68,10 +69,10 @@ public final class DistributedLockProperties {
       @DefaultValue("30s") String leaseTime,
       @DefaultValue("2s") String redisTimeout,
       @DefaultValue("auto") String replicaAcks,
-      @DefaultValue("redis") Store store,
-      @DefaultValue("" + (Ordered.LOWEST_PRECEDENCE - 1000)) int order) {
+      @DefaultValue("redis") String store,
+      @DefaultValue("" + (Ordered.LOWEST_PRECEDENCE - 1000)) String order) {
     LockOptions ranges = LockOptions.defaults();
-    this.keyPrefix = read("key-prefix", keyPrefix, DistributedLockProperties::prefix);
+    this.keyPrefix = read("key-prefix", keyPrefix, DistributedLockProperties::parsePrefix);
     this.waitTime =
         read(
             "wait-time",
@@ -82,10 +83,11 @@ public final class DistributedLockProperties {
             "lease-time",
             leaseTime,
             text -> ranges.withLeaseTime(Durations.parse(text)).leaseTime().orElseThrow());
-    this.redisTimeout = read("redis-timeout", redisTimeout, DistributedLockProperties::timeout);
-    this.replicaAcks = read("replica-acks", replicaAcks, DistributedLockProperties::acks);
-    this.store = store;
-    this.order = checkOrder(order);
+    this.redisTimeout =
+        read("redis-timeout", redisTimeout, DistributedLockProperties::parseTimeout);
+    this.replicaAcks = read("replica-acks", replicaAcks, DistributedLockProperties::parseAcks);
+    this.store = read("store", store, DistributedLockProperties::parseStore);
+    this.order = read("order", order, DistributedLockProperties::parseOrder);
   }
 
   /** Returns the text before every key in Redis. */
@@ -127,11 +129,12 @@ public final class DistributedLockProperties {
     try {
       return parser.apply(text.strip());
     } catch (IllegalArgumentException refused) {
-      throw invalid(name, text, String.valueOf(refused.getMessage()));
+      throw new InvalidConfigurationPropertyValueException(
+          "distributed-lock." + name, text, refused.getMessage() + ".");
     }
   }
 
-  private static String prefix(String text) {
+  private static String parsePrefix(String text) {
     if (!AT_MOST_ONE_HASH_TAG.matcher(text).matches()) {
       throw new IllegalArgumentException(
           "Use { only for one complete hash tag that is not empty, such as {app}:");
@@ -139,7 +142,7 @@ public final class DistributedLockProperties {
     return text;
   }
 
-  private static Duration timeout(String text) {
+  private static Duration parseTimeout(String text) {
     Duration timeout = Durations.parse(text);
     if (timeout.compareTo(SHORTEST_TIMEOUT) < 0 || timeout.compareTo(LONGEST_TIMEOUT) > 0) {
       throw new IllegalArgumentException("Write a timeout between 100ms and 365d");
@@ -147,7 +150,7 @@ public final class DistributedLockProperties {
     return timeout;
   }
 
-  private static OptionalInt acks(String text) {
+  private static OptionalInt parseAcks(String text) {
     return switch (text.toLowerCase(Locale.ROOT)) {
       case "auto" -> OptionalInt.empty();
       // YAML hands over an unquoted off or no as false.
@@ -161,24 +164,27 @@ public final class DistributedLockProperties {
     };
   }
 
-  private static int checkOrder(int order) {
-    if (order == Ordered.LOWEST_PRECEDENCE) {
-      throw invalid(
-          "order",
-          order,
-          "Use a lower number: this one ties with @Transactional, and the lock must be taken first");
-    }
-    if (order <= Ordered.HIGHEST_PRECEDENCE + 1) {
-      throw invalid(
-          "order",
-          order,
-          "Use a higher number: Spring needs the two lowest for the advice that precedes every aspect");
-    }
-    return order;
+  private static Store parseStore(String text) {
+    return switch (text.toLowerCase(Locale.ROOT)) {
+      case "redis" -> Store.REDIS;
+      case "local" -> Store.LOCAL;
+      default -> throw new IllegalArgumentException("Write redis, or local for tests");
+    };
   }
 
-  private static RuntimeException invalid(String name, Object value, String fix) {
-    return new InvalidConfigurationPropertyValueException(
-        "distributed-lock." + name, value, fix + ".");
+  private static int parseOrder(String text) {
+    if (!text.matches("[+-]?\\d{1,18}")) {
+      throw new IllegalArgumentException("Write a whole number, or leave the setting out");
+    }
+    long order = Long.parseLong(text);
+    if (order >= Ordered.LOWEST_PRECEDENCE) {
+      throw new IllegalArgumentException(
+          "Use a number below @Transactional's 2147483647, so that the lock is taken first");
+    }
+    if (order <= Ordered.HIGHEST_PRECEDENCE + 1) {
+      throw new IllegalArgumentException(
+          "Use a higher number: Spring needs the two lowest for advice that precedes every aspect");
+    }
+    return (int) order;
   }
 }

@@ -87,7 +87,9 @@ class DistributedLockPropertiesTest {
           key-prefix    | "{}:"       | hash tag
           key-prefix    | "{app:"     | hash tag
           key-prefix    | "{a}{b}"    | hash tag
-          store         | memory      | Store.memory
+          store         | memory      | redis, or local
+          store         | ""          | redis, or local
+          order         | first       | whole number
           order         | 2147483647  | @Transactional
           order         | -2147483648 | higher number
           leese-time    | 30s         | left unbound

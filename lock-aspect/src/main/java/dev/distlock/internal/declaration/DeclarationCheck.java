@@ -50,9 +50,7 @@ public final class DeclarationCheck
   /** Runs before proxying, which would fail on a final class without naming the lock. */
   @Override
   public Object postProcessBeforeInitialization(Object bean, String beanName) {
-    if (scan.mentionsLock(bean.getClass()) && !Proxies.isMock(bean)) {
-      checkType(beanName, bean.getClass());
-    }
+    checkType(beanName, bean.getClass());
     return bean;
   }
 
@@ -107,12 +105,14 @@ public final class DeclarationCheck
   private void checkInstance(String name, Object bean) {
     Class<?> targetClass = AopProxyUtils.ultimateTargetClass(bean);
     // A scoped proxy only forwards to another bean, which is checked in its own right.
-    if (!(scan.mentionsLock(targetClass) || scan.mentionsLock(bean.getClass()))
-        || bean instanceof ScopedObject
-        || Proxies.isMock(bean)) {
+    if (bean instanceof ScopedObject
+        || !(scan.mentionsLock(targetClass) || scan.mentionsLock(bean.getClass()))) {
       return;
     }
     Advised proxy = proxies.locking(bean);
+    if (proxy == null && Mocks.isMock(bean)) {
+      return;
+    }
     // A repository has its annotations on the proxy's interfaces, not on the target.
     for (LockedMethod locked :
         checkType(name, scan.mentionsLock(targetClass) ? targetClass : bean.getClass())) {
@@ -144,7 +144,7 @@ public final class DeclarationCheck
 
   private List<LockedMethod> lockedMethods(Class<?> type) {
     List<LockedMethod> found = new ArrayList<>();
-    for (Method method : LockScan.methodsOf(type)) {
+    for (Method method : scan.candidates(type)) {
       try {
         LockedMethod locked = LockedMethod.find(method, type).orElse(null);
         if (locked != null) {

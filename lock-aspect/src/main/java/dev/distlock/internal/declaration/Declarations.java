@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.SpringProxy;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
@@ -52,7 +53,12 @@ public final class Declarations {
   }
 
   private Optional<Declaration> parse(Method method, Class<?> targetClass) {
-    String name = ClassUtils.getQualifiedMethodName(method, targetClass);
+    // Spring names a transaction after the class behind a target that is itself a proxy.
+    Class<?> named =
+        SpringProxy.class.isAssignableFrom(targetClass)
+            ? ClassUtils.getUserClass(targetClass)
+            : targetClass;
+    String name = ClassUtils.getQualifiedMethodName(method, named);
     try {
       return LockedMethod.find(method, targetClass)
           .map(locked -> new Declaration(name, locked, placeholders, expressions));

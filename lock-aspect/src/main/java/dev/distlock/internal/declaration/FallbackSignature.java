@@ -22,8 +22,8 @@ final class FallbackSignature {
     String name = locked.annotation().fallback().strip();
     List<Class<?>> parameters = parameterTypes(locked.method(), locked);
     Method fallback =
-        LockScan.methodsOf(locked.targetClass()).stream()
-            .filter(method -> method.getName().equals(name) && !method.equals(locked.method()))
+        LockScan.methodsOf(locked.targetClass(), name::equals).stream()
+            .filter(method -> !method.equals(locked.method()))
             .filter(method -> accepts(parameterTypes(method, locked), parameters))
             .max(Comparator.comparingInt(Method::getParameterCount))
             .orElseThrow(() -> missing(name, parameters, locked));

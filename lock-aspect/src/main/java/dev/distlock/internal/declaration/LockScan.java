@@ -7,9 +7,12 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
@@ -17,32 +20,34 @@ import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** Tells quickly which classes mention a lock at all, since most beans of an application do not. */
+/** Narrows the search for locks cheaply, since most classes and methods have none. */
 final class LockScan {
 
-  private final Map<Class<?>, Boolean> types = new ConcurrentHashMap<>();
+  /** Stands for every method, where a type is annotated. */
+  private static final String ANY = "*";
+
+  private final Map<Class<?>, Set<String>> annotatedNames = new ConcurrentHashMap<>();
   private final Map<Class<?>, Boolean> annotationTypes = new ConcurrentHashMap<>();
 
   /** Returns whether the type, a supertype or any of their methods carries a lock annotation. */
-  boolean mentionsLock(@Nullable Class<?> type) {
-    if (type == null || type.getName().startsWith("java.")) {
-      return false;
-    }
-    Boolean known = types.get(type);
-    if (known == null) {
-      known = scan(type);
-      types.put(type, known);
-    }
-    return known;
+  boolean mentionsLock(Class<?> type) {
+    return !annotatedNames(type).isEmpty();
   }
 
-  /** Returns the type's own and inherited methods of any visibility, less the overridden ones. */
-  static List<Method> methodsOf(Class<?> type) {
+  /** Returns the methods of the type that may have a lock, among them all that do. */
+  List<Method> candidates(Class<?> type) {
+    Set<String> names = annotatedNames(type);
+    return methodsOf(type, name -> names.contains(name) || names.contains(ANY));
+  }
+
+  /** Returns own and inherited methods of any visibility by name, less the overridden ones. */
+  static List<Method> methodsOf(Class<?> type, Predicate<String> name) {
     boolean generated = Proxy.isProxyClass(type);
     return Stream.concat(
             generated ? Stream.empty() : Stream.of(type),
             ClassUtils.getAllInterfacesForClassAsSet(type).stream().flatMap(LockScan::withParents))
         .flatMap(owner -> Arrays.stream(ReflectionUtils.getAllDeclaredMethods(owner)))
+        .filter(method -> name.test(method.getName()))
         .filter(ReflectionUtils.USER_DECLARED_METHODS::matches)
         .map(method -> generated ? method : AopUtils.getMostSpecificMethod(method, type))
         .distinct()
@@ -55,21 +60,32 @@ final class LockScan {
         Stream.of(type), Arrays.stream(type.getInterfaces()).flatMap(LockScan::withParents));
   }
 
-  private boolean scan(Class<?> type) {
-    if (isAnnotated(type) || mentionsLock(type.getSuperclass())) {
-      return true;
+  private Set<String> annotatedNames(@Nullable Class<?> type) {
+    if (type == null || type.getName().startsWith("java.")) {
+      return Set.of();
     }
+    Set<String> known = annotatedNames.get(type);
+    if (known == null) {
+      known = scan(type);
+      annotatedNames.put(type, known);
+    }
+    return known;
+  }
+
+  private Set<String> scan(Class<?> type) {
+    Set<String> names = new HashSet<>(annotatedNames(type.getSuperclass()));
     for (Class<?> implemented : type.getInterfaces()) {
-      if (mentionsLock(implemented)) {
-        return true;
-      }
+      names.addAll(annotatedNames(implemented));
+    }
+    if (isAnnotated(type)) {
+      names.add(ANY);
     }
     for (Method method : declaredMethods(type)) {
       if (isAnnotated(method)) {
-        return true;
+        names.add(method.getName());
       }
     }
-    return false;
+    return names.isEmpty() ? Set.of() : names;
   }
 
   private static Method[] declaredMethods(Class<?> type) {

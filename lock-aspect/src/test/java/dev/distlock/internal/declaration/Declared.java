@@ -24,10 +24,7 @@ final class Declared {
   private Declared() {}
 
   static Method method(Class<?> type, String name) {
-    return LockScan.methodsOf(type).stream()
-        .filter(method -> method.getName().equals(name))
-        .findFirst()
-        .orElseThrow();
+    return LockScan.methodsOf(type, name::equals).get(0);
   }
 
   /** Returns the lock that the named method would have with these attributes. */
