@@ -32,7 +32,8 @@
     <!-- Starts Redis servers and child JVMs for the tests, the demo and the benchmarks. -->
     <testkit.sources>${project.basedir}/../lock-aspect/src/testkit/java</testkit.sources>
     <excludedGroups>matrix</excludedGroups>
-    <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/target/generated-.*</errorprone>
+    <!-- The engine ends each chain of futures in a callback, which the check that is off would flag. -->
+    <errorprone>-Xplugin:ErrorProne -Xep:FutureReturnValueIgnored:OFF -XepExcludedPaths:.*/target/generated-.*</errorprone>
   </properties>
 
   <dependencyManagement>

@@ -1,0 +1,166 @@
+package dev.distlock.internal.engine;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.distlock.internal.store.Clock.Alarm;
+import dev.distlock.internal.store.Grant;
+import dev.distlock.internal.store.Owner;
+import dev.distlock.internal.store.StoreFault;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One owner value, asking the store for a key until it wins or is dropped. It has at most one ask
+ * outstanding, and remembers what its asks may have left in the store.
+ */
+final class Claim {
+
+  /** Keeps the place in line alive, and covers a lost grant and a holder that sends none. */
+  private static final long REASK_NANOS = MILLISECONDS.toNanos(250);
+
+  private static final long REASK_WITHOUT_GRANTS_NANOS = MILLISECONDS.toNanos(20);
+  private static final long SOON_NANOS = MILLISECONDS.toNanos(1);
+
+  private enum State {
+    ASKING,
+    WON,
+    RETIRED
+  }
+
+  final Owner owner;
+
+  private final KeyQueue queue;
+  private State state = State.ASKING;
+  private Alarm nextAsk = Alarm.NONE;
+  private int asks;
+  private long askedAt;
+  private boolean outstanding;
+  private boolean joining;
+  private boolean askAgain;
+  private int faults;
+
+  private boolean inLine;
+  private boolean mayHold;
+  private boolean inDoubt;
+  private @Nullable Release postponed;
+
+  Claim(KeyQueue queue, Owner owner) {
+    this.queue = queue;
+    this.owner = owner;
+  }
+
+  /** Returns whether the store has given this claim a place in line. */
+  boolean isInLine() {
+    return inLine;
+  }
+
+  void ask() {
+    if (state != State.ASKING || outstanding) {
+      return;
+    }
+    nextAsk.cancel();
+    outstanding = true;
+    askAgain = false;
+    askedAt = queue.now();
+    joining |= queue.hasPatientWaiter();
+    int number = ++asks;
+    boolean join = joining;
+    queue.send(() -> queue.node.store.ask(owner, number, join), this::answered, this::failed);
+  }
+
+  /** Brings the next ask forward: the key may just have become free. */
+  void askSoon() {
+    if (outstanding) {
+      askAgain = true;
+    } else {
+      askAfter(SOON_NANOS);
+    }
+  }
+
+  void granted(Grant grant) {
+    // For an earlier ask the send time is forgotten, but the later ask finds the key ours anyway.
+    if (grant.ask() != asks) {
+      return;
+    }
+    // A provisional lease does not cover a minimum hold.
+    if (owner.terms().minHoldMillis() > 0 || !win(grant.fence(), grant.validMillis())) {
+      askAgain = true;
+      ask();
+    }
+  }
+
+  private void answered(OptionalLong fence) {
+    faults = 0;
+    mayHold |= fence.isPresent();
+    inLine = joining && fence.isEmpty();
+    if (!finishAsk()) {
+      return;
+    }
+    if (fence.isEmpty()) {
+      if (inLine) {
+        boolean announced = queue.node.store.announcesGrants();
+        askAfter(askAgain ? 0 : announced ? REASK_NANOS : REASK_WITHOUT_GRANTS_NANOS);
+      }
+      queue.foundBusy(this, askedAt);
+    } else if (!win(fence.getAsLong(), owner.terms().leaseMillis())) {
+      ask();
+    }
+  }
+
+  private void failed(StoreFault fault) {
+    inDoubt |= fault.kind() == StoreFault.Kind.IN_DOUBT;
+    if (finishAsk()) {
+      askAfter(Node.backoff(++faults));
+      queue.failed(this, fault);
+    }
+  }
+
+  /** Returns whether the outcome of the ask still matters to the queue. */
+  private boolean finishAsk() {
+    outstanding = false;
+    if (postponed != null) {
+      send(postponed);
+    }
+    return state == State.ASKING;
+  }
+
+  private void askAfter(long nanos) {
+    nextAsk.cancel();
+    nextAsk = queue.at(queue.now() + nanos, this::ask);
+  }
+
+  /** Starts the lease, unless the news is so late that there would be no time to renew it. */
+  private boolean win(long fence, long validMillis) {
+    if (queue.now() - askedAt >= MILLISECONDS.toNanos(validMillis) / 2) {
+      return false;
+    }
+    state = State.WON;
+    mayHold = true;
+    nextAsk.cancel();
+    queue.won(this, new Lease(queue, this, fence, askedAt, validMillis));
+    return true;
+  }
+
+  /** Gives up without having served anyone. */
+  void abandon() {
+    retire(new Release(queue.node, owner, 0, () -> {}));
+  }
+
+  /** Ends this owner value for good. */
+  void retire(Release release) {
+    state = State.RETIRED;
+    nextAsk.cancel();
+    if (outstanding) {
+      // Sent now, the release could overtake the ask and leave the key taken.
+      postponed = release;
+    } else {
+      send(release);
+    }
+  }
+
+  private void send(Release release) {
+    boolean barLateAsks = inDoubt;
+    boolean leftNothing = !mayHold && !inLine && !inDoubt;
+    queue.afterwards(leftNothing ? release::skip : () -> release.send(barLateAsks));
+  }
+}

@@ -1,0 +1,115 @@
+package dev.distlock.internal.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** One caller's possession of one key. Safe to use from any thread. Its futures never fail. */
+public final class Hold {
+
+  static final CompletableFuture<?> DONE = CompletableFuture.completedFuture(null);
+
+  private final Lease lease;
+  private final KeyQueue queue;
+  private final long token;
+  private volatile @Nullable Loss loss;
+  private volatile @Nullable Runnable lossListener;
+  private volatile @Nullable CompletableFuture<?> ending;
+
+  Hold(Lease lease, long token) {
+    this.lease = lease;
+    this.queue = lease.queue;
+    this.token = token;
+  }
+
+  public String key() {
+    return queue.key;
+  }
+
+  public long fencingToken() {
+    return token;
+  }
+
+  /** Reads the clock itself, so the answer is right even if the timer thread is late. */
+  public boolean isHeld() {
+    synchronized (queue) {
+      if (ending != null) {
+        return false;
+      }
+      if (lease.isValidAt(queue.node.clock.now())) {
+        return true;
+      }
+    }
+    queue.run(lease::check);
+    return false;
+  }
+
+  /** Returns why the lock ended before this hold did; null if it is not known to have. */
+  public @Nullable Loss loss() {
+    return loss;
+  }
+
+  /**
+   * Sets the one listener for a loss that is noticed before the release. It must not block. A loss
+   * that came before this call is not announced: check {@link #isHeld} afterwards.
+   */
+  public void onLoss(Runnable listener) {
+    lossListener = listener;
+  }
+
+  /** Checks with the store. Afterwards {@link #isHeld} has its answer, if it gave one. */
+  public CompletableFuture<?> confirm() {
+    CompletableFuture<Boolean> done = new CompletableFuture<>();
+    queue.run(() -> lease.renew(() -> done.complete(true)));
+    return done;
+  }
+
+  /** Keeps the key taken for at least this long from now, even after the release. */
+  public void keepFor(long millis) {
+    queue.run(
+        () -> {
+          if (ending == null) {
+            lease.keepFor(millis);
+          }
+        });
+  }
+
+  /**
+   * Ends the hold. The future completes when the key is free or passed on, or after the store
+   * timeout; {@link #loss} then tells whether the lock lasted. Later calls change nothing.
+   */
+  public CompletableFuture<?> release() {
+    return end(true);
+  }
+
+  /** Ends a hold under which no work was done, so that no minimum hold is owed. */
+  public void abandon() {
+    end(false);
+  }
+
+  CompletableFuture<?> end(boolean used) {
+    queue.run(
+        () -> {
+          if (ending == null) {
+            ending = lease.release(this, used);
+          }
+        });
+    return requireNonNull(ending);
+  }
+
+  void lost(Loss cause) {
+    if (loss == null) {
+      loss = cause;
+      queue.node.losses.increment();
+      queue.warn("was lost: " + cause.reason());
+    }
+  }
+
+  void announceLoss() {
+    Runnable listener = lossListener;
+    if (listener != null) {
+      listener.run();
+    }
+  }
+}

@@ -1,0 +1,8 @@
+package dev.distlock.internal.engine;
+
+/**
+ * What this node is doing with one key.
+ *
+ * @param heldMillis how long the longest of its holders has had it
+ */
+public record KeyActivity(String key, boolean shared, int holders, int waiters, long heldMillis) {}

@@ -1,0 +1,122 @@
+package dev.distlock.internal.engine;
+
+import dev.distlock.internal.store.Clock.Alarm;
+import dev.distlock.internal.store.Terms;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes several keys, all or none.
+ *
+ * <p>It waits for a key only while holding exactly the keys that sort before it, so no two requests
+ * can wait for each other. Without waiting, it tries many keys in one step: all of them at first;
+ * after a busy one, that key alone and then twice as many each step, so that the keys it must give
+ * back stay in proportion to those it keeps.
+ *
+ * <p>One step runs at a time, each started by the end of the last.
+ */
+final class KeySetRequest extends CompletableFuture<List<Hold>> {
+
+  private final Node node;
+  private final List<String> keys;
+  private final Terms terms;
+  private final long waitUntil;
+  private final long giveUpAt;
+  private final List<Hold> held = new ArrayList<>();
+  private volatile List<Waiter> step = List.of();
+  private @Nullable Refusal lastBusy;
+  private long lastBusyAt;
+
+  KeySetRequest(Node node, List<String> keys, Terms terms, long waitUntil, long giveUpAt) {
+    this.node = node;
+    this.keys = keys;
+    this.terms = terms;
+    this.waitUntil = waitUntil;
+    this.giveUpAt = giveUpAt;
+  }
+
+  KeySetRequest start() {
+    take(keys.size(), false);
+    return this;
+  }
+
+  @Override
+  public boolean cancel(boolean mayInterruptIfRunning) {
+    boolean cancelled = super.cancel(mayInterruptIfRunning);
+    step.forEach(waiter -> waiter.cancel(false));
+    return cancelled;
+  }
+
+  private void take(int count, boolean wait) {
+    long now = node.clock.now();
+    List<Waiter> waiters = new ArrayList<>();
+    for (String key : keys.subList(held.size(), Math.min(held.size() + count, keys.size()))) {
+      waiters.add(node.enqueue(key, new Waiter(terms, now, wait ? waitUntil : now, giveUpAt)));
+    }
+    step = waiters;
+    if (isCancelled()) {
+      cancel(false);
+    }
+    allOf(waiters.toArray(Waiter[]::new)).whenComplete((done, failure) -> review(waiters, wait));
+  }
+
+  private void review(List<Waiter> waiters, boolean waited) {
+    if (waited) {
+      lastBusyAt = node.clock.now();
+    }
+    Throwable failure = null;
+    List<Hold> surplus = new ArrayList<>();
+    for (Waiter waiter : waiters) {
+      if (!waiter.isCompletedExceptionally()) {
+        (failure == null ? held : surplus).addAll(waiter.join());
+      } else if (failure == null) {
+        failure = waiter.handle((holds, refusal) -> refusal).join();
+      }
+    }
+    if (failure == null && held.size() < keys.size()) {
+      take(2 * waiters.size(), false);
+    } else if (failure == null) {
+      succeed();
+    } else if (failure instanceof Refusal refusal
+        && refusal.isBusy()
+        && node.clock.now() < waitUntil) {
+      lastBusy = refusal;
+      surplus.forEach(Hold::abandon);
+      take(1, true);
+    } else {
+      held.addAll(surplus);
+      fail(waited ? failure : blame(failure));
+    }
+  }
+
+  /** A step that got no time because a busy key had used it all up is no sign of an outage. */
+  private Throwable blame(Throwable failure) {
+    boolean noTimeLeft = lastBusyAt > giveUpAt - KeyQueue.EVIDENCE_NANOS;
+    return lastBusy != null && noTimeLeft && failure.getCause() == null ? lastBusy : failure;
+  }
+
+  private void succeed() {
+    for (Hold hold : held) {
+      if (!hold.isHeld()) {
+        fail(Refusal.lostWhileWaiting(hold.key()));
+        return;
+      }
+    }
+    if (!complete(held)) {
+      held.forEach(Hold::abandon);
+    }
+  }
+
+  /** Frees the keys first, so that a caller who tries again does not meet its own holds. */
+  private void fail(Throwable failure) {
+    Alarm timeout = node.clock.at(giveUpAt, () -> completeExceptionally(failure));
+    allOf(held.stream().map(hold -> hold.end(false)).toArray(CompletableFuture<?>[]::new))
+        .whenComplete(
+            (done, never) -> {
+              timeout.cancel();
+              completeExceptionally(failure);
+            });
+  }
+}

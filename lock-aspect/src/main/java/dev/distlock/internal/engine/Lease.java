@@ -1,0 +1,198 @@
+package dev.distlock.internal.engine;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.MINUTES;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.distlock.internal.store.Clock.Alarm;
+import dev.distlock.internal.store.Terms;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * This node's belief that it has a key. The belief ends before the store's does: its deadline
+ * counts from when a request was sent, less a margin for clock drift, and once past is never
+ * revived.
+ */
+final class Lease {
+
+  /** Also scales fences into tokens, so it is part of the stored format. */
+  private static final int TURN_HOLDERS = 64;
+
+  private static final long TURN_NANOS = MILLISECONDS.toNanos(10);
+  private static final long LONGEST_RENEWAL_GAP = SECONDS.toNanos(1);
+
+  private enum State {
+    HELD,
+    LOST,
+    RELEASED
+  }
+
+  final KeyQueue queue;
+  final long startedAt;
+
+  private final Claim claim;
+  private final Terms terms;
+  private final long fence;
+  private State state = State.HELD;
+  private long deadline;
+  private long keepUntil;
+  private int holders;
+  private @Nullable Hold holder;
+
+  private Alarm nextTick = Alarm.NONE;
+  private int renewals;
+  private int faults;
+  private boolean warned;
+
+  Lease(KeyQueue queue, Claim claim, long fence, long sentAt, long validMillis) {
+    this.queue = queue;
+    this.claim = claim;
+    this.terms = claim.owner.terms();
+    this.fence = fence;
+    startedAt = queue.now();
+    deadline = deadline(sentAt, validMillis);
+    keepUntil = terms.minHoldMillis() == 0 ? 0 : startedAt + nanos(terms.minHoldMillis());
+    tickAfter(renewalGap());
+    if (validMillis < terms.leaseMillis()) {
+      renew(() -> {});
+    }
+  }
+
+  private static long deadline(long sentAt, long validMillis) {
+    long drift = nanos(validMillis) / 100 + nanos(2);
+    return sentAt + nanos(validMillis) - drift;
+  }
+
+  /** Unlike the rest, needs only the queue's monitor and not an event. */
+  boolean isValidAt(long instant) {
+    return state == State.HELD && instant < deadline;
+  }
+
+  /** Returns whether the lease stands, and records its loss if the deadline has just passed. */
+  boolean check() {
+    if (queue.now() >= deadline) {
+      lose(Loss.EXPIRED);
+    }
+    return state == State.HELD;
+  }
+
+  Hold nextHold() {
+    holder = new Hold(this, fence * TURN_HOLDERS + holders++);
+    return holder;
+  }
+
+  /** Raises the minimum hold, for a caller that re-enters with a longer one. */
+  void keepFor(long millis) {
+    keepUntil = Math.max(keepUntil, queue.now() + nanos(millis));
+    if (millis > terms.leaseMillis()) {
+      renew(() -> {});
+    }
+  }
+
+  /** Ends the current hold, by passing the lease on or by releasing it. */
+  CompletableFuture<?> release(Hold hold, boolean used) {
+    boolean held = check();
+    boolean turnGoesOn = holders < TURN_HOLDERS && queue.now() - startedAt < TURN_NANOS;
+    if (held && turnGoesOn && !terms.shared() && keepUntil == 0 && queue.handOff(this, terms)) {
+      return Hold.DONE;
+    }
+    long validUntil = deadline;
+    Runnable foundGone =
+        () -> {
+          // Past the deadline the key may have expired after the work was done, which is no loss.
+          if (queue.now() < validUntil) {
+            hold.lost(Loss.TAKEN_AWAY);
+          }
+        };
+    Release release =
+        new Release(queue.node, claim.owner, used ? keepUntil : 0, () -> queue.run(foundGone));
+    claim.retire(release);
+    end(State.RELEASED);
+    return release;
+  }
+
+  void lose(Loss loss) {
+    Hold hold = holder;
+    if (end(State.LOST) && hold != null) {
+      hold.lost(loss);
+      queue.afterwards(hold::announceLoss);
+    }
+  }
+
+  private boolean end(State next) {
+    if (state != State.HELD) {
+      return false;
+    }
+    state = next;
+    nextTick.cancel();
+    queue.ended(this, next == State.LOST);
+    return true;
+  }
+
+  /** Asks the store to extend the lease. Runs {@code done} once it has answered or failed. */
+  void renew(Runnable done) {
+    if (!check()) {
+      queue.afterwards(done);
+      return;
+    }
+    long sentAt = queue.now();
+    long millis = Math.max(terms.leaseMillis(), NANOSECONDS.toMillis(keepUntil - sentAt) + 1);
+    renewals++;
+    queue.send(
+        () -> queue.node.store.renew(claim.owner, millis),
+        owned -> {
+          renewals--;
+          renewed(owned, sentAt);
+          queue.afterwards(done);
+        },
+        fault -> {
+          renewals--;
+          if (check()) {
+            tickAfter(Math.min(Node.backoff(++faults), renewalGap()));
+          }
+          queue.afterwards(done);
+        });
+  }
+
+  private void renewed(boolean owned, long sentAt) {
+    faults = 0;
+    if (!check()) {
+      return;
+    }
+    if (owned) {
+      deadline = Math.max(deadline, deadline(sentAt, terms.leaseMillis()));
+    } else {
+      lose(Loss.TAKEN_AWAY);
+    }
+  }
+
+  private void tick() {
+    if (!check()) {
+      return;
+    }
+    tickAfter(renewalGap());
+    if (renewals == 0) {
+      renew(() -> {});
+    }
+    long held = queue.now() - startedAt;
+    if (!warned && held > Math.max(MINUTES.toNanos(1), 10 * nanos(terms.leaseMillis()))) {
+      warned = true;
+      queue.warn("has been held for " + NANOSECONDS.toSeconds(held) + " s. Is its holder stuck?");
+    }
+  }
+
+  private void tickAfter(long nanos) {
+    nextTick.cancel();
+    nextTick = queue.at(Math.min(queue.now() + nanos, deadline), this::tick);
+  }
+
+  private long renewalGap() {
+    return Math.min(nanos(terms.leaseMillis()) / 4, LONGEST_RENEWAL_GAP);
+  }
+
+  private static long nanos(long millis) {
+    return MILLISECONDS.toNanos(millis);
+  }
+}

@@ -1,0 +1,71 @@
+package dev.distlock.internal.engine;
+
+import dev.distlock.internal.store.Clock;
+import dev.distlock.internal.store.LockStore;
+import dev.distlock.internal.store.Terms;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Gives out locks, for one node. Nothing here blocks: a caller that may block waits on the future.
+ * Futures complete on I/O and timer threads, where no user code may run. {@link KeyQueue} has the
+ * design note.
+ */
+public final class LockEngine implements AutoCloseable {
+
+  private final Node node;
+
+  /** Creates an engine that waits at most {@code timeout} for the store's answer. */
+  public LockEngine(LockStore store, Clock clock, Duration timeout) {
+    node = new Node(store, clock, timeout.toNanos());
+    store.onGrant(node::deliver);
+  }
+
+  /**
+   * Takes all the keys or none, within the longer of {@code waitNanos} and the store timeout. The
+   * future fails with a {@link Refusal}. Cancelling it withdraws the request; if that comes too
+   * late, the holds are the caller's to end.
+   *
+   * @param keys as {@link Keys#checked} returns them
+   */
+  public CompletableFuture<List<Hold>> acquire(List<String> keys, Terms terms, long waitNanos) {
+    long now = node.clock.now();
+    long waitUntil = now + waitNanos;
+    long giveUpAt = now + Math.max(waitNanos, node.timeout);
+    return keys.size() == 1
+        ? node.enqueue(keys.get(0), new Waiter(terms, now, waitUntil, giveUpAt))
+        : new KeySetRequest(node, keys, terms, waitUntil, giveUpAt).start();
+  }
+
+  /** Returns the keys that this node holds or waits for. */
+  public List<KeyActivity> activity() {
+    return node.queues().stream().map(KeyQueue::activity).flatMap(Optional::stream).toList();
+  }
+
+  /** Returns how many holds have been lost. */
+  public long losses() {
+    return node.losses.sum();
+  }
+
+  /**
+   * Turns waiters away, now and from now on. A free key can still be taken, since work that is
+   * finishing may need one.
+   */
+  public void stopWaiting() {
+    node.advanceTo(Node.Phase.DRAINING);
+  }
+
+  /** Returns whether nothing is held or asked for, and no caller awaits a release. */
+  public boolean isIdle() {
+    return node.queues().isEmpty() && node.awaitedReleases.get() == 0;
+  }
+
+  /** Refuses all calls. Remaining holders lose their locks, whose keys are left to expire. */
+  @Override
+  public void close() {
+    node.advanceTo(Node.Phase.CLOSED);
+    node.store.close();
+  }
+}

@@ -1,0 +1,91 @@
+package dev.distlock.internal.engine;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.distlock.internal.store.Clock.Alarm;
+import dev.distlock.internal.store.Owner;
+import dev.distlock.internal.store.StoreFault;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Removes an owner from the store. As a future, it completes with the store's answer or after the
+ * store timeout, and never fails. The attempts go on in the background until one is answered.
+ */
+final class Release extends CompletableFuture<@Nullable Void> {
+
+  /** Bounds memory in a long outage. Keys beyond this are left to expire. */
+  private static final int MAX_RETRIED = 10_000;
+
+  private final Node node;
+  private final Owner owner;
+  private final long keepUntil;
+  private final Runnable foundGone;
+  private final Alarm timeout;
+  private int faults;
+
+  /**
+   * Starts the timeout; {@link #send} or {@link #skip} must follow.
+   *
+   * @param keepUntil when the minimum hold ends; 0 if there is none
+   * @param foundGone runs, before this future completes, if the owner surely had no hold left
+   */
+  Release(Node node, Owner owner, long keepUntil, Runnable foundGone) {
+    this.node = node;
+    this.owner = owner;
+    this.keepUntil = keepUntil;
+    this.foundGone = foundGone;
+    node.awaitedReleases.incrementAndGet();
+    timeout = node.clock.at(node.clock.now() + node.timeout, this::stopWaiting);
+  }
+
+  void skip() {
+    timeout.cancel();
+    stopWaiting();
+  }
+
+  void send(boolean barLateAsks) {
+    long keepNanos = keepUntil == 0 ? 0 : keepUntil - node.clock.now();
+    long keepMillis = keepNanos > 0 ? NANOSECONDS.toMillis(keepNanos) + 1 : 0;
+    node.store
+        .release(owner, keepMillis, barLateAsks)
+        .whenComplete(
+            (owned, failure) -> {
+              if (failure == null) {
+                answered(owned);
+              } else {
+                failed(StoreFault.of(failure), barLateAsks);
+              }
+            });
+  }
+
+  private void answered(boolean owned) {
+    // After a fault, "not yours" may be the work of this release's own earlier attempt.
+    if (!owned && faults == 0 && !isDone()) {
+      foundGone.run();
+    }
+    finish();
+  }
+
+  private void failed(StoreFault fault, boolean barLateAsks) {
+    boolean tooMany = faults++ == 0 && node.retriedReleases.incrementAndGet() > MAX_RETRIED;
+    if (tooMany || fault.kind() == StoreFault.Kind.PERMANENT) {
+      finish();
+    } else {
+      node.clock.at(node.clock.now() + Node.backoff(faults), () -> send(barLateAsks));
+    }
+  }
+
+  private void finish() {
+    if (faults > 0) {
+      node.retriedReleases.decrementAndGet();
+    }
+    skip();
+  }
+
+  private void stopWaiting() {
+    if (complete(null)) {
+      node.awaitedReleases.decrementAndGet();
+    }
+  }
+}

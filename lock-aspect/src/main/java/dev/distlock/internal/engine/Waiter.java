@@ -1,0 +1,50 @@
+package dev.distlock.internal.engine;
+
+import dev.distlock.internal.store.Clock.Alarm;
+import dev.distlock.internal.store.Terms;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** One caller's request for one key, and the future that it waits on. */
+final class Waiter extends CompletableFuture<List<Hold>> {
+
+  final Terms terms;
+  final long arrivedAt;
+
+  /** From this instant, the sight of a holder ends the wait. */
+  final long waitUntil;
+
+  /** At this instant the wait ends, whatever is known. */
+  final long giveUpAt;
+
+  @Nullable KeyQueue queue;
+  Alarm alarm = Alarm.NONE;
+  boolean removed;
+
+  Waiter(Terms terms, long arrivedAt, long waitUntil, long giveUpAt) {
+    this.terms = terms;
+    this.arrivedAt = arrivedAt;
+    this.waitUntil = waitUntil;
+    this.giveUpAt = giveUpAt;
+  }
+
+  boolean isPatient() {
+    return waitUntil > arrivedAt;
+  }
+
+  void serve(Hold hold) {
+    if (!complete(List.of(hold))) {
+      hold.abandon();
+    }
+  }
+
+  @Override
+  public boolean cancel(boolean mayInterruptIfRunning) {
+    boolean cancelled = super.cancel(mayInterruptIfRunning);
+    if (cancelled && queue != null) {
+      queue.withdraw(this);
+    }
+    return cancelled;
+  }
+}

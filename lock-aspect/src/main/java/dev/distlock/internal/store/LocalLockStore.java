@@ -1,0 +1,130 @@
+package dev.distlock.internal.store;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps locks in memory, for one engine. It needs no line, as that engine's queue is the only one,
+ * and no expiry, as its holders cannot die without it.
+ */
+public final class LocalLockStore implements LockStore {
+
+  private final Clock clock;
+  private final Map<String, List<Entry>> entries = new HashMap<>();
+  private long fence = MILLISECONDS.toMicros(System.currentTimeMillis());
+
+  /** One holder; or, with no owner, what remains of its minimum hold. */
+  private static final class Entry {
+    final Terms terms;
+    @Nullable Owner owner;
+    long keptUntil;
+    Clock.Alarm removal = Clock.Alarm.NONE;
+
+    Entry(Owner owner) {
+      this.terms = owner.terms();
+      this.owner = owner;
+    }
+  }
+
+  public LocalLockStore(Clock clock) {
+    this.clock = clock;
+  }
+
+  @Override
+  public synchronized CompletableFuture<OptionalLong> ask(Owner owner, int ask, boolean join) {
+    List<Entry> holders = entries.computeIfAbsent(owner.key(), key -> new ArrayList<>(1));
+    if (holders.isEmpty() || entryOf(owner) == null) {
+      for (Entry holder : holders) {
+        if (holders.size() >= Math.min(holder.terms.permits(), owner.terms().permits())) {
+          return completedFuture(OptionalLong.empty());
+        }
+      }
+      holders.add(new Entry(owner));
+    }
+    return completedFuture(OptionalLong.of(++fence));
+  }
+
+  @Override
+  public synchronized CompletableFuture<Boolean> renew(Owner owner, long millis) {
+    return completedFuture(entryOf(owner) != null);
+  }
+
+  @Override
+  public synchronized CompletableFuture<Boolean> release(
+      Owner owner, long keepMillis, boolean barLateAsks) {
+    Entry entry = entryOf(owner);
+    if (entry != null && keepMillis > 0) {
+      entry.owner = null;
+      entry.keptUntil = clock.now() + MILLISECONDS.toNanos(keepMillis);
+      entry.removal = clock.at(entry.keptUntil, () -> remove(owner.key(), entry));
+    } else if (entry != null) {
+      remove(owner.key(), entry);
+    }
+    return completedFuture(entry != null);
+  }
+
+  @Override
+  public void onGrant(Consumer<Grant> listener) {}
+
+  @Override
+  public boolean announcesGrants() {
+    return false;
+  }
+
+  @Override
+  public synchronized CompletableFuture<Optional<Holding>> inspect(String key) {
+    return completedFuture(Optional.ofNullable(entries.get(key)).map(this::describe));
+  }
+
+  @Override
+  public synchronized CompletableFuture<Boolean> evict(String key) {
+    return completedFuture(entries.remove(key) != null);
+  }
+
+  @Override
+  public synchronized void close() {
+    entries.values().forEach(holders -> holders.forEach(entry -> entry.removal.cancel()));
+  }
+
+  private @Nullable Entry entryOf(Owner owner) {
+    for (Entry entry : entries.getOrDefault(owner.key(), List.of())) {
+      if (entry.owner != null && entry.owner.id() == owner.id()) {
+        return entry;
+      }
+    }
+    return null;
+  }
+
+  private synchronized void remove(String key, Entry entry) {
+    List<Entry> holders = entries.get(key);
+    if (holders != null && holders.remove(entry) && holders.isEmpty()) {
+      entries.remove(key);
+    }
+  }
+
+  private Holding describe(List<Entry> holders) {
+    String node = ManagementFactory.getRuntimeMXBean().getName() + ":local:";
+    List<String> owners = new ArrayList<>();
+    long millis = 0;
+    for (Entry entry : holders) {
+      long kept = NANOSECONDS.toMillis(entry.keptUntil - clock.now());
+      millis = Math.max(millis, entry.owner == null ? kept : entry.terms.leaseMillis());
+      if (entry.owner != null && owners.size() < 100) {
+        owners.add(node + entry.owner.id());
+      }
+    }
+    return new Holding(holders.get(0).terms.shared(), owners, millis, 0);
+  }
+}

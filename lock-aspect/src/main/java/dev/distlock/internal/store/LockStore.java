@@ -1,0 +1,53 @@
+package dev.distlock.internal.store;
+
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/**
+ * One node's access to the place where locks are kept.
+ *
+ * <p>No method blocks or throws. Every future completes in bounded time, on any thread, with an
+ * answer or a {@link StoreFault}. Every operation is safe to repeat.
+ */
+public interface LockStore extends AutoCloseable {
+
+  /**
+   * Takes the key for {@link Terms#initialMillis}, if it has room and nobody is ahead in its line,
+   * or if the owner has it already.
+   *
+   * @param ask counts this owner's asks; a {@link Grant} echoes it
+   * @param join whether to take or keep a place in line if the key is busy
+   * @return a fence above that of each earlier holder; empty if the key is busy
+   */
+  CompletableFuture<OptionalLong> ask(Owner owner, int ask, boolean join);
+
+  /** Sets the time to live of the owner's hold. Answers false if it has none. */
+  CompletableFuture<Boolean> renew(Owner owner, long millis);
+
+  /**
+   * Ends the owner's hold and gives up its place in line.
+   *
+   * @param keepMillis how much longer the key stays taken, by nobody
+   * @param barLateAsks whether one of the owner's asks may still be on its way, and must be refused
+   * @return false only if it is certain that the owner had no hold left to end
+   */
+  CompletableFuture<Boolean> release(Owner owner, long keepMillis, boolean barLateAsks);
+
+  /** Sets the one listener for grants, before any other call. */
+  void onGrant(Consumer<Grant> listener);
+
+  /** Returns whether grants can be expected to arrive. If not, waiting owners ask more often. */
+  boolean announcesGrants();
+
+  /** Tells who has the key, on any node; empty if nobody has. */
+  CompletableFuture<Optional<Holding>> inspect(String key);
+
+  /** Frees the key whoever has it. Answers whether anyone had. */
+  CompletableFuture<Boolean> evict(String key);
+
+  /** Fails all that is unanswered or comes later. Frees no lock. */
+  @Override
+  void close();
+}
