@@ -1,0 +1,79 @@
+package dev.distlock.internal.redis;
+
+import dev.distlock.internal.store.StoreFault;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/** Operations of one slot, sent as one call of {@code locks.lua}. */
+final class Batch {
+
+  private final List<Operation<?>> operations = new ArrayList<>();
+  private final List<byte[]> keys = new ArrayList<>();
+  private final List<byte[]> args = new ArrayList<>();
+
+  Batch(byte[] fenceKey) {
+    keys.add(fenceKey);
+  }
+
+  void add(Operation<?> operation) {
+    operations.add(operation);
+    operation.addTo(keys, args);
+  }
+
+  /**
+   * Completes every operation, and then the future, which never fails.
+   *
+   * @param faults told of each fault after the operations are, as it may end the session
+   */
+  CompletableFuture<?> run(Link link, ReplicaWatch replicas, Consumer<StoreFault> faults) {
+    return Script.LOCKS
+        .run(link, keys, args)
+        .thenCompose(replies -> answer(replies, replicas, faults))
+        .exceptionally(
+            failure -> {
+              StoreFault fault = Faults.ofCall(failure);
+              operations.forEach(operation -> operation.completeExceptionally(fault));
+              faults.accept(fault);
+              return true;
+            });
+  }
+
+  private CompletableFuture<Boolean> answer(
+      List<Object> replies, ReplicaWatch replicas, Consumer<StoreFault> faults) {
+    boolean acksRequired = replicas.areAcksRequired();
+    List<Integer> unacknowledged = new ArrayList<>(0);
+    List<StoreFault> errors = new ArrayList<>(0);
+    for (int i = 0; i < operations.size(); i++) {
+      Operation<?> operation = operations.get(i);
+      Object reply = replies.get(i);
+      if (reply instanceof byte[] || reply instanceof String) {
+        StoreFault fault = Faults.ofReply(Script.text(reply));
+        operation.completeExceptionally(fault);
+        errors.add(fault);
+      } else if (acksRequired && operation.needsReplicas(reply)) {
+        unacknowledged.add(i);
+      } else {
+        operation.answer(reply);
+      }
+    }
+    errors.forEach(faults);
+    if (unacknowledged.isEmpty()) {
+      return CompletableFuture.completedFuture(true);
+    }
+    return replicas
+        .awaitAcks()
+        .handle(
+            (acknowledged, failure) -> {
+              if (failure == null) {
+                unacknowledged.forEach(i -> operations.get(i).answer(replies.get(i)));
+              } else {
+                StoreFault fault = StoreFault.of(failure);
+                unacknowledged.forEach(i -> operations.get(i).completeExceptionally(fault));
+                faults.accept(fault);
+              }
+              return true;
+            });
+  }
+}

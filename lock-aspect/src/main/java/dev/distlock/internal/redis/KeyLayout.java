@@ -1,0 +1,89 @@
+package dev.distlock.internal.redis;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.springframework.data.redis.connection.ClusterSlotHashUtil.SLOT_COUNT;
+import static org.springframework.data.redis.connection.ClusterSlotHashUtil.calculateSlot;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+
+/**
+ * Names the keys in Redis. Stored format: version 1.
+ *
+ * <pre>
+ * lock key       prefix name
+ * its ledger     prefix 0xFF [tag] "ledger:" name
+ * fence counter  prefix 0xFF [tag] "fence"
+ * </pre>
+ *
+ * <p>UTF-8 never contains 0xFF, so no lock name reaches a helper key, while an ACL pattern on the
+ * prefix covers all three. In a cluster the tag is the smallest number, in braces, that hashes to
+ * the lock key's slot; the name itself cannot serve, as it may contain braces.
+ */
+final class KeyLayout {
+
+  private static final byte HELPER_MARK = (byte) 0xFF;
+  private static final byte[] LEDGER = "ledger:".getBytes(US_ASCII);
+  private static final byte[] FENCE = "fence".getBytes(US_ASCII);
+
+  private final String prefix;
+  private final int prefixBytes;
+  private final boolean cluster;
+  private final byte[][] helperPrefixes;
+
+  KeyLayout(String prefix, boolean cluster) {
+    this.prefix = prefix;
+    this.cluster = cluster;
+    byte[] encoded = prefix.getBytes(UTF_8);
+    prefixBytes = encoded.length;
+    byte[] marked = join(encoded, new byte[] {HELPER_MARK});
+    helperPrefixes = cluster ? tagEverySlot(marked) : new byte[][] {marked};
+  }
+
+  private static byte[][] tagEverySlot(byte[] marked) {
+    byte[][] tagged = new byte[SLOT_COUNT][];
+    for (int number = 0, missing = SLOT_COUNT; missing > 0; number++) {
+      byte[] tag = ("{" + number + "}").getBytes(US_ASCII);
+      int slot = calculateSlot(tag);
+      if (tagged[slot] == null) {
+        tagged[slot] = join(marked, tag);
+        missing--;
+      }
+    }
+    return tagged;
+  }
+
+  byte[] lock(String name) {
+    return prefix.concat(name).getBytes(UTF_8);
+  }
+
+  String name(String lock) {
+    return lock.substring(Math.min(prefix.length(), lock.length()));
+  }
+
+  /** Returns 0 outside a cluster, where any keys can share a script call. */
+  int slot(byte[] lock) {
+    return cluster ? calculateSlot(lock) : 0;
+  }
+
+  byte[] ledger(byte[] lock, int slot) {
+    byte[] helper = helperPrefixes[slot];
+    int nameBytes = lock.length - prefixBytes;
+    return ByteBuffer.allocate(helper.length + LEDGER.length + nameBytes)
+        .put(helper)
+        .put(LEDGER)
+        .put(lock, prefixBytes, nameBytes)
+        .array();
+  }
+
+  byte[] fence(int slot) {
+    return join(helperPrefixes[slot], FENCE);
+  }
+
+  private static byte[] join(byte[] first, byte[] second) {
+    byte[] joined = Arrays.copyOf(first, first.length + second.length);
+    System.arraycopy(second, 0, joined, first.length, second.length);
+    return joined;
+  }
+}

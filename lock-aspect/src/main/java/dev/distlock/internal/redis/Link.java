@@ -1,0 +1,18 @@
+package dev.distlock.internal.redis;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+
+/**
+ * A connection to one primary, with the one thread that sends on it and completes its futures.
+ * Commands are given on that thread, through {@link #execute}.
+ */
+interface Link extends Executor, Driver.Connection {
+
+  CompletableFuture<List<Object>> eval(
+      Script script, boolean byDigest, List<byte[]> keys, List<byte[]> args);
+
+  /** Runs {@code WAIT}, which answers how many replicas have this connection's writes. */
+  CompletableFuture<Long> awaitReplicas(int replicas, long millis);
+}

@@ -1,0 +1,35 @@
+package dev.distlock.internal.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.data.redis.core.script.RedisScript;
+
+/** A Lua file of this package. */
+record Script(String source, String sha) {
+
+  static final Script LOCKS = load("locks.lua");
+  static final Script REPLICAS = load("replicas.lua");
+
+  private static Script load(String file) {
+    RedisScript<?> script = RedisScript.of(new ClassPathResource(file, Script.class));
+    return new Script(script.getScriptAsString(), script.getSha1());
+  }
+
+  /** Decodes a bulk string in a reply. */
+  static String text(Object reply) {
+    return reply instanceof byte[] bytes ? new String(bytes, UTF_8) : reply.toString();
+  }
+
+  /** Runs by digest, and by source if the server's cache lacks it. Call on the link's thread. */
+  CompletableFuture<List<Object>> run(Link link, List<byte[]> keys, List<byte[]> args) {
+    return link.eval(this, true, keys, args)
+        .exceptionallyCompose(
+            failure ->
+                Faults.isMissingScript(failure)
+                    ? link.eval(this, false, keys, args)
+                    : CompletableFuture.failedFuture(failure));
+  }
+}

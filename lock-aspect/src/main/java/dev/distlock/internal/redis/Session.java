@@ -1,0 +1,220 @@
+package dev.distlock.internal.redis;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.MINUTES;
+
+import dev.distlock.internal.store.Clock;
+import dev.distlock.internal.store.Clock.Alarm;
+import dev.distlock.internal.store.StoreFault;
+import dev.distlock.internal.store.StoreFault.Kind;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The life of one connection to one primary.
+ *
+ * <p>Operations queue here, and the link's thread sends whatever has gathered by the time it runs.
+ * So a lone operation goes at once, and batches grow with the load.
+ *
+ * <p>A session that breaks or falls silent ends for good, and fails all it has. Nothing is sent
+ * twice or buffered through an outage: trying again is the engine's decision.
+ */
+final class Session {
+
+  private static final int MAX_BATCH = 128;
+  private static final int MAX_ROUNDS_IN_FLIGHT = Integer.getInteger("tune.rounds", 4);
+  private static final int CHECKS_PER_TIMEOUT = 4;
+  private static final long RECONNECT_GAP = MILLISECONDS.toNanos(100);
+
+  final ReplicaPolicy replicas;
+
+  private final Driver driver;
+  private final KeyLayout layout;
+  private final Clock clock;
+  private final Duration timeout;
+  private final Queue<Operation<?>> queued = new ConcurrentLinkedQueue<>();
+  private final Set<Round> inFlight = ConcurrentHashMap.newKeySet();
+  private final AtomicBoolean flushDue = new AtomicBoolean();
+  private final AtomicReference<@Nullable Ending> ending = new AtomicReference<>();
+  private volatile @Nullable Link link;
+  private volatile @Nullable ReplicaWatch watch;
+  private volatile boolean heard;
+  private volatile Alarm nextCheck = Alarm.NONE;
+
+  private record Ending(StoreFault fault, long at) {}
+
+  /** The operations that were taken from the queue together. */
+  private static final class Round {
+    final List<Operation<?>> operations = new ArrayList<>();
+  }
+
+  Session(Driver driver, KeyLayout layout, ReplicaPolicy replicas, Clock clock, Duration timeout) {
+    this.driver = driver;
+    this.layout = layout;
+    this.replicas = replicas;
+    this.clock = clock;
+    this.timeout = timeout;
+  }
+
+  void start(Object route) {
+    driver
+        .connect(route)
+        .thenCompose(this::connected)
+        .whenComplete(
+            (ready, failure) -> {
+              if (failure != null) {
+                end(Faults.ofConnect(failure));
+              }
+            });
+    checkLater(0);
+  }
+
+  /** Nothing is sent until we know whether it must wait for replicas. */
+  private CompletableFuture<?> connected(Link opened) {
+    link = opened;
+    heard = true;
+    if (ending.get() != null) {
+      opened.close();
+    }
+    ReplicaWatch starting = new ReplicaWatch(opened, replicas, driver, clock, timeout);
+    return starting
+        .probe()
+        .thenRun(
+            () -> {
+              watch = starting;
+              heard = true;
+              flushSoon();
+            });
+  }
+
+  void submit(Operation<?> operation) {
+    queued.add(operation);
+    flushSoon();
+  }
+
+  private void flushSoon() {
+    Ending ended = ending.get();
+    Link open = link;
+    ReplicaWatch ready = watch;
+    if (ended != null) {
+      for (Operation<?> operation; (operation = queued.poll()) != null; ) {
+        operation.completeExceptionally(ended.fault);
+      }
+    } else if (open != null && ready != null && canSend() && flushDue.compareAndSet(false, true)) {
+      open.execute(() -> flush(open, ready));
+    }
+  }
+
+  private boolean canSend() {
+    return !queued.isEmpty() && inFlight.size() < MAX_ROUNDS_IN_FLIGHT;
+  }
+
+  private void flush(Link open, ReplicaWatch ready) {
+    Round round = new Round();
+    for (Operation<?> next;
+        round.operations.size() < MAX_BATCH && (next = queued.poll()) != null; ) {
+      round.operations.add(next);
+    }
+    inFlight.add(round);
+    Map<Integer, Batch> bySlot = new LinkedHashMap<>();
+    for (Operation<?> operation : round.operations) {
+      bySlot.computeIfAbsent(operation.slot, slot -> new Batch(layout.fence(slot))).add(operation);
+    }
+    List<CompletableFuture<?>> sent = new ArrayList<>(bySlot.size());
+    for (Batch batch : bySlot.values()) {
+      sent.add(batch.run(open, ready, this::react).thenRun(() -> heard = true));
+    }
+    flushDue.set(false);
+    CompletableFuture.allOf(sent.toArray(CompletableFuture<?>[]::new))
+        .thenRun(
+            () -> {
+              inFlight.remove(round);
+              flushSoon();
+            });
+    flushSoon();
+  }
+
+  private void react(StoreFault fault) {
+    ReplicaWatch current = watch;
+    boolean replicaLag = current != null && current.isMereLag(fault);
+    if ((fault.kind() == Kind.IN_DOUBT && !replicaLag) || Faults.isDemoted(fault)) {
+      end(fault);
+    } else if (Faults.isRerouted(fault)) {
+      driver.refreshRoutes();
+    }
+  }
+
+  /** Counts checks and not time, so that a pause of this process is not taken for silence. */
+  private void check(int silentChecks) {
+    Link open = link;
+    ReplicaWatch ready = watch;
+    boolean expecting =
+        ready == null || ready.isProbing() || !inFlight.isEmpty() || !queued.isEmpty();
+    int silent = expecting && !heard ? silentChecks + 1 : 0;
+    heard = false;
+    if (open != null && !open.isOpen()) {
+      end(new StoreFault(Kind.REFUSED, "the connection to Redis was closed", null));
+    } else if (silent >= CHECKS_PER_TIMEOUT) {
+      String message = "Redis did not answer within " + timeout.toMillis() + " ms";
+      end(new StoreFault(Kind.REFUSED, message + ", half of distributed-lock.redis-timeout", null));
+    } else {
+      if (ready != null) {
+        ready.probeIfDue(() -> heard = true);
+      }
+      checkLater(silent);
+    }
+  }
+
+  private void checkLater(int silentChecks) {
+    nextCheck =
+        clock.at(clock.now() + timeout.toNanos() / CHECKS_PER_TIMEOUT, () -> check(silentChecks));
+    if (ending.get() != null) {
+      nextCheck.cancel();
+    }
+  }
+
+  void end(StoreFault cause) {
+    boolean permanent = cause.kind() == Kind.PERMANENT;
+    String message = String.valueOf(cause.getMessage());
+    StoreFault unsent = permanent ? cause : new StoreFault(Kind.REFUSED, message, cause.getCause());
+    if (!ending.compareAndSet(null, new Ending(unsent, clock.now()))) {
+      return;
+    }
+    nextCheck.cancel();
+    Link open = link;
+    if (open != null) {
+      open.close();
+    }
+    if (!permanent) {
+      driver.refreshRoutes();
+    }
+    StoreFault sent = new StoreFault(Kind.IN_DOUBT, message, cause.getCause());
+    inFlight.forEach(round -> round.operations.forEach(op -> op.completeExceptionally(sent)));
+    flushSoon();
+  }
+
+  /** Until then an ended session fails what it is given, which paces the attempts to connect. */
+  boolean isReplaceable() {
+    return endedFor(RECONNECT_GAP);
+  }
+
+  boolean isLongEnded() {
+    return endedFor(MINUTES.toNanos(1));
+  }
+
+  private boolean endedFor(long nanos) {
+    Ending ended = ending.get();
+    return ended != null && clock.now() - ended.at >= nanos;
+  }
+}
