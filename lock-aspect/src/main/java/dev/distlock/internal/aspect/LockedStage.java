@@ -1,0 +1,52 @@
+package dev.distlock.internal.aspect;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps a lock until a future completes. */
+final class LockedStage {
+
+  private LockedStage() {}
+
+  /** Returns a copy that completes after the release. Cancelling it leaves work and lock alone. */
+  static CompletableFuture<@Nullable Object> of(
+      CompletionStage<?> work, LockScope scope, Call call, Executor callbacks) {
+    CompletableFuture<@Nullable Object> copy = new CompletableFuture<>();
+    if (call.declaration().interruptOnLoss()
+        && !(work instanceof CompletableFuture<?> f && f.isDone())) {
+      scope.losses.arm(
+          () ->
+              callbacks.execute(
+                  () ->
+                      copy.completeExceptionally(
+                          HeldKey.firstLoss(scope.held(), "", false, null))));
+    }
+    work.whenComplete(
+        (value, failure) -> {
+          CompletableFuture<?> released = scope.exit();
+          Runnable finish = () -> finish(copy, value, scope.verdict(unwrap(failure)));
+          released.thenRunAsync(finish, released.isDone() ? Runnable::run : callbacks);
+        });
+    return copy;
+  }
+
+  private static void finish(
+      CompletableFuture<@Nullable Object> copy,
+      @Nullable Object value,
+      @Nullable Throwable failure) {
+    if (failure == null) {
+      copy.complete(value);
+    } else {
+      copy.completeExceptionally(failure);
+    }
+  }
+
+  private static @Nullable Throwable unwrap(@Nullable Throwable failure) {
+    return failure instanceof CompletionException && failure.getCause() != null
+        ? failure.getCause()
+        : failure;
+  }
+}

@@ -1,0 +1,90 @@
+package dev.distlock.internal.aspect;
+
+import dev.distlock.LockLostException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the loss of its lock does to one call: it stops the work, though never during a commit, and
+ * fails the call, though not one whose transaction has committed.
+ */
+final class LossPolicy {
+
+  private final @Nullable String method;
+
+  // Guarded by this.
+  private @Nullable Runnable stop;
+  private List<Object> commits = List.of();
+  private boolean lost;
+  private boolean committed;
+  private boolean ownCommitted;
+
+  LossPolicy(@Nullable String method) {
+    this.method = method;
+  }
+
+  /** Sets how to stop the work. That runs at most once, under this monitor, and must not block. */
+  synchronized void arm(Runnable stop) {
+    this.stop = stop;
+    stopIfDue();
+  }
+
+  /** Once this returns, the work will not be stopped. */
+  synchronized void disarm() {
+    stop = null;
+  }
+
+  synchronized void noticed() {
+    lost = true;
+    stopIfDue();
+  }
+
+  private void stopIfDue() {
+    Runnable due = stop;
+    if (lost && due != null && commits.isEmpty() && !ownCommitted) {
+      stop = null;
+      due.run();
+    }
+  }
+
+  /** Returns whether the transaction is that of the locked method, and so ends with its body. */
+  boolean isOwn(@Nullable String transactionName) {
+    return method != null && method.equals(transactionName);
+  }
+
+  synchronized void commitBegan(Object transaction) {
+    commits = new ArrayList<>(commits);
+    commits.add(transaction);
+  }
+
+  /**
+   * Does nothing unless this transaction began a commit.
+   *
+   * @param wrote whether it committed and was not read-only
+   */
+  synchronized void commitEnded(Object transaction, @Nullable String name, boolean wrote) {
+    if (!commits.isEmpty() && commits.remove(transaction)) {
+      committed |= wrote;
+      ownCommitted |= wrote && isOwn(name);
+      stopIfDue();
+    }
+  }
+
+  /** Work that was refused its commit is not saved by an earlier one. */
+  synchronized void commitRefused() {
+    committed = false;
+  }
+
+  synchronized boolean hasCommitted() {
+    return committed;
+  }
+
+  /** Returns whether a call that lost its lock and ended like this must report the loss instead. */
+  synchronized boolean failsCall(@Nullable Throwable failure) {
+    if (failure == null) {
+      return !committed;
+    }
+    return !ownCommitted && !(failure instanceof LockLostException) && !(failure instanceof Error);
+  }
+}

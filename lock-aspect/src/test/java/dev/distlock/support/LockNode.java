@@ -1,0 +1,54 @@
+package dev.distlock.support;
+
+import dev.distlock.DistributedLocks;
+import dev.distlock.autoconfigure.DistributedLockAutoConfiguration;
+import java.util.Map;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
+import org.springframework.boot.autoconfigure.context.LifecycleAutoConfiguration;
+import org.springframework.boot.autoconfigure.context.PropertyPlaceholderAutoConfiguration;
+import org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.test.util.TestPropertyValues;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+
+/** One application of a fleet: its own context, engine and connections. */
+public record LockNode(ConfigurableApplicationContext context) implements AutoCloseable {
+
+  public static final Map<String, String> LOCAL = Map.of("distributed-lock.store", "local");
+
+  @ImportAutoConfiguration({
+    AopAutoConfiguration.class,
+    LifecycleAutoConfiguration.class,
+    PropertyPlaceholderAutoConfiguration.class,
+    RedisAutoConfiguration.class,
+    DistributedLockAutoConfiguration.class
+  })
+  static class Boot {}
+
+  public static LockNode start(Map<String, String> properties, Class<?>... beans) {
+    var context = new AnnotationConfigApplicationContext();
+    TestPropertyValues.of(properties).applyTo(context);
+    ConfigurationPropertySources.attach(context.getEnvironment());
+    for (Class<?> bean : beans) {
+      context.register(bean);
+    }
+    context.register(Boot.class);
+    context.refresh();
+    return new LockNode(context);
+  }
+
+  public DistributedLocks locks() {
+    return bean(DistributedLocks.class);
+  }
+
+  public <T> T bean(Class<T> type) {
+    return context.getBean(type);
+  }
+
+  @Override
+  public void close() {
+    context.close();
+  }
+}
