@@ -5,6 +5,9 @@ import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import org.springframework.aop.aspectj.AspectJExpressionPointcut;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.DisposableBean;
+import org.springframework.beans.factory.InitializingBean;
+import org.springframework.core.annotation.MergedAnnotations;
 
 /** Refuses a locked method whose calls the aspect would never see. */
 final class Reach {
@@ -19,6 +22,12 @@ final class Reach {
   void check(LockedMethod locked) {
     Class<?> type = locked.targetClass();
     checkModifiers(locked.method(), type);
+    if (isLifecycleCallback(locked.method(), type)) {
+      throw new Mistake(
+          "Spring calls init and destroy methods on the bean itself, past its proxy",
+          "Take the lock inside the method with DistributedLocks, or move the work to an"
+              + " @EventListener(ApplicationReadyEvent.class) method");
+    }
     // An interface here is a lazy bean's declared type. Its class is checked once it exists.
     if (!type.isInterface() && !pointcut.matches(locked.method(), type)) {
       throw unmatched(locked);
@@ -52,6 +61,15 @@ final class Reach {
           "Make it a public instance method that is not final (in Kotlin, open), and call it from"
               + " another bean");
     }
+  }
+
+  private static boolean isLifecycleCallback(Method method, Class<?> type) {
+    MergedAnnotations annotations = MergedAnnotations.from(method);
+    String name = method.getParameterCount() == 0 ? method.getName() : "";
+    return annotations.isPresent("jakarta.annotation.PostConstruct")
+        || annotations.isPresent("jakarta.annotation.PreDestroy")
+        || (name.equals("afterPropertiesSet") && InitializingBean.class.isAssignableFrom(type))
+        || (name.equals("destroy") && DisposableBean.class.isAssignableFrom(type));
   }
 
   private static Mistake unmatched(LockedMethod locked) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.distlock.DistributedLock;
+import jakarta.annotation.PostConstruct;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.reflect.Method;
@@ -255,6 +256,12 @@ class DeclarationCheckTest {
     public void run() {}
   }
 
+  static class InitMethod {
+    @PostConstruct
+    @DistributedLock
+    public void run() {}
+  }
+
   static class InheritsPrivate extends Private {}
 
   static class DeeplyComposed {
@@ -303,6 +310,7 @@ class DeclarationCheckTest {
         arguments(Typo.class, "#di, which is not a parameter"),
         arguments(Private.class, "is private"),
         arguments(InheritsPrivate.class, "is private"),
+        arguments(InitMethod.class, "init and destroy methods"),
         arguments(Static.class, "is static"),
         arguments(FinalMethod.class, "method is final"),
         arguments(FinalClass.class, "class is final"),
