@@ -120,7 +120,7 @@ public final class LocalLockStore implements LockStore {
     long millis = 0;
     for (Entry entry : holders) {
       long kept = NANOSECONDS.toMillis(entry.keptUntil - clock.now());
-      millis = Math.max(millis, entry.owner == null ? kept : entry.terms.leaseMillis());
+      millis = Math.max(millis, entry.owner == null ? kept : entry.terms.initialMillis());
       if (entry.owner != null && owners.size() < 100) {
         owners.add(node + entry.owner.id());
       }
