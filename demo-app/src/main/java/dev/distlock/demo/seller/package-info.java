@@ -1,0 +1,5 @@
+/** What the demo adds to the shop in each seller JVM, so that it can be watched and killed. */
+@NullMarked
+package dev.distlock.demo.seller;
+
+import org.jspecify.annotations.NullMarked;
