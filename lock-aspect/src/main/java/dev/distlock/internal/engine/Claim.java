@@ -82,8 +82,9 @@ final class Claim {
     if (grant.ask() != asks) {
       return;
     }
-    // A provisional lease does not cover a minimum hold.
-    if (owner.terms().minHoldMillis() > 0 || !win(grant.fence(), grant.validMillis())) {
+    // A provisional lease is never longer than a full one, and does not cover a minimum hold.
+    long validMillis = Math.min(grant.validMillis(), owner.terms().leaseMillis());
+    if (owner.terms().minHoldMillis() > 0 || !win(grant.fence(), validMillis)) {
       askAgain = true;
       ask();
     }

@@ -99,8 +99,7 @@ final class KeyQueue extends Monitor {
   void windDown() {
     run(
         () -> {
-          overdue.clear();
-          overdue.addAll(waiters);
+          waiters.forEach(this::awaitAnswer);
           if (node.phase() == Node.Phase.CLOSED) {
             refuseAll(waiter -> true, Refusal.shuttingDown(key));
             leases().forEach(lease -> lease.lose(Loss.SHUTDOWN));
@@ -133,10 +132,11 @@ final class KeyQueue extends Monitor {
       afterwards(() -> waiter.completeExceptionally(refusal));
     } else {
       waiters.add(waiter);
-      if (!patient) {
-        overdue.add(waiter);
+      if (patient) {
+        waiter.alarm = at(waiter.waitUntil, () -> timeIsUp(waiter));
+      } else {
+        awaitAnswer(waiter);
       }
-      waiter.alarm = at(patient ? waiter.waitUntil : waiter.giveUpAt, () -> timeIsUp(waiter));
     }
   }
 
@@ -145,15 +145,25 @@ final class KeyQueue extends Monitor {
       return;
     }
     if (isBlocked(waiter) || (holderSeenAt > waiter.arrivedAt && hasRecentEvidence())) {
-      refuse(waiter, Refusal.busy(key));
+      refuse(waiter, busyFor(waiter));
     } else if (now() >= waiter.giveUpAt) {
       refuse(waiter, Refusal.unavailable(key, lastFault));
     } else {
-      if (!overdue.contains(waiter)) {
-        overdue.add(waiter);
-      }
-      waiter.alarm = at(waiter.giveUpAt, () -> timeIsUp(waiter));
+      awaitAnswer(waiter);
     }
+  }
+
+  /** Makes the waiter overdue: it stays only to hear from the store. */
+  private void awaitAnswer(Waiter waiter) {
+    if (!waiter.overdue) {
+      waiter.overdue = true;
+      overdue.add(waiter);
+    }
+    if (node.phase() != Node.Phase.RUNNING) {
+      waiter.giveUpAt = Math.min(waiter.giveUpAt, now() + node.timeout);
+    }
+    waiter.alarm.cancel();
+    waiter.alarm = at(waiter.giveUpAt, () -> timeIsUp(waiter));
   }
 
   // What claims report.

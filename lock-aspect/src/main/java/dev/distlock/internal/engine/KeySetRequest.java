@@ -63,9 +63,6 @@ final class KeySetRequest extends CompletableFuture<List<Hold>> {
   }
 
   private void review(List<Waiter> waiters, boolean waited) {
-    if (waited) {
-      lastBusyAt = node.clock.now();
-    }
     Throwable failure = null;
     List<Hold> surplus = new ArrayList<>();
     for (Waiter waiter : waiters) {
@@ -75,6 +72,9 @@ final class KeySetRequest extends CompletableFuture<List<Hold>> {
         failure = waiter.handle((holds, refusal) -> refusal).join();
       }
     }
+    if (failure == null && waited) {
+      lastBusyAt = node.clock.now();
+    }
     if (failure == null && held.size() < keys.size()) {
       take(2 * waiters.size(), false);
     } else if (failure == null) {
@@ -83,18 +83,20 @@ final class KeySetRequest extends CompletableFuture<List<Hold>> {
         && refusal.isBusy()
         && node.clock.now() < waitUntil) {
       lastBusy = refusal;
+      lastBusyAt = node.clock.now();
       surplus.forEach(Hold::abandon);
       take(1, true);
     } else {
       held.addAll(surplus);
-      fail(waited ? failure : blame(failure));
+      fail(blame(failure));
     }
   }
 
   /** A step that got no time because a busy key had used it all up is no sign of an outage. */
   private Throwable blame(Throwable failure) {
-    boolean noTimeLeft = lastBusyAt > giveUpAt - KeyQueue.EVIDENCE_NANOS;
-    return lastBusy != null && noTimeLeft && failure.getCause() == null ? lastBusy : failure;
+    boolean timedOut = node.clock.now() >= giveUpAt && failure.getCause() == null;
+    boolean hadNoTime = lastBusyAt > giveUpAt - KeyQueue.EVIDENCE_NANOS;
+    return lastBusy != null && timedOut && hadNoTime ? lastBusy : failure;
   }
 
   private void succeed() {

@@ -54,7 +54,7 @@ final class Lease {
     startedAt = queue.now();
     deadline = deadline(sentAt, validMillis);
     keepUntil = terms.minHoldMillis() == 0 ? 0 : startedAt + nanos(terms.minHoldMillis());
-    tickAfter(renewalGap());
+    tickAt(sentAt + renewalGap());
     if (validMillis < terms.leaseMillis()) {
       renew(() -> {});
     }
@@ -86,7 +86,7 @@ final class Lease {
   /** Raises the minimum hold, for a caller that re-enters with a longer one. */
   void keepFor(long millis) {
     keepUntil = Math.max(keepUntil, queue.now() + nanos(millis));
-    if (millis > terms.leaseMillis()) {
+    if (keepUntil > deadline) {
       renew(() -> {});
     }
   }
@@ -150,7 +150,7 @@ final class Lease {
         fault -> {
           renewals--;
           if (check()) {
-            tickAfter(Math.min(Node.backoff(++faults), renewalGap()));
+            tickAt(queue.now() + Math.min(Node.backoff(++faults), renewalGap()));
           }
           queue.afterwards(done);
         });
@@ -172,7 +172,7 @@ final class Lease {
     if (!check()) {
       return;
     }
-    tickAfter(renewalGap());
+    tickAt(queue.now() + renewalGap());
     if (renewals == 0) {
       renew(() -> {});
     }
@@ -183,9 +183,9 @@ final class Lease {
     }
   }
 
-  private void tickAfter(long nanos) {
+  private void tickAt(long instant) {
     nextTick.cancel();
-    nextTick = queue.at(Math.min(queue.now() + nanos, deadline), this::tick);
+    nextTick = queue.at(Math.min(instant, deadline), this::tick);
   }
 
   private long renewalGap() {

@@ -15,11 +15,12 @@ final class Waiter extends CompletableFuture<List<Hold>> {
   /** From this instant, the sight of a holder ends the wait. */
   final long waitUntil;
 
-  /** At this instant the wait ends, whatever is known. */
-  final long giveUpAt;
+  /** At this instant the wait ends, whatever is known. A shutdown brings it forward. */
+  long giveUpAt;
 
   @Nullable KeyQueue queue;
   Alarm alarm = Alarm.NONE;
+  boolean overdue;
   boolean removed;
 
   Waiter(Terms terms, long arrivedAt, long waitUntil, long giveUpAt) {
