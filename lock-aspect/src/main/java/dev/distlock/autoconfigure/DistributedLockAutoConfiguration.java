@@ -53,10 +53,14 @@ public final class DistributedLockAutoConfiguration {
     var settings =
         new RedisLockStore.Settings(
             properties.keyPrefix(), properties.redisTimeout(), properties.replicaAcks());
-    return new LockRuntime(
-        context,
-        (clock, threads) -> RedisLockStore.open(factory, settings, clock, threads),
-        properties.redisTimeout());
+    try {
+      return new LockRuntime(
+          context,
+          (clock, threads) -> RedisLockStore.open(factory, settings, clock, threads),
+          properties.redisTimeout());
+    } catch (IllegalStateException refused) {
+      throw new UnfitFactoryException(factory, refused);
+    }
   }
 
   @Bean

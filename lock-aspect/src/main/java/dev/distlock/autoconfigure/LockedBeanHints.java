@@ -1,0 +1,64 @@
+package dev.distlock.autoconfigure;
+
+import static org.springframework.aot.hint.MemberCategory.INVOKE_DECLARED_METHODS;
+import static org.springframework.aot.hint.MemberCategory.INVOKE_PUBLIC_METHODS;
+import static org.springframework.core.annotation.AnnotatedElementUtils.hasAnnotation;
+import static org.springframework.util.ReflectionUtils.USER_DECLARED_METHODS;
+
+import dev.distlock.DistributedLock;
+import java.lang.reflect.Method;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
+import org.springframework.aot.hint.ReflectionHints;
+import org.springframework.beans.factory.aot.BeanRegistrationAotContribution;
+import org.springframework.beans.factory.aot.BeanRegistrationAotProcessor;
+import org.springframework.beans.factory.support.RegisteredBean;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** Tells Spring AOT what a bean's locks reach by reflection: its methods and their parameters. */
+final class LockedBeanHints implements BeanRegistrationAotProcessor {
+
+  @Override
+  public @Nullable BeanRegistrationAotContribution processAheadOfTime(RegisteredBean bean) {
+    Class<?> type = ClassUtils.getUserClass(bean.getBeanClass());
+    boolean lockedAsAWhole = hasAnnotation(type, DistributedLock.class);
+    List<Method> locked =
+        Stream.concat(
+                Stream.of(ReflectionUtils.getAllDeclaredMethods(type)),
+                Stream.of(type.getMethods()))
+            .filter(USER_DECLARED_METHODS::matches)
+            .filter(method -> lockedAsAWhole || hasAnnotation(method, DistributedLock.class))
+            .toList();
+    if (locked.isEmpty()) {
+      return null;
+    }
+    return (generation, code) -> {
+      ReflectionHints hints = generation.getRuntimeHints().reflection();
+      registerMethods(hints, type);
+      locked.forEach(method -> registerParameters(hints, method, type));
+    };
+  }
+
+  /** All of them: the start-up check reads the whole hierarchy, and a fallback can be anywhere. */
+  private static void registerMethods(ReflectionHints hints, @Nullable Class<?> type) {
+    if (type != null && type != Object.class) {
+      hints.registerType(type, INVOKE_DECLARED_METHODS, INVOKE_PUBLIC_METHODS);
+      registerMethods(hints, type.getSuperclass());
+      Stream.of(type.getInterfaces()).forEach(parent -> registerMethods(hints, parent));
+    }
+  }
+
+  /** A key can call a parameter's methods, and follow its properties to any depth. */
+  private static void registerParameters(ReflectionHints hints, Method method, Class<?> owner) {
+    for (int i = 0; i < method.getParameterCount(); i++) {
+      ResolvableType parameter = ResolvableType.forMethodParameter(method, i, owner);
+      hints.registerType(parameter.toClass(), INVOKE_PUBLIC_METHODS);
+      new BindingReflectionHintsRegistrar()
+          .registerReflectionHints(hints, parameter.getType(), parameter.toClass());
+    }
+  }
+}

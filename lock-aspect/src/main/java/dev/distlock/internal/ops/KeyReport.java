@@ -1,0 +1,52 @@
+package dev.distlock.internal.ops;
+
+import dev.distlock.internal.engine.KeyActivity;
+import dev.distlock.internal.store.Holding;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+import org.springframework.util.StringUtils;
+
+/** Who has one key, on any node. See {@link Holding}. */
+public record KeyReport(
+    String key,
+    boolean held,
+    boolean shared,
+    List<Holder> holders,
+    long millisLeft,
+    int lineLength,
+    int waitersOnThisNode)
+    implements OperationResponseBody {
+
+  private static final Holding FREE = new Holding(false, List.of(), 0, 0);
+
+  /** Host and process are null where other code wrote the owner value. */
+  public record Holder(String owner, @Nullable String host, @Nullable Long pid) {
+
+    private static final int MAX_SHOWN = 400;
+    private static final Pattern OURS = Pattern.compile("(\\d{1,18})@(\\S+):\\p{XDigit}{16}:\\d+");
+
+    static Holder of(String owner) {
+      String shown = StringUtils.truncate(owner, MAX_SHOWN);
+      Matcher ours = OURS.matcher(shown);
+      return ours.matches()
+          ? new Holder(shown, ours.group(2), Long.valueOf(ours.group(1)))
+          : new Holder(shown, null, null);
+    }
+  }
+
+  static KeyReport of(String key, Optional<Holding> found, List<KeyActivity> activity) {
+    Holding holding = found.orElse(FREE);
+    return new KeyReport(
+        key,
+        found.isPresent(),
+        holding.shared(),
+        holding.owners().stream().map(Holder::of).toList(),
+        holding.millisLeft(),
+        holding.lineLength(),
+        activity.stream().filter(in -> in.key().equals(key)).mapToInt(KeyActivity::waiters).sum());
+  }
+}

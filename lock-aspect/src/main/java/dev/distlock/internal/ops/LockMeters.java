@@ -1,0 +1,36 @@
+package dev.distlock.internal.ops;
+
+import dev.distlock.internal.engine.KeyActivity;
+import dev.distlock.internal.lifecycle.LockRuntime;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.function.ToIntFunction;
+
+/** This node's holders, waiters and losses. They are counted when read, so calls pay nothing. */
+public final class LockMeters implements MeterBinder {
+
+  private final LockRuntime runtime;
+
+  public LockMeters(LockRuntime runtime) {
+    this.runtime = runtime;
+  }
+
+  @Override
+  public void bindTo(MeterRegistry registry) {
+    Gauge.builder("distributed.lock.holders", () -> sum(KeyActivity::holders))
+        .description("Holds on this node, one for each key and holder")
+        .register(registry);
+    Gauge.builder("distributed.lock.waiters", () -> sum(KeyActivity::waiters))
+        .description("Callers on this node that are acquiring a key")
+        .register(registry);
+    FunctionCounter.builder("distributed.lock.losses", runtime, now -> now.engine().losses())
+        .description("Holds that ended before their holder let go")
+        .register(registry);
+  }
+
+  private int sum(ToIntFunction<KeyActivity> count) {
+    return runtime.engine().activity().stream().mapToInt(count).sum();
+  }
+}

@@ -1,0 +1,52 @@
+package dev.distlock.internal.ops;
+
+import static java.lang.System.Logger.Level.DEBUG;
+import static java.lang.System.Logger.Level.WARNING;
+
+import dev.distlock.internal.aspect.LockObserver;
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.ObservationRegistry;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+
+/** Reports each call to the application's observation registry, if it has one with handlers. */
+public final class LockObservations implements LockObserver, SmartInitializingSingleton {
+
+  private static final System.Logger LOG = System.getLogger(LockObservations.class.getName());
+
+  private final ObjectProvider<ObservationRegistry> registries;
+  private final AtomicBoolean warned = new AtomicBoolean();
+  private volatile ObservationRegistry registry = ObservationRegistry.NOOP;
+
+  public LockObservations(ObjectProvider<ObservationRegistry> registries) {
+    this.registries = registries;
+  }
+
+  /** No earlier, because the registry's handlers may depend on beans that lock. */
+  @Override
+  public void afterSingletonsInstantiated() {
+    registry = registries.getIfUnique(() -> ObservationRegistry.NOOP);
+  }
+
+  @Override
+  public Watch start(String method, @Nullable Object parent) {
+    ObservationRegistry current = registry;
+    if (current.isNoop()) {
+      return Watch.NONE;
+    }
+    return new ObservedCall(
+        current,
+        method,
+        parent instanceof Observation given ? given : current.getCurrentObservation(),
+        this::handlerFailed);
+  }
+
+  private void handlerFailed(Throwable failure) {
+    LOG.log(
+        warned.compareAndSet(false, true) ? WARNING : DEBUG,
+        "Observing a lock failed, and the call went on. Further failures are logged at DEBUG",
+        failure);
+  }
+}

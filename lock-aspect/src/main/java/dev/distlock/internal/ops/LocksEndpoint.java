@@ -1,0 +1,65 @@
+package dev.distlock.internal.ops;
+
+import static java.lang.System.Logger.Level.WARNING;
+
+import dev.distlock.LockKeyException;
+import dev.distlock.internal.Text;
+import dev.distlock.internal.engine.KeyActivity;
+import dev.distlock.internal.engine.Keys;
+import dev.distlock.internal.lifecycle.LockRuntime;
+import java.util.List;
+import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
+import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.InvalidEndpointRequestException;
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
+import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
+import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+import org.springframework.lang.Nullable;
+
+/**
+ * Shows who holds what, and frees a key by force. The key is a query parameter: servers refuse or
+ * rewrite slashes, semicolons and dots in a path.
+ */
+@Endpoint(id = "distributedlocks", defaultAccess = Access.READ_ONLY)
+public final class LocksEndpoint {
+
+  private static final System.Logger LOG = System.getLogger(LocksEndpoint.class.getName());
+
+  /** Whether anyone had the key that was forced free. */
+  public record Freed(String key, boolean freed) implements OperationResponseBody {}
+
+  private final LockRuntime runtime;
+
+  public LocksEndpoint(LockRuntime runtime) {
+    this.runtime = runtime;
+  }
+
+  /** Only Spring's own {@code Nullable} makes a parameter optional on both Boot 3 and Boot 4. */
+  @ReadOperation
+  @RegisterReflectionForBinding({NodeReport.class, KeyReport.class})
+  public OperationResponseBody locks(@Nullable String key) {
+    List<KeyActivity> activity = runtime.engine().activity();
+    return key == null
+        ? NodeReport.of(activity, runtime.engine().losses())
+        : KeyReport.of(key, runtime.store().inspect(checked(key)).join(), activity);
+  }
+
+  @DeleteOperation
+  public Freed free(String key) {
+    boolean freed = runtime.store().evict(checked(key)).join();
+    if (freed) {
+      LOG.log(WARNING, "Lock " + Text.quote(key) + " was forced free through the endpoint");
+    }
+    return new Freed(key, freed);
+  }
+
+  private static String checked(String key) {
+    try {
+      return Keys.checked(List.of(key)).get(0);
+    } catch (LockKeyException e) {
+      String problem = String.valueOf(e.getMessage());
+      throw new InvalidEndpointRequestException(problem, problem);
+    }
+  }
+}

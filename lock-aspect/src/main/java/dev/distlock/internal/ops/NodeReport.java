@@ -1,0 +1,33 @@
+package dev.distlock.internal.ops;
+
+import static java.util.Comparator.comparingInt;
+
+import dev.distlock.internal.engine.KeyActivity;
+import java.util.List;
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+
+/**
+ * What this node holds and waits for. The totals cover every key.
+ *
+ * @param locks the keys with the most waiters, and then the longest held
+ */
+public record NodeReport(int keys, int holders, int waiters, long losses, List<KeyActivity> locks)
+    implements OperationResponseBody {
+
+  private static final int MAX_LISTED = 100;
+
+  static NodeReport of(List<KeyActivity> activity, long losses) {
+    return new NodeReport(
+        activity.size(),
+        activity.stream().mapToInt(KeyActivity::holders).sum(),
+        activity.stream().mapToInt(KeyActivity::waiters).sum(),
+        losses,
+        activity.stream()
+            .sorted(
+                comparingInt(KeyActivity::waiters)
+                    .thenComparingLong(KeyActivity::heldMillis)
+                    .reversed())
+            .limit(MAX_LISTED)
+            .toList());
+  }
+}

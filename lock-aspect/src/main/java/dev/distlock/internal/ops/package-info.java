@@ -1,0 +1,5 @@
+/** What operators see: observations, gauges, the Actuator endpoint and health. */
+@NullMarked
+package dev.distlock.internal.ops;
+
+import org.jspecify.annotations.NullMarked;
