@@ -1,7 +1,5 @@
 package dev.distlock.internal.redis;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
@@ -9,15 +7,11 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.springframework.dao.InvalidDataAccessApiUsageException;
 import org.springframework.dao.InvalidDataAccessResourceUsageException;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
-import org.springframework.data.redis.listener.ChannelTopic;
-import org.springframework.data.redis.listener.RedisMessageListenerContainer;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.backoff.FixedBackOff;
 
 /**
  * Works with any connection factory, through its blocking API. Each connection is kept, so that an
@@ -84,51 +78,27 @@ final class FactoryDriver implements Driver {
 
   @Override
   public CompletableFuture<Link> connect(Object route) {
-    return open(worker -> new FactoryLink(factory.getConnection(), worker));
-  }
-
-  @Override
-  public CompletableFuture<Connection> subscribe(byte[] channel, Consumer<byte[]> listener) {
-    return open(
-        worker -> {
-          RedisMessageListenerContainer container = new RedisMessageListenerContainer();
-          container.setConnectionFactory(factory);
-          container.setTaskExecutor(Runnable::run);
-          container.setSubscriptionExecutor(task -> threads.newThread(task).start());
-          container.setRecoveryBackoff(new FixedBackOff(0, 0));
-          container.addMessageListener(
-              (message, pattern) -> listener.accept(message.getBody()),
-              new ChannelTopic(new String(channel, UTF_8)));
-          container.afterPropertiesSet();
-          worker.onStop(container::stop);
-          container.start();
-          return new Connection() {
-            @Override
-            public boolean isOpen() {
-              return container.isListening();
-            }
-
-            @Override
-            public void close() {
-              worker.stop();
-            }
-          };
-        });
-  }
-
-  private <T> CompletableFuture<T> open(Function<Worker, T> opener) {
     if (!workers.tryAcquire()) {
       return CompletableFuture.failedFuture(
           new IllegalStateException("earlier connections are still waiting for the driver"));
     }
     Worker worker = new Worker();
-    return CompletableFuture.supplyAsync(() -> opener.apply(worker), worker)
+    return CompletableFuture.<Link>supplyAsync(() -> new FactoryLink(borrow(), worker), worker)
         .whenComplete(
             (opened, failure) -> {
               if (failure != null) {
                 worker.stop();
               }
             });
+  }
+
+  @Override
+  public CompletableFuture<Connection> subscribe(byte[] channel, Consumer<byte[]> listener) {
+    return new FactorySubscription(listener, threads).start(this::borrow, channel);
+  }
+
+  private Borrowed borrow() {
+    return new Borrowed(factory.getConnection(), oneSocket);
   }
 
   @Override

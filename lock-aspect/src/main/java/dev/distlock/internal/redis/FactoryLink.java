@@ -18,10 +18,10 @@ final class FactoryLink implements Link {
   private final RedisConnection connection;
   private final FactoryDriver.Worker worker;
 
-  FactoryLink(RedisConnection connection, FactoryDriver.Worker worker) {
-    this.connection = connection;
+  FactoryLink(Borrowed borrowed, FactoryDriver.Worker worker) {
+    this.connection = borrowed.connection();
     this.worker = worker;
-    worker.onStop(connection::close);
+    worker.onStop(borrowed::close);
   }
 
   @Override
