@@ -284,7 +284,8 @@ local function free(lock, ledger, verb, owner, millis, permits)
   if held and millis == '0' then
     call('DEL', lock)
   elseif held then
-    call('SET', lock, RESTING, 'PX', millis)
+    call('PEXPIRE', lock, millis) -- first, for when Redis is out of memory: see putReader
+    call('SET', lock, RESTING, 'KEEPTTL')
   end
   if verb == 'bar' or permits ~= '0' or call('EXISTS', ledger) == 1 then
     local key = open(lock, ledger)
