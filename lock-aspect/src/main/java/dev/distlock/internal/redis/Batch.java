@@ -1,6 +1,7 @@
 package dev.distlock.internal.redis;
 
 import dev.distlock.internal.store.StoreFault;
+import dev.distlock.internal.store.StoreFault.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -12,8 +13,10 @@ final class Batch {
   private final List<Operation<?>> operations = new ArrayList<>();
   private final List<byte[]> keys = new ArrayList<>();
   private final List<byte[]> args = new ArrayList<>();
+  private final boolean mayResend;
 
-  Batch(byte[] fenceKey) {
+  Batch(byte[] fenceKey, boolean mayResend) {
+    this.mayResend = mayResend;
     keys.add(fenceKey);
   }
 
@@ -34,10 +37,18 @@ final class Batch {
         .exceptionally(
             failure -> {
               StoreFault fault = Faults.ofCall(failure);
-              operations.forEach(operation -> operation.completeExceptionally(fault));
+              operations.forEach(operation -> fail(operation, fault));
               faults.accept(fault);
               return true;
             });
+  }
+
+  /** If the driver resends, a refusal may be that of a second copy, and the first may have run. */
+  private void fail(Operation<?> operation, StoreFault fault) {
+    operation.completeExceptionally(
+        mayResend && fault.kind() == Kind.REFUSED
+            ? new StoreFault(Kind.IN_DOUBT, String.valueOf(fault.getMessage()), null)
+            : fault);
   }
 
   private CompletableFuture<Boolean> answer(
@@ -50,9 +61,10 @@ final class Batch {
       Object reply = replies.get(i);
       if (reply instanceof byte[] || reply instanceof String) {
         StoreFault fault = Faults.ofReply(Script.text(reply));
-        operation.completeExceptionally(fault);
+        fail(operation, fault);
         errors.add(fault);
-      } else if (acksRequired && operation.needsReplicas(reply)) {
+      } else if (acksRequired
+          && (operation.isRelease() ? replicas.coversReleases() : operation.needsReplicas(reply))) {
         unacknowledged.add(i);
       } else {
         operation.answer(reply);

@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class ClusterTopology implements Topology {
 
-  private static final long REFRESH_GAP = MILLISECONDS.toNanos(100);
+  /** A refresh connects to every node, and a whole fleet refreshes throughout a failover. */
+  private static final long REFRESH_GAP = MILLISECONDS.toNanos(400);
 
   private record Address(String host, int port) {}
 

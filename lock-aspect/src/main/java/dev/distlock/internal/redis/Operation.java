@@ -79,6 +79,10 @@ final class Operation<T> extends CompletableFuture<T> {
     return isYes(reply) && (verb == Verb.TRY || verb == Verb.WAIT || verb == Verb.RENEW);
   }
 
+  boolean isRelease() {
+    return verb == Verb.FREE || verb == Verb.BAR;
+  }
+
   void answer(Object reply) {
     complete(decoder.apply(reply));
   }

@@ -123,12 +123,14 @@ public final class RedisLockStore implements LockStore {
 
   @Override
   public CompletableFuture<Boolean> release(Owner owner, long keepMillis, boolean barLateAsks) {
-    return submit(
-        barLateAsks ? Verb.BAR : Verb.FREE,
-        owner,
-        keepMillis,
-        0,
-        reply -> Operation.isYes(reply) || driver.mayResend());
+    Verb verb = barLateAsks ? Verb.BAR : Verb.FREE;
+    if (!driver.mayResend()) {
+      return submit(verb, owner, keepMillis, 0, Operation::isYes);
+    }
+    // The second copy of a release finds no hold, so its answer proves nothing. A renewal's does.
+    return renew(owner, Math.max(owner.terms().leaseMillis(), keepMillis))
+        .exceptionally(unknown -> true)
+        .thenCompose(held -> submit(verb, owner, keepMillis, 0, reply -> held));
   }
 
   @Override

@@ -24,6 +24,8 @@ final class ReplicaPolicy {
   private final OptionalInt setting;
   private final Clock clock;
   private volatile boolean replicated;
+  private volatile boolean lapsed;
+  private volatile long coversReleasesUntil;
   private long seenAt;
   private String history = "";
 
@@ -40,13 +42,42 @@ final class ReplicaPolicy {
     return setting.orElse(replicated ? 1 : 0);
   }
 
+  void acknowledged() {
+    coversReleasesUntil = clock.now() + GRACE;
+  }
+
+  /**
+   * Returns whether a release, too, must be acknowledged or else repeated. A replica that is
+   * promoted between a lock and its release would keep the key for a whole lease.
+   */
+  boolean coversReleases() {
+    return clock.now() < coversReleasesUntil;
+  }
+
   /** Takes a probe's finding. A new replication id means a new primary, which owes no grace. */
   synchronized void found(boolean hasReplica, String replicationId) {
     if (hasReplica) {
       seenAt = clock.now();
+      replicated = setting.isEmpty();
     }
-    replicated =
-        hasReplica || (replicated && replicationId.equals(history) && clock.now() - seenAt < GRACE);
+    lapsed =
+        replicated
+            && !hasReplica
+            && (!replicationId.equals(history) || clock.now() - seenAt >= GRACE);
     history = replicationId;
+  }
+
+  /**
+   * Returns whether the last replica is gone for good. Only a new connection may act on that: an
+   * old one may lead to a primary that has been replaced, and does not know it yet.
+   */
+  boolean hasLapsed() {
+    return lapsed;
+  }
+
+  /** Follows the first probe of a new connection. */
+  synchronized void reconnected() {
+    replicated &= !lapsed;
+    lapsed = false;
   }
 }

@@ -9,6 +9,7 @@ import dev.distlock.internal.store.StoreFault.Kind;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,9 +51,9 @@ final class ReplicaWatch {
     return probing;
   }
 
-  void probeIfDue(Runnable answered) {
+  void probeIfDue(Consumer<@Nullable Throwable> ended) {
     if (!probing && clock.now() >= nextProbeAt) {
-      probe().whenComplete((done, failure) -> answered.run());
+      probe().whenComplete((done, failure) -> ended.accept(failure));
     }
   }
 
@@ -101,6 +102,10 @@ final class ReplicaWatch {
     return policy.requiredAcks() > 0;
   }
 
+  boolean coversReleases() {
+    return policy.coversReleases();
+  }
+
   /**
    * Completes when the replicas have every write that was answered before this call. One WAIT is
    * out at a time, and all who come meanwhile share the next.
@@ -133,6 +138,7 @@ final class ReplicaWatch {
               } else if (acks < required) {
                 shared.completeExceptionally(shortfall(acks, required));
               } else {
+                policy.acknowledged();
                 shared.complete(true);
               }
               sendWait();

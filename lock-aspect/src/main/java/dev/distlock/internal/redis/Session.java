@@ -92,6 +92,7 @@ final class Session {
         .probe()
         .thenRun(
             () -> {
+              replicas.reconnected();
               watch = starting;
               heard = true;
               flushSoon();
@@ -129,7 +130,10 @@ final class Session {
     inFlight.add(round);
     Map<Integer, Batch> bySlot = new LinkedHashMap<>();
     for (Operation<?> operation : round.operations) {
-      bySlot.computeIfAbsent(operation.slot, slot -> new Batch(layout.fence(slot))).add(operation);
+      bySlot
+          .computeIfAbsent(
+              operation.slot, slot -> new Batch(layout.fence(slot), driver.mayResend()))
+          .add(operation);
     }
     List<CompletableFuture<?>> sent = new ArrayList<>(bySlot.size());
     for (Batch batch : bySlot.values()) {
@@ -168,11 +172,20 @@ final class Session {
     } else if (silent >= CHECKS_PER_TIMEOUT) {
       String message = "Redis did not answer within " + timeout.toMillis() + " ms";
       end(new StoreFault(Kind.REFUSED, message + ", half of distributed-lock.redis-timeout", null));
+    } else if (ready != null && replicas.hasLapsed()) {
+      end(new StoreFault(Kind.REFUSED, "the primary has lost its last replica", null));
     } else {
       if (ready != null) {
-        ready.probeIfDue(() -> heard = true);
+        ready.probeIfDue(this::probed);
       }
       checkLater(silent);
+    }
+  }
+
+  private void probed(@Nullable Throwable failure) {
+    heard = true;
+    if (failure != null) {
+      react(Faults.ofCall(failure));
     }
   }
 

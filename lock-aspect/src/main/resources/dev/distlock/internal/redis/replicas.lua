@@ -1,4 +1,5 @@
--- Looks for replicas. It is a script so that every driver sends it to a primary.
+-- Looks for replicas. It is a script so that no driver prefers a replica for it. Jedis Cluster
+-- still picks any node, so a replica counts itself.
 --
 -- KEYS, ARGV  none
 -- Reply       {1 if a replica is online, else 0; the replication id}, or {} where INFO is denied
@@ -7,4 +8,5 @@ local info = redis.pcall('INFO', 'replication')
 if type(info) ~= 'string' then
   return {}
 end
-return { info:find('state=online', 1, true) and 1 or 0, info:match('master_replid:(%w+)') or '' }
+local online = info:find('state=online', 1, true) or info:find('master_link_status:up', 1, true)
+return { online and 1 or 0, info:match('master_replid:(%w+)') or '' }
