@@ -19,11 +19,11 @@ public final class FaultProxy implements AutoCloseable {
   }
 
   private final ServerSocket listener;
-  private final int targetPort;
   private final Set<Link> links = ConcurrentHashMap.newKeySet();
   private final Traps traps = new Traps();
   private final DelayLine requests = new DelayLine();
   private final DelayLine replies = new DelayLine();
+  private volatile int targetPort;
   private volatile Admission admission = Admission.ACCEPT;
 
   private FaultProxy(int targetPort) throws IOException {
@@ -53,6 +53,11 @@ public final class FaultProxy implements AutoCloseable {
   public void delay(Duration roundTrip) {
     requests.delay(roundTrip.dividedBy(2));
     replies.delay(roundTrip.dividedBy(2));
+  }
+
+  /** Sends new connections to another loopback port, as a failover by DNS does. */
+  public void redirect(int port) {
+    targetPort = port;
   }
 
   /** Closes every client's connection. Clients may connect again. */

@@ -1,0 +1,202 @@
+package dev.distlock.faults;
+
+import static dev.distlock.faults.Promise.LOSS_IS_TOLD;
+import static dev.distlock.faults.Promise.eventually;
+import static java.util.stream.Collectors.toMap;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import dev.distlock.DistributedLocks;
+import dev.distlock.LockHandle;
+import dev.distlock.LockLostException;
+import dev.distlock.LockOptions;
+import dev.distlock.LockUnavailableException;
+import dev.distlock.support.LockNode;
+import dev.distlock.testkit.FaultProxy;
+import dev.distlock.testkit.Ports;
+import dev.distlock.testkit.RedisServer;
+import io.lettuce.core.RedisBusyException;
+import io.lettuce.core.ScriptOutputType;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+class ServerFaultsTest extends Fixture {
+
+  private final RedisServer redis =
+      own(RedisServer.start("--dbfilename", "kept.rdb", "--rdbcompression", "no"));
+  private final LockNode node = readyNode(redis.springProperties());
+  private final DistributedLocks locks = node.locks();
+
+  @Test
+  void flushedScriptCacheGoesUnnoticed() {
+    LockHandle lock = take(locks, KEY);
+    redis.commands().scriptFlush();
+    lock.close();
+    assertThat(redis.commands().get(REDIS_KEY)).isNull();
+
+    redis.commands().scriptFlush();
+    take(locks, KEY).close();
+  }
+
+  @Test
+  void emptyRestartTellsTheHolderAndTokensStillRise() {
+    LockHandle before = take(locks, KEY);
+
+    redis.restart();
+
+    LOSS_IS_TOLD.isKept(() -> assertThat(before.isHeld()).isFalse());
+    try (LockHandle after = take(locks, KEY)) {
+      assertThat(after.fencingToken()).isGreaterThan(before.fencingToken());
+    }
+    assertThatExceptionOfType(LockLostException.class).isThrownBy(before::close);
+  }
+
+  @Test
+  void applicationStartsWhileRedisIsDownAndLocksOnceItIsUp() {
+    FaultProxy proxy = own(FaultProxy.start(redis.port()));
+    proxy.refuseNew();
+    DistributedLocks early = node(proxy.springProperties()).locks();
+    assertUnavailable(early, KEY).withMessageContaining("spring.data.redis");
+
+    proxy.heal();
+
+    assertRecovers(early);
+  }
+
+  @Test
+  @SuppressWarnings("deprecation") // The one way from a blocking API to its connection.
+  void renewalsRefusedAsBusyAreRetriedWithinTheLease() {
+    redis.commands().configSet("lua-time-limit", "10");
+    var blocker = redis.binaryCommands().getStatefulConnection().async();
+    try (LockHandle lock = take(locks, KEY, lease(4))) {
+      blocker.eval("while true do end", ScriptOutputType.STATUS);
+      eventually().until(this::isBusy);
+      assertUnavailable(locks, "other").withMessageContaining("BUSY");
+
+      redis.commands().scriptKill();
+
+      assertRecovers(locks);
+      assertHeldFor(2, lock);
+    }
+  }
+
+  @Test
+  void holderOutlastsARestartThatLoadsItsLock() {
+    redis
+        .commands()
+        .mset(IntStream.range(0, 400).boxed().collect(toMap(i -> "k" + i, i -> "x".repeat(1024))));
+    try (LockHandle lock = take(locks, KEY)) {
+      redis.commands().save();
+      redis.kill();
+      CompletableFuture<?> loaded =
+          inBackground(
+              () -> {
+                redis.restart(
+                    "--key-load-delay", "8000", "--loading-process-events-interval-bytes", "1024");
+                return redis;
+              });
+      assertUnavailable(locks, "other").withMessageContaining("LOADING");
+
+      loaded.join();
+
+      assertRecovers(locks);
+      assertThat(lock.isHeld()).isTrue();
+    }
+  }
+
+  @Test
+  void readOnlyServerIsUnavailableUntilItIsAPrimaryAgain() {
+    FaultProxy silentPrimary = own(FaultProxy.start(redis.port()));
+    silentPrimary.blackHoleNew();
+    try (LockHandle lock = take(locks, KEY)) {
+      redis.commands().replicaof(Ports.HOST, silentPrimary.port());
+      assertUnavailable(locks, "other").withMessageContaining("READONLY");
+
+      redis.commands().replicaofNoOne();
+
+      assertRecovers(locks);
+      assertThat(lock.isHeld()).isTrue();
+    }
+  }
+
+  @Test
+  void outOfMemoryRefusesNewLocksWhileHoldersRenewAndRelease() {
+    LockHandle writer = take(locks, KEY, lease(2));
+    LockHandle reader = take(locks, "shared", lease(2).shared());
+    LockHandle secondReader = take(locks, "shared", lease(2).shared());
+    redis.commands().configSet("maxmemory", "1");
+
+    assertHeldFor(3, writer, reader, secondReader);
+    List.of(writer, reader, secondReader).forEach(LockHandle::close);
+    assertThat(redis.commands().exists(REDIS_KEY, "lock:shared")).isZero();
+    assertUnavailable(locks, "other").withMessageContaining("OOM");
+
+    redis.commands().configSet("maxmemory", "0");
+    assertRecovers(locks);
+  }
+
+  @Test
+  void outOfMemoryStillShortensAReleasedLockToItsMinimumHold() {
+    Duration minHold = Duration.ofSeconds(10);
+    LockHandle lock = take(locks, KEY, LockOptions.defaults().withMinHoldTime(minHold));
+    redis.commands().configSet("maxmemory", "1");
+
+    lock.close();
+
+    assertThat(redis.commands().pttl(REDIS_KEY)).isBetween(1L, minHold.toMillis() + 1);
+  }
+
+  @Test
+  void evictionInterruptsTheHolder() {
+    redis.commands().configSet("maxmemory-policy", "volatile-lru");
+    Jobs jobs = node.bean(Jobs.class);
+
+    LOSS_IS_TOLD.isKeptBy(
+        () ->
+            assertThatExceptionOfType(LockLostException.class)
+                .isThrownBy(() -> jobs.run(KEY, this::causeEvictionAndWork))
+                .withCauseInstanceOf(InterruptedException.class));
+    assertThat(redis.info("evicted_keys")).isEqualTo("1");
+  }
+
+  @Test
+  void keyOfAnotherTypeFailsOnlyItsOwnCall() {
+    redis.commands().rpush("lock:7", "the user's data");
+    Jobs jobs = node.bean(Jobs.class);
+
+    List<String> outcomes =
+        Flux.range(0, 100)
+            .flatMap(
+                i ->
+                    jobs.echo(i.toString())
+                        .onErrorResume(
+                            LockUnavailableException.class, e -> Mono.just(e.getMessage())))
+            .filter(outcome -> !outcome.matches("\\d+"))
+            .collectList()
+            .block();
+
+    assertThat(outcomes).singleElement().asString().contains("WRONGTYPE", "key-prefix");
+    assertThat(redis.commands().lrange("lock:7", 0, -1)).containsExactly("the user's data");
+  }
+
+  private boolean causeEvictionAndWork() throws InterruptedException {
+    redis.commands().configSet("maxmemory", "1");
+    return new CountDownLatch(1).await(PATIENTLY.toSeconds(), TimeUnit.SECONDS);
+  }
+
+  private boolean isBusy() {
+    try {
+      redis.commands().get(REDIS_KEY);
+      return false;
+    } catch (RedisBusyException e) {
+      return true;
+    }
+  }
+}
