@@ -1,0 +1,193 @@
+package dev.distlock.deployments;
+
+import static dev.distlock.faults.Fixture.with;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.distlock.LockHandle;
+import dev.distlock.contract.LockContract;
+import dev.distlock.testkit.ClusterRedis;
+import dev.distlock.testkit.RedisDeployment;
+import dev.distlock.testkit.RedisServer;
+import dev.distlock.testkit.SentinelRedis;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
+
+/** The contract, on each kind of deployment and with each driver. */
+@Tag("matrix")
+class ContractMatrixTest {
+
+  private static final String JEDIS = "spring.data.redis.client-type=jedis";
+
+  abstract static class On<T extends RedisDeployment> extends LockContract {
+    @AutoClose final T redis;
+    private final String[] settings;
+
+    On(T redis, String... settings) {
+      this.redis = redis;
+      this.settings = settings;
+    }
+
+    @Override
+    protected Map<String, String> properties() {
+      return with(redis.springProperties(), settings);
+    }
+  }
+
+  abstract static class OnRedisson<T extends RedisDeployment> extends On<T> {
+    OnRedisson(T redis) {
+      super(redis);
+    }
+
+    @Override
+    protected Class<?>[] extraBeans() {
+      return new Class<?>[] {Factories.OfRedisson.class};
+    }
+  }
+
+  abstract static class OnDatabaseFive extends On<RedisServer> {
+    OnDatabaseFive(String client) {
+      super(RedisServer.start("--requirepass", "p@ss:/w"), "spring.data.redis.database=5", client);
+    }
+
+    @Test
+    void locksAreKeptInThatDatabaseOnly() {
+      try (LockHandle lock = fleet().hold(0, "here")) {
+        assertThat(redis.commands().info("keyspace"))
+            .as(lock.key())
+            .contains("db5:")
+            .doesNotContain("db0:");
+      }
+    }
+  }
+
+  @Nested
+  class PasswordAndDatabase extends OnDatabaseFive {
+    PasswordAndDatabase() {
+      super("spring.data.redis.client-type=lettuce");
+    }
+  }
+
+  @Nested
+  class JedisPasswordAndDatabase extends OnDatabaseFive {
+    JedisPasswordAndDatabase() {
+      super(JEDIS);
+    }
+  }
+
+  @Nested
+  class LeastPrivilegedUser extends On<RedisServer> {
+    LeastPrivilegedUser() {
+      super(Acl.startServer(Acl.LEAST));
+    }
+
+    @Override
+    protected Map<String, String> properties() {
+      return Acl.asUser(redis);
+    }
+
+    /** A denied PUBLISH, SUBSCRIBE or INFO would fail no test, as the library does without. */
+    @AfterAll
+    void nothingWasDenied() {
+      assertThat(redis.commands().aclLog())
+          .map(denial -> denial.get("object").toString())
+          .allMatch(driversGreeting -> driversGreeting.startsWith("client"));
+    }
+  }
+
+  @Nested
+  class UserWithoutChannelsOrDangerousCommands extends On<RedisServer> {
+    UserWithoutChannelsOrDangerousCommands() {
+      super(Acl.startServer(Acl.CAUTIOUS));
+    }
+
+    @Override
+    protected Map<String, String> properties() {
+      return Acl.asUser(redis);
+    }
+  }
+
+  @Nested
+  class MutualTls extends On<TlsRedis> {
+    MutualTls() throws Exception {
+      super(new TlsRedis());
+    }
+
+    @Override
+    protected Class<?>[] extraBeans() {
+      return new Class<?>[] {SslAutoConfiguration.class};
+    }
+  }
+
+  @Nested
+  class Sentinel extends On<SentinelRedis> {
+    Sentinel() {
+      super(SentinelRedis.start());
+    }
+  }
+
+  @Nested
+  class Cluster extends On<ClusterRedis> {
+    Cluster() {
+      super(ClusterRedis.startWithReplicas());
+    }
+  }
+
+  @Nested
+  class ClusterWithHashTaggedPrefix extends On<ClusterRedis> {
+    ClusterWithHashTaggedPrefix() {
+      super(ClusterRedis.start(), "distributed-lock.key-prefix={app}:");
+    }
+  }
+
+  @Nested
+  class JedisSentinel extends On<SentinelRedis> {
+    JedisSentinel() {
+      super(SentinelRedis.start(), JEDIS);
+    }
+  }
+
+  @Nested
+  class JedisCluster extends On<ClusterRedis> {
+    JedisCluster() {
+      super(ClusterRedis.start(), JEDIS);
+    }
+  }
+
+  @Nested
+  class RedissonStandalone extends OnRedisson<RedisServer> {
+    RedissonStandalone() {
+      super(RedisServer.start());
+    }
+  }
+
+  @Nested
+  class RedissonCluster extends OnRedisson<ClusterRedis> {
+    RedissonCluster() {
+      super(ClusterRedis.start());
+    }
+  }
+
+  @Nested
+  class StaticReplicaList extends On<RedisServer> {
+    @AutoClose private final RedisServer replica = redis.startReplica();
+
+    StaticReplicaList() {
+      super(RedisServer.start(), "distributed-lock.replica-acks=0");
+    }
+
+    @Override
+    protected Map<String, String> properties() {
+      return with(super.properties(), "replica-port=" + replica.port());
+    }
+
+    @Override
+    protected Class<?>[] extraBeans() {
+      return new Class<?>[] {Factories.OfStaticReplicas.class};
+    }
+  }
+}

@@ -1,0 +1,52 @@
+package dev.distlock.deployments;
+
+import io.lettuce.core.ReadFrom;
+import java.util.List;
+import org.redisson.Redisson;
+import org.redisson.api.RedissonClient;
+import org.redisson.config.Config;
+import org.redisson.spring.data.connection.RedissonConnectionFactory;
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.boot.autoconfigure.data.redis.RedisProperties;
+import org.springframework.context.annotation.Bean;
+import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+
+/** Connection factories that Boot does not make by itself. */
+final class Factories {
+
+  private Factories() {}
+
+  /** The two beans of Redisson's starter. */
+  static class OfRedisson {
+    @Bean(destroyMethod = "shutdown")
+    RedissonClient redisson(RedisProperties redis) {
+      Config config = new Config();
+      if (redis.getCluster() == null) {
+        config.useSingleServer().setAddress("redis://" + redis.getHost() + ":" + redis.getPort());
+      } else {
+        List<String> nodes = redis.getCluster().getNodes();
+        nodes.forEach(node -> config.useClusterServers().addNodeAddress("redis://" + node));
+      }
+      return Redisson.create(config);
+    }
+
+    @Bean
+    RedissonConnectionFactory redisConnectionFactory(RedissonClient redisson) {
+      return new RedissonConnectionFactory(redisson);
+    }
+  }
+
+  /** Lettuce on a fixed list of servers, reading from the replica. */
+  static class OfStaticReplicas {
+    @Bean
+    LettuceConnectionFactory redisConnectionFactory(
+        RedisProperties redis, @Value("${replica-port}") int replicaPort) {
+      var servers = new RedisStaticMasterReplicaConfiguration(redis.getHost(), replicaPort);
+      servers.addNode(redis.getHost(), redis.getPort());
+      return new LettuceConnectionFactory(
+          servers, LettuceClientConfiguration.builder().readFrom(ReadFrom.REPLICA).build());
+    }
+  }
+}

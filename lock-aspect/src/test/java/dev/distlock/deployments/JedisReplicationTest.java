@@ -1,0 +1,25 @@
+package dev.distlock.deployments;
+
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
+
+/** Replicas and Sentinel through a blocking driver and its pool. */
+@Tag("matrix")
+class JedisReplicationTest {
+
+  @Nested
+  class ReplicaAcks extends ReplicaAcksTest {
+    @Override
+    protected String client() {
+      return "jedis";
+    }
+  }
+
+  @Nested
+  class SentinelFailover extends SentinelFailoverTest {
+    @Override
+    protected String client() {
+      return "jedis";
+    }
+  }
+}

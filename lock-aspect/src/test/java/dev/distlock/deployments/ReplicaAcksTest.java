@@ -1,0 +1,124 @@
+package dev.distlock.deployments;
+
+import static dev.distlock.faults.Promise.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import dev.distlock.DistributedLocks;
+import dev.distlock.LockHandle;
+import dev.distlock.LockLostException;
+import dev.distlock.faults.Fixture;
+import dev.distlock.support.LockNode;
+import dev.distlock.testkit.RedisServer;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+class ReplicaAcksTest extends Fixture {
+
+  private static final String ACKS = "distributed-lock.replica-acks=";
+
+  private final RedisServer primary = own(Acl.startServer(Acl.CAUTIOUS));
+  private final Map<String, String> settings = primary.springProperties();
+
+  @Test
+  void acquireThatAPromotedReplicaMissedNeverSucceeded() {
+    RedisServer replica = own(primary.startReplica());
+    DistributedLocks locks = readyNode(settings).locks();
+    LockHandle acknowledged = take(locks, "acknowledged");
+
+    replica.commands().replicaofNoOne();
+
+    assertUnavailable(locks, KEY).withMessageContaining("replica");
+    DistributedLocks onPromoted = readyNode(replica.springProperties()).locks();
+    take(onPromoted, KEY).close();
+    assertThat(onPromoted.tryAcquire(acknowledged.key())).isEmpty();
+  }
+
+  @Test
+  @Tag("matrix")
+  void renewalThatNoReplicaAcknowledgesDoesNotExtendTheLease() {
+    RedisServer replica = own(primary.startReplica());
+    LockHandle lock = take(readyNode(settings).locks(), KEY, lease(2));
+    assertHeldFor(2, lock);
+
+    replica.freeze();
+
+    eventually().atMost(Duration.ofSeconds(5)).until(() -> !lock.isHeld());
+    assertThatExceptionOfType(LockLostException.class).isThrownBy(lock::close);
+  }
+
+  @Test
+  @Tag("matrix")
+  void grantCountsOnlyOnceAReplicaHasIt() {
+    RedisServer replica = own(primary.startReplica());
+    LockHandle first = take(readyNode(settings).locks(), KEY);
+    CompletableFuture<LockHandle> turn = joinLine(readyNode(settings));
+    eventually().until(() -> !primary.commands().pubsubChannels().isEmpty());
+    replica.freeze();
+
+    first.close();
+
+    assertThat(primary.commands().get(REDIS_KEY)).as("granted on the primary").isNotNull();
+    eventually().during(Duration.ofSeconds(1)).until(() -> !turn.isDone());
+    replica.thaw();
+    turn.join().close();
+  }
+
+  @Test
+  @Tag("matrix")
+  void autoFollowsAReplicaThatJoinsAndLeaves() {
+    DistributedLocks locks = readyNode(settings).locks();
+    assertThat(calls(primary, "wait")).isZero();
+
+    RedisServer replica = own(primary.startReplica());
+    eventually()
+        .until(
+            () -> {
+              locks.acquire(KEY, PATIENTLY).close();
+              return calls(primary, "wait") > 0;
+            });
+
+    replica.kill();
+    assertUnavailable(locks, KEY);
+    locks.acquire(KEY, Duration.ofSeconds(8)).close();
+  }
+
+  @Test
+  @Tag("matrix")
+  void autoFindsTheReplicaWhereInfoIsDenied() {
+    RedisServer replica = own(primary.startReplica());
+    DistributedLocks locks = readyNode(Acl.asUser(primary)).locks();
+
+    replica.freeze();
+    assertUnavailable(locks, KEY).withMessageContaining("replica-acks");
+
+    replica.thaw();
+    assertRecovers(locks);
+  }
+
+  @Test
+  @Tag("matrix")
+  void numberFailsClosedUntilThatManyReplicasAreThere() {
+    own(primary.startReplica());
+    DistributedLocks locks = node(settings, ACKS + 2).locks();
+    assertUnavailable(locks, KEY).withMessageContaining("1 of 2 replicas");
+
+    own(primary.startReplica());
+
+    assertRecovers(locks);
+  }
+
+  @Test
+  @Tag("matrix")
+  void zeroWaitsForNoReplica() {
+    own(primary.startReplica()).freeze();
+    LockNode node = readyNode(settings, ACKS + 0);
+
+    take(node.locks(), KEY).close();
+
+    assertThat(calls(primary, "wait")).isZero();
+  }
+}
