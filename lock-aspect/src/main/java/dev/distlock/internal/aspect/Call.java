@@ -4,28 +4,26 @@ import dev.distlock.LockBusyException;
 import dev.distlock.internal.declaration.Declaration;
 import dev.distlock.internal.engine.Refusal;
 import java.util.List;
+import org.aspectj.lang.ProceedingJoinPoint;
+import org.aspectj.lang.reflect.MethodSignature;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.ProxyMethodInvocation;
-import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 
 /** A declaration, applied to one invocation. */
-record Call(Declaration declaration, ProxyMethodInvocation invocation, Object target) {
+record Call(Declaration declaration, ProceedingJoinPoint joinPoint) {
 
   boolean applies() {
-    return declaration.applies(target, invocation.getArguments());
+    return declaration.applies(joinPoint.getTarget(), joinPoint.getArgs());
   }
 
   List<String> keys() {
-    return declaration.keys(target, invocation.getArguments());
+    return declaration.keys(joinPoint.getTarget(), joinPoint.getArgs());
   }
 
   boolean canReturn(Class<?> type) {
-    return invocation.getMethod().getReturnType().isAssignableFrom(type);
-  }
-
-  /** Proceeds on any thread, any number of times. Inner aspects need the invocation exposed. */
-  @Nullable Object proceedLater() throws Throwable {
-    return ExposeInvocationInterceptor.INSTANCE.invoke(invocation.invocableClone());
+    return ((MethodSignature) joinPoint.getSignature())
+        .getMethod()
+        .getReturnType()
+        .isAssignableFrom(type);
   }
 
   /** Returns the result of a skip or a fallback, or throws. */
@@ -34,9 +32,9 @@ record Call(Declaration declaration, ProxyMethodInvocation invocation, Object ta
       throw refusal.toException();
     }
     return declaration.whenBusy(
-        target,
-        invocation.getProxy(),
-        invocation.getArguments(),
+        joinPoint.getTarget(),
+        joinPoint.getThis(),
+        joinPoint.getArgs(),
         () -> (LockBusyException) refusal.toException());
   }
 }

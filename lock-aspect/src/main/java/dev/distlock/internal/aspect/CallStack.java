@@ -2,13 +2,15 @@ package dev.distlock.internal.aspect;
 
 import org.jspecify.annotations.Nullable;
 
-/** Knows the innermost locked method on each thread's stack. */
+/** Knows the innermost locked method on each thread's stack, and the thread's transaction. */
 public final class CallStack {
 
   /** The work of a locked method. */
   interface Body {
     @Nullable Object run() throws Throwable;
   }
+
+  final ThreadTransaction transaction = new ThreadTransaction();
 
   @SuppressWarnings("ThreadLocalUsage") // one for each application context
   private final ThreadLocal<@Nullable LockScope> innermost = new ThreadLocal<>();

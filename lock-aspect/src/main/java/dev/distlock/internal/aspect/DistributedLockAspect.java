@@ -4,6 +4,7 @@ import dev.distlock.internal.declaration.Declaration;
 import dev.distlock.internal.declaration.Declarations;
 import dev.distlock.internal.declaration.ResultKind;
 import dev.distlock.internal.engine.Refusal;
+import java.lang.reflect.Method;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -12,9 +13,8 @@ import java.util.concurrent.Future;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.Around;
 import org.aspectj.lang.annotation.Aspect;
+import org.aspectj.lang.reflect.MethodSignature;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.ProxyMethodInvocation;
-import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.core.Ordered;
 import org.springframework.util.ClassUtils;
 
@@ -38,16 +38,17 @@ public final class DistributedLockAspect implements Ordered {
 
   @Around(Declarations.POINTCUT)
   public @Nullable Object lock(ProceedingJoinPoint joinPoint) throws Throwable {
-    var invocation = (ProxyMethodInvocation) ExposeInvocationInterceptor.currentInvocation();
-    Object target = joinPoint.getTarget();
-    Declaration declaration = declarations.find(invocation.getMethod(), target.getClass());
+    // Not Spring's exposed invocation: under outer advice that defers, it is another call's.
+    Method method = ((MethodSignature) joinPoint.getSignature()).getMethod();
+    Declaration declaration = declarations.find(method, joinPoint.getTarget().getClass());
     if (declaration == null) {
       return joinPoint.proceed();
     }
-    Call call = new Call(declaration, invocation, target);
+    Call call = new Call(declaration, joinPoint);
     ResultKind kind = declaration.resultKind();
     if (kind == ResultKind.MONO || kind == ResultKind.FLUX) {
-      return LockedPublisher.of(locker, call, kind == ResultKind.MONO, call::proceedLater);
+      return LockedPublisher.of(
+          locker, call, kind == ResultKind.MONO, DeferredInvocation.of(joinPoint));
     }
     if (!call.applies()) {
       return joinPoint.proceed();
@@ -59,12 +60,15 @@ public final class DistributedLockAspect implements Ordered {
     } catch (Refusal refusal) {
       return call.refused(refusal);
     }
+    return runAndRelease(scope, call);
+  }
 
+  private @Nullable Object runAndRelease(LockScope scope, Call call) throws Throwable {
     Object result = null;
     Throwable failure = null;
     boolean stillWorking = false;
     try {
-      result = runBody(scope, call, joinPoint);
+      result = runBody(scope, call);
       if (result instanceof CompletionStage<?> work && call.canReturn(CompletableFuture.class)) {
         result = LockedStage.of(work, scope, call, locker.runtime.callbacks());
         stillWorking = true;
@@ -84,31 +88,51 @@ public final class DistributedLockAspect implements Ordered {
     return REACTOR && result != null ? LockedPublisher.ifPublisher(locker, call, result) : result;
   }
 
-  private @Nullable Object runBody(LockScope scope, Call call, ProceedingJoinPoint joinPoint)
-      throws Throwable {
+  private @Nullable Object runBody(LockScope scope, Call call) throws Throwable {
     Interrupter interrupter = new Interrupter();
     if (call.declaration().interruptOnLoss()) {
       scope.losses.arm(interrupter);
     }
     try {
-      Object result = locker.stack.run(scope, joinPoint::proceed);
+      Object result = locker.stack.run(scope, call.joinPoint()::proceed);
       if (call.declaration().resultKind() == ResultKind.ASYNC_FUTURE
-          && result instanceof Future<?> work) {
+          && result instanceof Future<?> work
+          && !(result instanceof CompletionStage)) {
         // The @Async worker is about to block on it anyway.
-        awaitEnd(work);
+        awaitEnd(work, scope);
       }
       return result;
     } finally {
       scope.losses.disarm();
-      interrupter.takeBack();
+      if (interrupter.takeBack()) {
+        // An outer call that lost its lock too has relied on the same flag.
+        for (LockScope outer = scope.parent; outer != null; outer = outer.parent) {
+          outer.losses.stopAgain();
+        }
+      }
     }
   }
 
-  private static void awaitEnd(Future<?> work) throws InterruptedException {
+  /** Cancelling the {@code @Async} call interrupts this thread, but does not end the work. */
+  private static void awaitEnd(Future<?> work, LockScope scope) throws InterruptedException {
+    boolean interrupted = false;
     try {
-      work.get();
-    } catch (ExecutionException | CancellationException e) {
-      // The future itself reports this to the caller.
+      while (!work.isDone()) {
+        try {
+          work.get();
+        } catch (ExecutionException | CancellationException e) {
+          return; // The future itself reports this to the caller.
+        } catch (InterruptedException e) {
+          if (!scope.isHeld()) {
+            throw e;
+          }
+          interrupted = true;
+        }
+      }
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
     }
   }
 

@@ -1,5 +1,7 @@
 package dev.distlock.internal.aspect;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.distlock.LockLostException;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Loss;
@@ -7,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -75,6 +78,11 @@ final class HeldKey {
         : CompletableFuture.allOf(keys.stream().map(action).toArray(CompletableFuture<?>[]::new));
   }
 
+  /** Asks the store about each key. {@link #refuseCommitIfLost} then has the answer. */
+  static CompletableFuture<?> confirm(Collection<HeldKey> keys) {
+    return forAll(keys, key -> key.hold.confirm());
+  }
+
   /** Returns the exception for the first of the keys that is known to be lost, if one is. */
   static @Nullable LockLostException firstLoss(
       Collection<HeldKey> keys, String sequel, boolean bodyFinished, @Nullable Throwable cause) {
@@ -88,12 +96,12 @@ final class HeldKey {
   }
 
   /** Throws if one of the keys is lost, which makes Spring roll back instead of committing. */
-  static void refuseCommitIfLost(Collection<HeldKey> keys, boolean bodyFinished) {
-    keys.forEach(key -> key.hold.isHeld());
-    LockLostException lost =
-        firstLoss(keys, ". The transaction is rolled back", bodyFinished, null);
-    if (lost != null) {
-      throw lost;
+  static void refuseCommitIfLost(Collection<HeldKey> keys, BooleanSupplier bodyFinished) {
+    for (HeldKey key : keys) {
+      if (!key.hold.isHeld() && key.hold.loss() != null) {
+        throw requireNonNull(
+            firstLoss(keys, ". The transaction is rolled back", bodyFinished.getAsBoolean(), null));
+      }
     }
   }
 }

@@ -14,10 +14,14 @@ final class Interrupter implements Runnable {
     }
   }
 
-  /** Call on the same thread, once {@link #run} can no longer be called. */
-  void takeBack() {
+  /**
+   * Call on the same thread, once {@link #run} can no longer be called. Returns whether there was
+   * an interrupt to take back.
+   */
+  boolean takeBack() {
     if (interrupted) {
       Thread.interrupted();
     }
+    return interrupted;
   }
 }

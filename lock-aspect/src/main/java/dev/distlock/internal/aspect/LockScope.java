@@ -1,5 +1,7 @@
 package dev.distlock.internal.aspect;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.distlock.DistributedLockException;
 import dev.distlock.LockLostException;
 import dev.distlock.LockMode;
@@ -25,11 +27,11 @@ final class LockScope implements HeldKey.User {
   final List<String> keys;
   final LockOptions options;
   final @Nullable LockScope parent;
+  final @Nullable RetainedKeys transaction;
   final LockObserver.Watch watch;
   final LossPolicy losses;
 
   private final boolean isHandle;
-  private final @Nullable RetainedKeys transaction;
 
   // Guarded by this.
   private List<HeldKey> held = List.of();
@@ -129,12 +131,12 @@ final class LockScope implements HeldKey.User {
     if (!options.minHoldTime().isZero()) {
       reentered.forEach(key -> key.hold.keepFor(options.minHoldTime().toMillis()));
     }
-    if (transaction != null && options.untilTransactionEnds()) {
-      transaction.retain(all);
-    }
     LockLostException lost = isHeld() ? null : HeldKey.firstLoss(all, "", false, null);
     if (lost != null) {
       throw lost;
+    }
+    if (transaction != null && options.untilTransactionEnds()) {
+      transaction.retain(all);
     }
     return true;
   }
@@ -179,8 +181,21 @@ final class LockScope implements HeldKey.User {
    */
   @Nullable Throwable verdict(@Nullable Throwable failure) {
     LockLostException lost = HeldKey.firstLoss(held(), "", failure == null, failure);
+    if (lost != null && transaction != null) {
+      transaction.noteLosses(held());
+    }
     watch.holdEnded(lost != null, failure);
     return lost == null || !losses.failsCall(failure) ? failure : lost;
+  }
+
+  /** Returns what work fails with when {@link #losses} stops it. */
+  LockLostException cutShort() {
+    return requireNonNull(HeldKey.firstLoss(held(), "", false, null));
+  }
+
+  /** A transaction that began inside this scope has rolled back. */
+  void rolledBack(Object inner) {
+    losses.rolledBack(inner, !isHeld());
   }
 
   synchronized boolean hasStarted() {

@@ -5,16 +5,14 @@ import static java.util.Objects.requireNonNull;
 import dev.distlock.LockHandle;
 import dev.distlock.internal.engine.Refusal;
 import java.time.Duration;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
-import reactor.core.scheduler.Schedulers;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
@@ -27,6 +25,8 @@ final class LockedPublisher {
   private final Locker locker;
   private final Call call;
   private final CallStack.Body body;
+  private final Steps steps;
+  private final @Nullable ReactiveTransaction transaction;
   private final LockScope scope;
   private final AtomicBoolean judged = new AtomicBoolean();
 
@@ -52,24 +52,26 @@ final class LockedPublisher {
     this.locker = locker;
     this.call = call;
     this.body = body;
-    LockScope onStack = locker.stack.current();
-    RetainedKeys transaction = ReactiveTransaction.keys(context);
+    steps = new Steps(locker.runtime.callbacks());
+    transaction = ReactiveTransaction.of(context, locker, steps);
     scope =
         locker.newScope(
             call.declaration().name(),
             call.keys(),
             call.declaration().options(),
-            onStack != null ? onStack : context.getOrDefault(LockScope.class, null),
-            transaction != null ? transaction : ThreadTransaction.keys(),
+            // The context's scope is the inner one: the stack's was there before it subscribed.
+            context.getOrDefault(locker, locker.stack.current()),
+            transaction != null ? transaction.keys : locker.stack.transaction.keys(),
             context.getOrDefault(LockObserver.CONTEXT_KEY, null));
   }
 
   private Flux<Object> publisher() {
     // The scope exists before anything is asked for, so a cancel at any moment finds it.
-    return await(() -> locker.request(scope))
+    return steps
+        .await(() -> locker.request(scope))
         .thenMany(Flux.defer(this::work))
-        .onErrorResume(failure -> await(scope::exit).then(Mono.error(failure)))
-        .concatWith(await(scope::exit).thenMany(Flux.defer(this::completed)))
+        .onErrorResume(failure -> steps.await(scope::exit).thenMany(Flux.error(failure)))
+        .concatWith(steps.await(scope::exit).thenMany(Flux.defer(this::completed)))
         .onErrorResume(this::failed)
         .doFinally(signal -> cancelledUnlessJudged());
   }
@@ -94,7 +96,7 @@ final class LockedPublisher {
 
   private void cancelledUnlessJudged() {
     if (judgeOnce()) {
-      await(scope::exit).subscribe(null, null, () -> Locker.ended(scope, null));
+      steps.await(scope::exit).subscribe(null, null, () -> Locker.ended(scope, null));
     }
   }
 
@@ -107,7 +109,7 @@ final class LockedPublisher {
       return Flux.never();
     }
     Flux<Object> work = Flux.<Object>from(this::subscribeToBody).contextWrite(this::withScope);
-    return call.declaration().interruptOnLoss() ? work.takeUntilOther(failureOnLoss()) : work;
+    return call.declaration().interruptOnLoss() ? stoppedByLoss(work) : work;
   }
 
   /** A cancel cannot stop code that is running on this thread, so the release waits for it. */
@@ -116,42 +118,37 @@ final class LockedPublisher {
     try {
       (scope.pin(returned) ? assemble(() -> locker.stack.run(scope, body)) : Flux.never())
           .subscribe(subscriber);
+    } catch (Error fatal) {
+      // Reactor throws these past its subscribers, which would leave the lock held for good.
+      subscriber.onError(fatal);
     } finally {
       returned.complete(true);
     }
   }
 
   private Context withScope(Context outer) {
-    Context inner =
-        outer.put(LockScope.class, scope).put(LockHandle.class, ScopeHandle.viewOf(scope));
+    Context inner = outer.put(locker, scope).put(LockHandle.class, ScopeHandle.viewOf(scope));
     return ReactiveCommitGuard.watching(
-        inner.putNonNull(LockObserver.CONTEXT_KEY, scope.watch.contextValue()),
-        scope,
-        locker.leaseOf(scope));
+        inner.putNonNull(LockObserver.CONTEXT_KEY, scope.watch.contextValue()), scope, steps);
   }
 
-  private Mono<Object> failureOnLoss() {
-    Sinks.One<Boolean> lost = Sinks.one();
-    scope.losses.arm(() -> lost.tryEmitValue(scope.losses.hasCommitted()));
-    return lost.asMono()
-        .flatMap(
-            committed ->
-                Mono.delay(
-                    committed ? GRACE_AFTER_COMMIT : Duration.ZERO, Schedulers.boundedElastic()))
-        .then(Mono.error(() -> requireNonNull(HeldKey.firstLoss(scope.held(), "", false, null))));
+  /** The signal is a value, since {@code takeUntilOther} does not cancel its source on an error. */
+  private Flux<Object> stoppedByLoss(Flux<Object> work) {
+    Sinks.One<Duration> lost = Sinks.one();
+    AtomicBoolean stopped = new AtomicBoolean();
+    scope.losses.arm(
+        () -> lost.tryEmitValue(scope.losses.hasCommitted() ? GRACE_AFTER_COMMIT : Duration.ZERO));
+    return work.takeUntilOther(
+            lost.asMono().flatMap(Mono::delay).doOnNext(due -> stopped.set(true)))
+        .concatWith(Mono.defer(() -> stopped.get() ? cutShort() : Mono.empty()));
   }
 
-  /** Waits without blocking, and goes on off the engine's threads. A cancel only stops waiting. */
-  static Mono<Void> await(Supplier<CompletableFuture<?>> step) {
-    return Mono.defer(
-        () -> {
-          // The failure travels as a value, which Reactor discards quietly after a cancel.
-          var outcome = step.get().handle((value, failure) -> Optional.ofNullable(failure));
-          var scheduler = outcome.isDone() ? Schedulers.immediate() : Schedulers.boundedElastic();
-          return Mono.fromFuture(outcome, true)
-              .publishOn(scheduler)
-              .flatMap(failure -> failure.map(Mono::<Void>error).orElseGet(Mono::empty));
-        });
+  /**
+   * The cancel may still be rolling back a {@code REQUIRES_NEW} inside the caller's transaction.
+   */
+  private Mono<Object> cutShort() {
+    return (transaction == null ? Mono.empty() : transaction.resumed())
+        .then(Mono.error(scope::cutShort));
   }
 
   private static Flux<Object> assemble(CallStack.Body body) {

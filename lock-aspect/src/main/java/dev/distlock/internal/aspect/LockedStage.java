@@ -15,22 +15,22 @@ final class LockedStage {
   static CompletableFuture<@Nullable Object> of(
       CompletionStage<?> work, LockScope scope, Call call, Executor callbacks) {
     CompletableFuture<@Nullable Object> copy = new CompletableFuture<>();
-    if (call.declaration().interruptOnLoss()
-        && !(work instanceof CompletableFuture<?> f && f.isDone())) {
-      scope.losses.arm(
-          () ->
-              callbacks.execute(
-                  () ->
-                      copy.completeExceptionally(
-                          HeldKey.firstLoss(scope.held(), "", false, null))));
-    }
     work.whenComplete(
         (value, failure) -> {
           CompletableFuture<?> released = scope.exit();
           Runnable finish = () -> finish(copy, value, scope.verdict(unwrap(failure)));
           released.thenRunAsync(finish, released.isDone() ? Runnable::run : callbacks);
         });
+    if (call.declaration().interruptOnLoss()) {
+      scope.losses.arm(() -> callbacks.execute(() -> failEarly(copy, scope)));
+    }
     return copy;
+  }
+
+  private static void failEarly(CompletableFuture<?> copy, LockScope scope) {
+    if (scope.isRunning()) {
+      copy.completeExceptionally(scope.cutShort());
+    }
   }
 
   private static void finish(

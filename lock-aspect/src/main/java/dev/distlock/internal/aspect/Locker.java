@@ -102,7 +102,7 @@ public final class Locker implements DistributedLocks {
    */
   LockScope enter(@Nullable String method, Collection<String> keys, LockOptions options) {
     LockScope scope =
-        newScope(method, keys, options, stack.current(), ThreadTransaction.keys(), null);
+        newScope(method, keys, options, stack.current(), stack.transaction.keys(), null);
     try {
       await(scope);
       scope.start();
@@ -147,14 +147,10 @@ public final class Locker implements DistributedLocks {
         new Terms(
             options.mode() == LockMode.SHARED,
             options.permits(),
-            leaseOf(scope).toMillis(),
+            options.leaseTime().orElse(defaultLease).toMillis(),
             options.minHoldTime().toMillis());
     long waitNanos = options.waitTime().orElse(defaultWait).toNanos();
     return scope.request(missing -> runtime.engine().acquire(missing, terms, waitNanos));
-  }
-
-  Duration leaseOf(LockScope scope) {
-    return scope.options.leaseTime().orElse(defaultLease);
   }
 
   /** Tells the observer of a call whose work never ran or was cancelled; null means the latter. */

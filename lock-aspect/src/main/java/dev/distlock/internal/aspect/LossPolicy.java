@@ -17,6 +17,7 @@ final class LossPolicy {
   private @Nullable Runnable stop;
   private List<Object> commits = List.of();
   private boolean lost;
+  private boolean stopped;
   private boolean committed;
   private boolean ownCommitted;
 
@@ -24,9 +25,15 @@ final class LossPolicy {
     this.method = method;
   }
 
-  /** Sets how to stop the work. That runs at most once, under this monitor, and must not block. */
+  /** Sets how to stop the work. That runs under this monitor, and must not block. */
   synchronized void arm(Runnable stop) {
     this.stop = stop;
+    stopAgain();
+  }
+
+  /** Repeats the stop, if one is due. */
+  synchronized void stopAgain() {
+    stopped = false;
     stopIfDue();
   }
 
@@ -41,10 +48,9 @@ final class LossPolicy {
   }
 
   private void stopIfDue() {
-    Runnable due = stop;
-    if (lost && due != null && commits.isEmpty() && !ownCommitted) {
-      stop = null;
-      due.run();
+    if (lost && stop != null && !stopped && commits.isEmpty() && !ownCommitted) {
+      stopped = true;
+      stop.run();
     }
   }
 
@@ -71,9 +77,10 @@ final class LossPolicy {
     }
   }
 
-  /** Work that was refused its commit is not saved by an earlier one. */
-  synchronized void commitRefused() {
-    committed = false;
+  /** Work that was rolled back after the loss is not saved by an earlier commit. */
+  synchronized void rolledBack(Object transaction, boolean afterLoss) {
+    committed &= ownCommitted || !afterLoss;
+    commitEnded(transaction, null, false);
   }
 
   synchronized boolean hasCommitted() {

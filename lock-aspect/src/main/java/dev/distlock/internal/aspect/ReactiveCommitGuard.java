@@ -1,70 +1,66 @@
 package dev.distlock.internal.aspect;
 
-import static dev.distlock.internal.aspect.LockedPublisher.await;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.distlock.LockLostException;
-import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.reactive.TransactionContext;
 import org.springframework.transaction.reactive.TransactionSynchronization;
-import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 import reactor.util.context.Context;
 
 /** Does for one reactive transaction inside a locked publisher what {@link CommitGuard} does. */
 final class ReactiveCommitGuard implements TransactionSynchronization {
 
+  /** A commit that is itself cancelled never reports back, and must not keep the lock for good. */
+  private static final long LONGEST_COMMIT_SECONDS = 30;
+
   private final LockScope scope;
-  private final Duration lease;
+  private final Steps steps;
+  private final TransactionContext transaction;
   private final @Nullable String name;
   private final boolean readOnly;
   private final CompletableFuture<Boolean> completed = new CompletableFuture<>();
 
   /** Returns a context under which every transaction that begins gets a guard. */
-  static Context watching(Context context, LockScope scope, Duration lease) {
-    Set<TransactionSynchronization> callers =
-        ReactiveTransaction.synchronizations(context.getOrDefault(TransactionContext.class, null));
-    return new TransactionSpottingContext(
-        context,
-        transaction -> {
-          Set<TransactionSynchronization> open = ReactiveTransaction.synchronizations(transaction);
-          if (open != null && !isSame(open, callers) && scope.isRunning()) {
-            synchronized (open) {
-              if (open.stream()
-                  .noneMatch(s -> s instanceof ReactiveCommitGuard g && g.guards(scope))) {
-                open.add(new ReactiveCommitGuard(scope, lease, transaction));
-              }
-            }
-          }
-        });
+  static Context watching(Context context, LockScope scope, Steps steps) {
+    return new TransactionSpottingContext(context, transaction -> guard(transaction, scope, steps));
   }
 
-  private static boolean isSame(Object one, @Nullable Object other) {
-    return one == other;
+  private static void guard(TransactionContext transaction, LockScope scope, Steps steps) {
+    Set<TransactionSynchronization> open = ReactiveTransaction.synchronizations(transaction);
+    if (open == null || !scope.isRunning() || ReactiveTransaction.surrounds(transaction, scope)) {
+      return;
+    }
+    synchronized (open) {
+      if (open.stream()
+          .noneMatch(s -> s instanceof ReactiveCommitGuard g && g.scope.equals(scope))) {
+        open.add(new ReactiveCommitGuard(scope, steps, transaction));
+      }
+    }
   }
 
-  private ReactiveCommitGuard(LockScope scope, Duration lease, TransactionContext transaction) {
+  private ReactiveCommitGuard(LockScope scope, Steps steps, TransactionContext transaction) {
     this.scope = scope;
-    this.lease = lease;
+    this.steps = steps;
+    this.transaction = transaction;
     this.name = transaction.getCurrentTransactionName();
     this.readOnly = transaction.isCurrentTransactionReadOnly();
   }
 
-  private boolean guards(LockScope other) {
-    return scope.equals(other);
-  }
-
   @Override
   public Mono<Void> beforeCommit(boolean readOnly) {
-    return await(this::confirm)
+    // While it is being resumed, the caller's transaction looks like a new one.
+    if (ReactiveTransaction.surrounds(transaction, scope)) {
+      return Mono.empty();
+    }
+    return steps
+        .await(this::confirm)
         .then(
-            Mono.<Void>fromRunnable(
-                () -> HeldKey.refuseCommitIfLost(scope.held(), scope.losses.isOwn(name))))
-        .doOnError(lost -> scope.losses.commitRefused());
+            Mono.fromRunnable(
+                () -> HeldKey.refuseCommitIfLost(scope.held(), () -> scope.losses.isOwn(name))));
   }
 
   private CompletableFuture<?> confirm() {
@@ -76,20 +72,20 @@ final class ReactiveCommitGuard implements TransactionSynchronization {
           false,
           null);
     }
-    // A commit that is itself cancelled never reports back.
-    Disposable limit =
-        Schedulers.parallel()
-            .schedule(() -> completed.complete(false), lease.toMillis(), MILLISECONDS);
-    completed.thenRun(limit::dispose);
+    completed.completeOnTimeout(false, LONGEST_COMMIT_SECONDS, SECONDS);
     scope.losses.commitBegan(this);
-    return HeldKey.forAll(scope.held(), key -> key.hold.confirm());
+    return HeldKey.confirm(scope.held());
   }
 
   @Override
   public Mono<Void> afterCompletion(int status) {
     return Mono.fromRunnable(
         () -> {
-          scope.losses.commitEnded(this, name, status == STATUS_COMMITTED && !readOnly);
+          if (status == STATUS_ROLLED_BACK) {
+            scope.rolledBack(this);
+          } else {
+            scope.losses.commitEnded(this, name, status == STATUS_COMMITTED && !readOnly);
+          }
           completed.complete(true);
         });
   }

@@ -1,5 +1,6 @@
 package dev.distlock.internal.aspect;
 
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -11,36 +12,65 @@ import org.jspecify.annotations.Nullable;
 /** The keys that were taken inside one transaction, which keeps them until it ends. */
 final class RetainedKeys implements HeldKey.User {
 
+  private final @Nullable RetainedKeys completing;
+
   // Guarded by this.
   private final Set<HeldKey> all = new LinkedHashSet<>();
   private final Map<String, HeldKey> latest = new HashMap<>();
-  private boolean ended;
+  private List<HeldKey> unconfirmed = new ArrayList<>();
+  private boolean retaining = true;
+
+  /**
+   * Creates an empty set.
+   *
+   * @param completing those of the transaction whose completion callback began this one
+   */
+  RetainedKeys(@Nullable RetainedKeys completing) {
+    this.completing = completing;
+  }
 
   synchronized void retain(List<HeldKey> keys) {
     for (HeldKey key : keys) {
-      if (!ended && !all.contains(key) && key.join(this)) {
+      if (retaining && !all.contains(key) && key.join(this)) {
         all.add(key);
+        unconfirmed.add(key);
         latest.put(key.hold.key(), key);
       }
     }
   }
 
-  synchronized @Nullable HeldKey find(String key) {
-    return ended ? null : latest.get(key);
+  /** Refuses the commit for keys that were lost under its work, even if they were not retained. */
+  synchronized void noteLosses(List<HeldKey> keys) {
+    keys.stream().filter(key -> key.hold.loss() != null).forEach(all::add);
   }
 
-  /** Asks the store about each key. {@link #refuseCommitIfLost} then has the answer. */
+  synchronized @Nullable HeldKey find(String key) {
+    HeldKey own = latest.get(key);
+    return own != null || completing == null ? own : completing.find(key);
+  }
+
+  /** Asks the store about each key, once. {@link #refuseCommitIfLost} then has the answer. */
   CompletableFuture<?> confirm() {
-    return HeldKey.forAll(keys(), key -> key.hold.confirm());
+    List<HeldKey> due;
+    synchronized (this) {
+      due = unconfirmed;
+      unconfirmed = new ArrayList<>();
+    }
+    return HeldKey.confirm(due);
   }
 
   void refuseCommitIfLost() {
-    HeldKey.refuseCommitIfLost(keys(), true);
+    HeldKey.refuseCommitIfLost(keys(), () -> true);
+  }
+
+  synchronized void stopRetaining() {
+    retaining = false;
   }
 
   CompletableFuture<?> release() {
     synchronized (this) {
-      ended = true;
+      retaining = false;
+      latest.clear();
     }
     return HeldKey.forAll(keys(), key -> key.leave(this));
   }

@@ -1,53 +1,112 @@
 package dev.distlock.internal.aspect;
 
+import static org.springframework.transaction.support.TransactionSynchronizationManager.getSynchronizations;
+import static org.springframework.transaction.support.TransactionSynchronizationManager.isActualTransactionActive;
+import static org.springframework.transaction.support.TransactionSynchronizationManager.isSynchronizationActive;
+import static org.springframework.transaction.support.TransactionSynchronizationManager.registerSynchronization;
+
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.TransactionSynchronization;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
  * Ties {@link RetainedKeys} to the thread's transaction. They live in its synchronizations, which
  * Spring suspends for {@code REQUIRES_NEW} and drops at the end, on whichever thread that comes.
+ *
+ * <p>The keys are released after every other completion callback, since some of those still write:
+ * a transactional {@code RedisTemplate} sends its {@code EXEC} there. Callbacks may re-enter.
  */
 final class ThreadTransaction {
 
-  private ThreadTransaction() {}
+  /** The keys of the transaction whose completion callbacks are running. */
+  @SuppressWarnings("ThreadLocalUsage") // one for each application context
+  private final ThreadLocal<@Nullable RetainedKeys> completing = new ThreadLocal<>();
 
   /** Returns null outside a transaction. */
-  static @Nullable RetainedKeys keys() {
-    if (!TransactionSynchronizationManager.isActualTransactionActive()
-        || !TransactionSynchronizationManager.isSynchronizationActive()) {
-      return null;
+  @Nullable RetainedKeys keys() {
+    if (!isOpen()) {
+      return completing.get();
     }
-    for (var synchronization : TransactionSynchronizationManager.getSynchronizations()) {
-      if (synchronization instanceof Release release) {
-        return release.keys;
-      }
+    RetainedKeys keys = keysIfAny();
+    if (keys == null) {
+      keys = new RetainedKeys(completing.get());
+      First first = new First(keys);
+      registerSynchronization(first);
+      registerSynchronization(first.last);
     }
-    RetainedKeys keys = new RetainedKeys();
-    TransactionSynchronizationManager.registerSynchronization(new Confirm(keys));
-    TransactionSynchronizationManager.registerSynchronization(new Release(keys));
     return keys;
   }
 
-  /** Runs as late as it can before the commit. */
-  private record Confirm(RetainedKeys keys) implements TransactionSynchronization {
-    @Override
-    public void beforeCommit(boolean readOnly) {
-      keys.confirm().join();
-      keys.refuseCommitIfLost();
+  /** Returns null unless a lock was asked for in the open transaction. */
+  @Nullable RetainedKeys keysIfAny() {
+    if (isOpen()) {
+      for (TransactionSynchronization synchronization : getSynchronizations()) {
+        if (synchronization instanceof First first && first.belongsTo(this)) {
+          return first.keys;
+        }
+      }
     }
+    return null;
   }
 
-  /** Runs first, so that after-commit listeners can take the same keys anew. */
-  private record Release(RetainedKeys keys) implements TransactionSynchronization {
+  private static boolean isOpen() {
+    return isActualTransactionActive() && isSynchronizationActive();
+  }
+
+  private final class First implements TransactionSynchronization {
+
+    final RetainedKeys keys;
+    Last last = new Last(this);
+    @Nullable RetainedKeys outer;
+
+    First(RetainedKeys keys) {
+      this.keys = keys;
+    }
+
+    boolean belongsTo(ThreadTransaction owner) {
+      return ThreadTransaction.this.equals(owner);
+    }
+
     @Override
     public int getOrder() {
       return HIGHEST_PRECEDENCE;
     }
 
+    /** Among synchronizations of the lowest precedence, the last to register runs last. */
+    @Override
+    public void beforeCompletion() {
+      last = new Last(this);
+      registerSynchronization(last);
+    }
+
     @Override
     public void afterCompletion(int status) {
-      keys.release().join();
+      keys.stopRetaining();
+      outer = completing.get();
+      completing.set(keys);
+    }
+  }
+
+  private final class Last implements TransactionSynchronization {
+
+    private final First first;
+
+    Last(First first) {
+      this.first = first;
+    }
+
+    /** Also reaches the transactions of a manager that {@link CommitGuard} does not know. */
+    @Override
+    public void beforeCommit(boolean readOnly) {
+      first.keys.confirm().join();
+      first.keys.refuseCommitIfLost();
+    }
+
+    @Override
+    public void afterCompletion(int status) {
+      if (equals(first.last)) {
+        completing.set(first.outer);
+        first.keys.release().join();
+      }
     }
   }
 }
