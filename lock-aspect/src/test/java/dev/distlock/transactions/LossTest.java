@@ -1,0 +1,162 @@
+package dev.distlock.transactions;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.distlock.LockHandle;
+import dev.distlock.LockLostException;
+import dev.distlock.async.LockedApp;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** The rarer ways in which a loss meets a transaction. */
+class LossTest extends TransactionFixture {
+
+  @RegisterExtension static final LockedApp APP = new LockedApp(Jdbc.class);
+
+  LossTest() {
+    super(APP);
+  }
+
+  @Test
+  void callerThatSwallowsTheLossCannotCommit() {
+    Work losing =
+        () -> {
+          increment();
+          loseNoticed();
+        };
+
+    assertLostAndRolledBack(() -> calls.transaction(swallowing(() -> calls.locked(key, losing))));
+  }
+
+  @Test
+  void callerThatSwallowsTheLossCannotCommitEvenAfterOptingOut() {
+    Work call = () -> calls.optingOut(key, this::incrementAndLoseUnnoticed);
+
+    assertLostAndRolledBack(() -> calls.transaction(swallowing(call)));
+  }
+
+  @Test
+  void bodyThatSwallowsARefusedCommitFailsDespiteAnEarlierOne() {
+    Work batch =
+        () -> {
+          calls.transaction(this::increment);
+          swallowing(
+                  () -> calls.transaction(() -> calls.locked(key, this::incrementAndLoseUnnoticed)))
+              .run();
+        };
+
+    assertThatThrownBy(() -> calls.locked(key, batch)).isInstanceOf(LockLostException.class);
+    assertCommittedAndFree(1);
+  }
+
+  @Test
+  void checkedExceptionDoesNotCommitAfterALoss() {
+    Work failing =
+        () -> {
+          incrementAndLoseUnnoticed();
+          throw new IOException("thrown by the test");
+        };
+
+    LockLostException lost = assertLostAndRolledBack(() -> calls.lockedTransaction(key, failing));
+
+    assertThat(lost.bodyFinished()).isFalse();
+  }
+
+  @Test
+  void lostSharedLockRollsBack() {
+    assertLostAndRolledBack(
+        () -> calls.transaction(() -> calls.shared(key, this::incrementAndLoseUnnoticed)));
+  }
+
+  @Test
+  void lostHandleRollsBackEvenUnderAManagerThatIsNoBean() {
+    var unknown = new TransactionTemplate(new JdbcTransactionManager(database));
+
+    assertLostAndRolledBack(
+        () ->
+            unknown.executeWithoutResult(
+                status -> {
+                  app.locks().acquire(key, Duration.ZERO).close();
+                  incrementAndLoseUnnoticed();
+                }));
+  }
+
+  @Test
+  void handleFromBeforeTheTransactionDoesNotGuardItAndReportsTheLossOnClose() {
+    LockHandle handle = app.locks().acquire(key, Duration.ZERO);
+
+    template.executeWithoutResult(status -> incrementAndLoseUnnoticed());
+
+    assertThatThrownBy(handle::close).isInstanceOf(LockLostException.class);
+    assertCommittedAndFree(1);
+  }
+
+  @Test
+  void lossDuringTheCallersCommitFailsNothing() throws Exception {
+    database.duringCommit(() -> app.delete(key));
+
+    calls.transaction(() -> calls.locked(key, this::increment));
+
+    assertCommittedAndFree(1);
+  }
+
+  @Test
+  void lossAfterAnInnerCommitDoesNotFailABodyThatReturns() throws Exception {
+    calls.locked(
+        key,
+        () -> {
+          calls.transaction(this::increment);
+          app.delete(key);
+        });
+
+    assertCommittedAndFree(1);
+  }
+
+  @Test
+  void readOnlyCommitDoesNotExcuseALaterLoss() {
+    template.setReadOnly(true);
+
+    assertLostAndRolledBack(
+        () ->
+            calls.locked(
+                key,
+                () -> {
+                  template.executeWithoutResult(status -> {});
+                  app.delete(key);
+                }));
+  }
+
+  @Test
+  void outerCallIsStillInterruptedAfterAnInnerOneHasLostItsLockToo() {
+    String innerKey = LockedApp.newKey();
+    Work outer =
+        () -> {
+          LockHandle outerLock = app.locks().current();
+          Work inner =
+              () -> {
+                app.delete(innerKey);
+                assertThatThrownBy(new CountDownLatch(1)::await)
+                    .isInstanceOf(InterruptedException.class);
+                app.delete(key);
+                // As if the first interrupt were still pending when the second loss is noticed.
+                Thread.currentThread().interrupt();
+                awaitLoss(outerLock);
+              };
+          swallowing(() -> calls.locked(innerKey, inner)).run();
+          new CountDownLatch(1).await();
+        };
+
+    assertThat(assertLostAndRolledBack(() -> calls.locked(key, outer)))
+        .hasCauseInstanceOf(InterruptedException.class);
+  }
+
+  private static Work swallowing(Work call) {
+    return () -> assertThatThrownBy(call::run).isInstanceOf(LockLostException.class);
+  }
+}

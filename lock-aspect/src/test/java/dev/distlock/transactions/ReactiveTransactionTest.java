@@ -1,0 +1,268 @@
+package dev.distlock.transactions;
+
+import static dev.distlock.async.LockedApp.until;
+import static dev.distlock.async.Publishers.HANDLE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.distlock.LockHandle;
+import dev.distlock.LockLostException;
+import dev.distlock.async.LockedApp;
+import dev.distlock.async.Publishers;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.transaction.reactive.TransactionSynchronization;
+import org.springframework.transaction.reactive.TransactionSynchronizationManager;
+import org.springframework.transaction.reactive.TransactionalOperator;
+import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+
+@Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+class ReactiveTransactionTest {
+
+  enum Nesting {
+    ONE_METHOD,
+    ANNOTATION_INSIDE_THE_LOCK,
+    OPERATOR_INSIDE_THE_LOCK,
+    ANNOTATION_AROUND_THE_LOCK,
+    OPERATOR_AROUND_THE_LOCK
+  }
+
+  @RegisterExtension
+  static final LockedApp APP = new LockedApp(R2dbc.class, R2dbc.Calls.class, Publishers.class);
+
+  private final R2dbc database = APP.bean(R2dbc.class);
+  private final R2dbc.Calls calls = APP.bean(R2dbc.Calls.class);
+  private final Publishers locked = APP.bean(Publishers.class);
+  private final TransactionalOperator operator = TransactionalOperator.create(database);
+  private final String key = LockedApp.newKey();
+  private final Mono<Integer> increment = database.increment(key);
+  private final Mono<Void> deleteKey = Mono.fromRunnable(() -> APP.delete(key));
+  private final Sinks.Empty<Void> commitGate = Sinks.empty();
+
+  @AfterEach
+  void stopDelaying() {
+    database.beforeEachRollback(Mono.empty());
+    database.beforeEachCommit(Mono.empty());
+  }
+
+  private <T> Mono<T> run(Nesting nesting, Mono<T> work) {
+    UnaryOperator<Mono<T>> slowly = call -> call.delayElement(Duration.ofMillis(5));
+    return switch (nesting) {
+      case ONE_METHOD -> calls.lockedTransaction(key, work);
+      case ANNOTATION_INSIDE_THE_LOCK -> locked.waiting(key, calls.transaction(work));
+      case OPERATOR_INSIDE_THE_LOCK -> locked.waiting(key, operator.transactional(work));
+      case ANNOTATION_AROUND_THE_LOCK -> calls.transaction(slowly.apply(locked.waiting(key, work)));
+      case OPERATOR_AROUND_THE_LOCK ->
+          operator.transactional(slowly.apply(locked.waiting(key, work)));
+    };
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void lockIsHeldUntilTheCommitHasEnded(Nesting nesting) {
+    database.beforeEachCommit(commitGate.asMono());
+    var result = run(nesting, increment).toFuture();
+    awaitCommit();
+
+    assertThat(APP.locks().tryAcquire(key)).isEmpty();
+    commitGate.tryEmitEmpty();
+    assertThat(result.join()).isOne();
+    assertCommittedAndFree(1);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void noUpdateIsLost(Nesting nesting) {
+    Flux.range(0, 24).flatMap(caller -> run(nesting, increment), 8).blockLast();
+
+    assertCommittedAndFree(24);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void errorRollsBackAndFreesTheLock(Nesting nesting) {
+    RuntimeException failure = new IllegalStateException();
+
+    assertThatThrownBy(run(nesting, increment.then(Mono.error(failure)))::block).isSameAs(failure);
+    assertCommittedAndFree(0);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void keyThatVanishedAMomentAgoRollsBack(Nesting nesting) {
+    assertLostAndRolledBack(run(nesting, increment.then(deleteKey)));
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void cancelBeforeTheCommitRollsBackAndFreesTheLock(Nesting nesting) {
+    cancelWhileWorking(work -> run(nesting, work));
+
+    APP.awaitFree(key);
+    assertCommittedAndFree(0);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void cancelDuringTheCommitKeepsTheLockUntilItHasEnded(Nesting nesting) {
+    database.beforeEachCommit(commitGate.asMono());
+    Disposable call = run(nesting, increment).subscribe();
+    awaitCommit();
+
+    call.dispose();
+
+    assertThat(APP.locks().tryAcquire(key)).isEmpty();
+    commitGate.tryEmitEmpty();
+    APP.awaitFree(key);
+    assertCommittedAndFree(1);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"ONE_METHOD", "OPERATOR_INSIDE_THE_LOCK"})
+  void lossDuringTheCommitDoesNotFailTheCall(Nesting nesting) {
+    database.beforeEachCommit(commitGate.asMono());
+    CompletableFuture<LockHandle> handle = new CompletableFuture<>();
+    var result = run(nesting, HANDLE.doOnNext(handle::complete).then(increment)).toFuture();
+    awaitCommit();
+
+    APP.delete(key);
+    until(() -> !handle.join().isHeld());
+    commitGate.tryEmitEmpty();
+
+    assertThat(result.join()).isOne();
+    assertCommittedAndFree(1);
+  }
+
+  @Test
+  void lossRollsBackATransactionThatIsStillWorking() {
+    CompletableFuture<Integer> status = new CompletableFuture<>();
+    Mono<?> register =
+        register(
+            new TransactionSynchronization() {
+              @Override
+              public Mono<Void> afterCompletion(int outcome) {
+                return Mono.fromRunnable(() -> status.complete(outcome));
+              }
+            });
+
+    assertLostAndRolledBack(
+        calls.lockedTransaction(key, register.then(increment).then(deleteKey).then(Mono.never())));
+    assertThat(status.join()).isEqualTo(TransactionSynchronization.STATUS_ROLLED_BACK);
+  }
+
+  @Test
+  void callerThatSwallowsTheLossCannotCommit() {
+    Mono<Object> losing = locked.mono(key, increment.then(deleteKey).then(Mono.never()));
+
+    assertLostAndRolledBack(calls.transaction(losing.onErrorComplete(LockLostException.class)));
+  }
+
+  @Test
+  void transactionReentersItsLock() {
+    Mono<Integer> call = locked.mono(key, increment);
+
+    calls.transaction(call.then(call)).block();
+
+    assertCommittedAndFree(2);
+  }
+
+  @Test
+  void optingOutReleasesWhenThePublisherEnds() {
+    Mono<Boolean> lockedAfterwards =
+        locked.optingOut(key, increment).map(amount -> APP.isLocked(key));
+
+    assertThat(calls.transaction(lockedAfterwards).block()).isFalse();
+    assertCommittedAndFree(1);
+  }
+
+  @Test
+  void callersTransactionCommitsAfterANewOneHasRunInsideTheLock() {
+    Mono<Integer> work = calls.newTransaction(increment).then(increment);
+
+    calls.transaction(locked.mono(key, work)).block();
+
+    assertCommittedAndFree(2);
+  }
+
+  @Test
+  void newTransactionInsideTheLockIsConfirmedThoughTheCallerHasOneToo() {
+    Mono<Void> work = calls.newTransaction(increment.then(deleteKey));
+
+    assertLostAndRolledBack(calls.transaction(locked.mono(key, work)));
+  }
+
+  @Test
+  void lossUnderANewTransactionLetsTheCallersRollBackAndFreeItsOtherLocks() {
+    database.beforeEachRollback(Mono.delay(Duration.ofMillis(50)));
+    String otherKey = LockedApp.newKey();
+    Mono<?> work = calls.newTransaction(increment.then(deleteKey).then(Mono.never()));
+
+    assertLostAndRolledBack(
+        calls.transaction(locked.mono(otherKey, Mono.empty()).then(locked.mono(key, work))));
+    assertThat(APP.isLocked(otherKey)).isFalse();
+  }
+
+  @Test
+  void transactionThatIsCancelledWhileSuspendedFreesItsLocksOnceItIsGarbage() {
+    database.beforeEachRollback(Mono.delay(Duration.ofMillis(50)));
+
+    cancelWhileWorking(work -> calls.transaction(locked.mono(key, calls.newTransaction(work))));
+
+    until(
+        () -> {
+          System.gc();
+          return !APP.isLocked(key);
+        });
+  }
+
+  @Test
+  void afterCommitCallbackCanTakeTheLockThatTheTransactionRetained() {
+    var callback =
+        new TransactionSynchronization() {
+          @Override
+          public Mono<Void> afterCommit() {
+            return locked.mono(key, Mono.empty());
+          }
+        };
+
+    calls.transaction(register(callback).then(locked.mono(key, increment))).block();
+
+    assertCommittedAndFree(1);
+  }
+
+  private static Mono<?> register(TransactionSynchronization callback) {
+    return TransactionSynchronizationManager.forCurrentTransaction()
+        .doOnNext(transaction -> transaction.registerSynchronization(callback));
+  }
+
+  private void cancelWhileWorking(UnaryOperator<Mono<Void>> call) {
+    Sinks.Empty<Void> never = Sinks.empty();
+    Disposable subscription = call.apply(increment.then(never.asMono())).subscribe();
+    until(() -> never.currentSubscriberCount() == 1);
+    subscription.dispose();
+  }
+
+  private void awaitCommit() {
+    until(() -> commitGate.currentSubscriberCount() == 1);
+  }
+
+  private void assertLostAndRolledBack(Mono<?> call) {
+    assertThatThrownBy(call::block).isInstanceOf(LockLostException.class);
+    assertCommittedAndFree(0);
+  }
+
+  private void assertCommittedAndFree(int amount) {
+    assertThat(APP.isLocked(key)).as("locked").isFalse();
+    assertThat(database.read(key).block()).as("committed").isEqualTo(amount);
+  }
+}
