@@ -7,6 +7,7 @@ import java.util.Deque;
 final class Cleanup implements AutoCloseable {
 
   private final Deque<Runnable> steps = new ArrayDeque<>();
+  private boolean closed;
 
   static Cleanup atExit() {
     var cleanup = new Cleanup();
@@ -18,8 +19,13 @@ final class Cleanup implements AutoCloseable {
     steps.push(step);
   }
 
+  synchronized boolean isClosed() {
+    return closed;
+  }
+
   @Override
   public synchronized void close() {
+    closed = true;
     while (!steps.isEmpty()) {
       try {
         steps.pop().run();

@@ -11,18 +11,30 @@ public final class DemoMain {
 
   public static void main(String[] args) throws InterruptedException {
     LoggingSystem.get(DemoMain.class.getClassLoader()).setLogLevel(null, LogLevel.OFF);
+    Cleanup cleanup = Cleanup.atExit();
     // An exit of its own, or Maven would bury the message under its report of a failed goal.
     try {
-      System.exit(run(Options.from(System.getProperties())));
-    } catch (DemoException e) {
-      System.err.println(e.getMessage());
+      System.exit(run(Options.from(System.getProperties()), cleanup));
+    } catch (RuntimeException e) {
+      // After Ctrl-C, whatever was under way fails, and that is no news.
+      if (!cleanup.isClosed()) {
+        report(e);
+      }
       System.exit(2);
     }
   }
 
-  private static int run(Options options) throws InterruptedException {
+  private static void report(RuntimeException e) {
+    if (e instanceof DemoException) {
+      System.err.println(e.getMessage());
+    } else {
+      e.printStackTrace();
+    }
+  }
+
+  private static int run(Options options, Cleanup cleanup) throws InterruptedException {
     System.out.printf("Starting %d sellers, each in its own JVM...%n", options.sellers());
-    Demo demo = Demo.start(options, Cleanup.atExit());
+    Demo demo = Demo.start(options, cleanup);
     System.out.printf("  Redis     %s%n", demo.redis());
     System.out.printf("  Database  %s%n", demo.database());
     for (Seller seller : demo.fleet().sellers()) {

@@ -23,6 +23,7 @@ final class Fleet {
     Map<String, String> settings = new HashMap<>(backEnds);
     settings.put("server.address", Ports.HOST);
     settings.put("server.port", "0");
+    settings.put("spring.datasource.hikari.maximum-pool-size", "5");
     settings.put("spring.main.banner-mode", "off");
     settings.put("logging.level.root", "warn");
 

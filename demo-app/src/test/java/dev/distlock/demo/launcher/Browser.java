@@ -1,6 +1,6 @@
 package dev.distlock.demo.launcher;
 
-import static dev.distlock.demo.launcher.SharedDemo.patiently;
+import static dev.distlock.demo.launcher.Patience.patiently;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -40,8 +40,10 @@ final class Browser implements AutoCloseable {
       command.add("--no-sandbox");
     }
     command.add("about:blank");
+    var builder = new ProcessBuilder(command);
+    builder.environment().put("TMPDIR", profile.toString());
     process =
-        new ProcessBuilder(command)
+        builder
             .redirectErrorStream(true)
             .redirectOutput(profile.resolve("chromium.log").toFile())
             .start();

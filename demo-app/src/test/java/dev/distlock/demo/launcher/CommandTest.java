@@ -1,6 +1,6 @@
 package dev.distlock.demo.launcher;
 
-import static dev.distlock.demo.launcher.SharedDemo.patiently;
+import static dev.distlock.demo.launcher.Patience.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.condition.OS.LINUX;
 
@@ -62,7 +62,6 @@ class CommandTest {
   @Test
   @Tag("matrix")
   void onTheUsersServersItComparesExitsAndLeavesRedisAsItWas() throws Exception {
-    System.setProperty("h2.bindAddress", "127.0.0.1");
     Server h2 = Server.createTcpServer("-tcpPort", "0", "-ifNotExists").start();
     try (var redis = RedisServer.start("--requirepass", "admin")) {
       redis.commands().set("lock:sales-report", "the user's own");

@@ -1,7 +1,7 @@
 package dev.distlock.demo.launcher;
 
+import static dev.distlock.demo.launcher.Patience.patiently;
 import static dev.distlock.demo.launcher.SharedDemo.DEMO;
-import static dev.distlock.demo.launcher.SharedDemo.patiently;
 import static dev.distlock.demo.launcher.SharedDemo.sellerAddress;
 import static org.assertj.core.api.Assertions.assertThat;
 
