@@ -50,8 +50,10 @@ final class KeyQueue extends Monitor {
   /** How long the sight of a holder counts as evidence: three re-asks. */
   static final long EVIDENCE_NANOS = MILLISECONDS.toNanos(750);
 
-  private static final long NEVER = Long.MIN_VALUE;
   private static final System.Logger LOG = System.getLogger(LockEngine.class.getName());
+
+  /** News, heard at one instant, that the key had a holder at or after an earlier one. */
+  private record Sighting(long since, long heardAt) {}
 
   final String key;
 
@@ -60,7 +62,7 @@ final class KeyQueue extends Monitor {
   private final List<Claim> claims = new ArrayList<>(0);
   private final List<Lease> readers = new ArrayList<>(0);
   private @Nullable Lease writer;
-  private long holderSeenAt = NEVER;
+  private @Nullable Sighting sighting;
   private @Nullable StoreFault lastFault;
   private boolean forgotten;
 
@@ -144,7 +146,7 @@ final class KeyQueue extends Monitor {
     if (waiter.removed) {
       return;
     }
-    if (isBlocked(waiter) || (holderSeenAt > waiter.arrivedAt && hasRecentEvidence())) {
+    if (isBlocked(waiter) || sawHolderSince(waiter.arrivedAt)) {
       refuse(waiter, busyFor(waiter));
     } else if (now() >= waiter.giveUpAt) {
       refuse(waiter, Refusal.unavailable(key, lastFault));
@@ -185,7 +187,7 @@ final class KeyQueue extends Monitor {
   }
 
   void foundBusy(Claim claim, long askedAt) {
-    holderSeenAt = now();
+    sighting = new Sighting(askedAt, now());
     lastFault = null;
     // A caller that came after the ask may know that the holder has left since.
     for (Waiter waiter : List.copyOf(overdue)) {
@@ -199,7 +201,7 @@ final class KeyQueue extends Monitor {
   }
 
   void failed(Claim claim, StoreFault fault) {
-    holderSeenAt = NEVER;
+    sighting = null;
     lastFault = fault;
     if (fault.kind() == StoreFault.Kind.PERMANENT) {
       refuseAll(
@@ -220,9 +222,9 @@ final class KeyQueue extends Monitor {
 
   void ended(Lease lease, boolean lost) {
     if (lost) {
-      holderSeenAt = NEVER;
+      sighting = null;
     } else if (!waiters.isEmpty() && excludedLocally(waiters.getFirst())) {
-      holderSeenAt = now();
+      sighting = new Sighting(now(), now());
     }
     if (lease.equals(writer)) {
       writer = null;
@@ -291,11 +293,13 @@ final class KeyQueue extends Monitor {
   }
 
   private boolean standsInLine() {
-    return !claims.isEmpty() && claims.get(0).isInLine() && hasRecentEvidence();
+    return !claims.isEmpty() && claims.get(0).isInLine() && sawHolderSince(0);
   }
 
-  private boolean hasRecentEvidence() {
-    return holderSeenAt > now() - EVIDENCE_NANOS;
+  private boolean sawHolderSince(long instant) {
+    return sighting != null
+        && sighting.since() >= instant
+        && sighting.heardAt() > now() - EVIDENCE_NANOS;
   }
 
   /** Busy, unless the waiter had time left and only the shutdown made it overdue. */
