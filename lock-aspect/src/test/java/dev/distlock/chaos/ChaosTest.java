@@ -1,0 +1,106 @@
+package dev.distlock.chaos;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.distlock.chaos.History.Counter;
+import dev.distlock.testkit.ChildJvm;
+import dev.distlock.testkit.SentinelRedis;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Runs {@link Worker} processes on Redis with Sentinel, at default settings but for a short lease,
+ * while the {@link Nemesis} causes faults. Then the {@link Checker} judges what they recorded.
+ *
+ * <p>The run goes on until it has both {@code -Dchaos.acquisitions} and {@code -Dchaos.faults}, and
+ * fails if {@code -Dchaos.seconds} pass first. {@code -Dchaos.seed} repeats the faults, though not
+ * their timing.
+ */
+@Tag("matrix")
+@EnabledOnOs(value = OS.LINUX, disabledReason = "compares System.nanoTime() between processes")
+class ChaosTest {
+
+  static final long LEASE_MILLIS = 500;
+
+  /** The fleet must get this much done after each fault, which shows that it has recovered. */
+  private static final int ACQUISITIONS_BETWEEN_FAULTS = 500;
+
+  private static final Duration RECOVERY = Duration.ofSeconds(30);
+
+  private final long acquisitions = Long.getLong("chaos.acquisitions", 50_000);
+  private final int faults = Integer.getInteger("chaos.faults", Nemesis.DECK_SIZE);
+  private final long seconds = Long.getLong("chaos.seconds", 180);
+  private final long seed = Long.getLong("chaos.seed", System.currentTimeMillis());
+  private final long startedAt = System.nanoTime();
+
+  @AutoClose private final SentinelRedis redis = SentinelRedis.start();
+
+  @Test
+  void leasesNeverOverlapAndNoUpdateIsLost(@TempDir Path directory)
+      throws IOException, InterruptedException {
+    History history = new History(directory);
+    ChildJvm.Builder launcher =
+        ChildJvm.of(Worker.class)
+            .jvmArgs("-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
+            .properties(redis.springProperties())
+            .properties(Map.of("distributed-lock.lease-time", LEASE_MILLIS + "ms"))
+            .args(directory.toString());
+    System.out.println("Chaos seed: " + seed);
+
+    boolean finished;
+    try (Fleet fleet = new Fleet(launcher)) {
+      finished = torment(fleet, history);
+    }
+
+    List<Tenure> tenures = history.tenures();
+    var findings = Checker.check(tenures, new Register(directory, history)::value);
+    long shared = tenures.stream().filter(Tenure::isShared).count();
+    for (Counter counter : Counter.values()) {
+      System.out.printf("%-12s %,12d%n", counter, history.count(counter));
+    }
+    System.out.printf("%-12s %,12d%nViolations: %s%n", "SHARED", shared, findings.keySet());
+    assertThat(findings).as("violations, with seed " + seed).isEmpty();
+    assertThat(finished).as("reached its acquisitions and faults in %d s", seconds).isTrue();
+  }
+
+  private boolean torment(Fleet fleet, History history) throws InterruptedException {
+    fleet.awaitReady();
+    Nemesis nemesis = new Nemesis(redis, fleet, seed);
+    int struck = 0;
+    boolean enough = false;
+    awaitProgress(fleet, history);
+    while (!enough && System.nanoTime() - startedAt < SECONDS.toNanos(seconds)) {
+      nemesis.strike();
+      awaitProgress(fleet, history);
+      enough = ++struck >= faults && history.count(Counter.ACQUIRED) >= acquisitions;
+    }
+    long elapsed = NANOSECONDS.toSeconds(System.nanoTime() - startedAt);
+    System.out.printf("%d faults in %d s: %s%n", struck, elapsed, nemesis.caused());
+    return enough;
+  }
+
+  /** Takes a lease at the least, so that a fault's consequences have time to be recorded. */
+  private void awaitProgress(Fleet fleet, History history) {
+    long target = history.count(Counter.ACQUIRED) + ACQUISITIONS_BETWEEN_FAULTS;
+    await("the fleet acquires locks again")
+        .pollDelay(Duration.ofMillis(LEASE_MILLIS))
+        .atMost(RECOVERY)
+        .until(
+            () -> {
+              fleet.checkAlive();
+              return history.count(Counter.ACQUIRED) >= target;
+            });
+  }
+}

@@ -1,0 +1,64 @@
+package dev.distlock.chaos;
+
+import dev.distlock.testkit.ChildJvm;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** The worker processes. */
+final class Fleet implements AutoCloseable {
+
+  static final int SIZE = 3;
+
+  private static final Duration START_UP = Duration.ofMinutes(1);
+
+  private final ChildJvm.Builder launcher;
+  private final List<ChildJvm> workers = new ArrayList<>();
+  private final Set<ChildJvm> starting = new HashSet<>();
+
+  Fleet(ChildJvm.Builder launcher) {
+    this.launcher = launcher;
+    for (int i = 0; i < SIZE; i++) {
+      workers.add(launch());
+    }
+  }
+
+  ChildJvm worker(int index) {
+    return workers.get(index);
+  }
+
+  /** Does not wait for the replacement, so it starts in the midst of the next faults. */
+  void killAndReplace(int index) {
+    ChildJvm victim = workers.get(index);
+    victim.kill();
+    starting.remove(victim);
+    workers.set(index, launch());
+  }
+
+  void awaitReady() {
+    starting.forEach(worker -> worker.awaitLine(Worker.READY, START_UP));
+    starting.clear();
+  }
+
+  /** A worker ends by itself only on an exception that the API does not declare. */
+  void checkAlive() {
+    for (ChildJvm worker : workers) {
+      if (!worker.isAlive()) {
+        worker.awaitLine(line -> false, START_UP); // fails, quoting its last lines
+      }
+    }
+  }
+
+  private ChildJvm launch() {
+    ChildJvm worker = launcher.start();
+    starting.add(worker);
+    return worker;
+  }
+
+  @Override
+  public void close() {
+    workers.forEach(ChildJvm::kill);
+  }
+}

@@ -1,0 +1,133 @@
+package dev.distlock.chaos;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.distlock.DistributedLocks;
+import dev.distlock.LockBusyException;
+import dev.distlock.LockHandle;
+import dev.distlock.LockLostException;
+import dev.distlock.LockMode;
+import dev.distlock.LockOptions;
+import dev.distlock.LockUnavailableException;
+import dev.distlock.chaos.History.Counter;
+import dev.distlock.support.LockNode;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
+
+/** One process of the fleet. It locks, updates the register and records, until it is killed. */
+public final class Worker {
+
+  static final String READY = "worker ready";
+
+  private static final int QUICK_THREADS = 32;
+  private static final int HOT = 1;
+  private static final int SLOW_STEPS = 8;
+  private static final long STEP_NANOS = MILLISECONDS.toNanos(5);
+
+  private final DistributedLocks locks;
+  private final History history;
+  private final Register register;
+
+  private Worker(DistributedLocks locks, History history, Register register) {
+    this.locks = locks;
+    this.history = history;
+    this.register = register;
+  }
+
+  /** Takes the directory of the history and the register. Settings are system properties. */
+  public static void main(String[] args) throws IOException {
+    Thread.setDefaultUncaughtExceptionHandler(
+        (thread, unforeseen) -> {
+          unforeseen.printStackTrace();
+          Runtime.getRuntime().halt(1);
+        });
+    Path directory = Path.of(args[0]);
+    History history = new History(directory);
+    Worker worker =
+        new Worker(LockNode.start(Map.of()).locks(), history, new Register(directory, history));
+    Resource.SLOW.forEach(key -> worker.repeat(() -> List.of(key), SLOW_STEPS));
+    for (int i = 0; i < QUICK_THREADS; i++) {
+      worker.repeat(Worker::quickKeys, 0);
+    }
+    System.out.println(READY);
+  }
+
+  /** Now and then two keys, in any order. One key is hot, so that leases are handed on. */
+  private static List<Resource> quickKeys() {
+    RandomGenerator random = ThreadLocalRandom.current();
+    return Stream.generate(
+            () -> random.nextInt(10) == 0 ? HOT : random.nextInt(Resource.QUICK.size()))
+        .map(Resource.QUICK::get)
+        .limit(random.nextInt(20) == 0 ? 2 : 1)
+        .distinct()
+        .toList();
+  }
+
+  private void repeat(Supplier<List<Resource>> keys, int steps) {
+    Runnable loop =
+        () -> {
+          while (true) {
+            attempt(keys.get(), steps);
+          }
+        };
+    new Thread(loop).start();
+  }
+
+  private void attempt(List<Resource> keys, int steps) {
+    RandomGenerator random = ThreadLocalRandom.current();
+    // A short wait, so that a key stuck with a paused holder does not gather every thread.
+    Duration wait = Duration.ofMillis(random.nextInt(10) == 0 ? 0 : steps > 0 ? 2_000 : 30);
+    LockOptions options = keys.get(0).options(random).withWaitTime(wait);
+    int permits = options.mode() == LockMode.SHARED ? options.permits() : 0;
+    try (LockHandle lock = locks.acquire(keys.stream().map(Resource::name).toList(), options)) {
+      history.increment(Counter.ACQUIRED);
+      // Some quick holders linger, or an overlap would have little chance to show.
+      int stay = steps == 0 && random.nextInt(10) == 0 ? 1 : steps;
+      keys.forEach(key -> use(lock, key, permits, stay));
+    } catch (LockBusyException e) {
+      history.increment(Counter.BUSY);
+    } catch (LockUnavailableException e) {
+      history.increment(Counter.UNAVAILABLE);
+    } catch (LockLostException e) {
+      history.increment(Counter.LOST);
+    }
+  }
+
+  /** Writes even when the lock is known to be lost, as a holder that was paused just then would. */
+  private void use(LockHandle lock, Resource key, int permits, int steps) {
+    int row = history.begin(key, permits, lock.fencingToken(key.name()));
+    observe(lock, row);
+    OptionalInt value = register.read(key, row);
+    for (int i = 0; i < steps && observe(lock, row); i++) {
+      LockSupport.parkNanos(STEP_NANOS);
+    }
+    if (permits > 0) {
+      observe(lock, row);
+      return;
+    }
+    OptionalInt written = value.isEmpty() ? value : register.write(key, row, value.getAsInt() + 1);
+    written.ifPresentOrElse(
+        accepted -> history.wrote(row, accepted), () -> history.increment(Counter.FENCED_OFF));
+    if (observe(lock, row) && written.isEmpty()) {
+      history.wrote(row, Tenure.REFUSED_IN_LEASE);
+    }
+  }
+
+  private boolean observe(LockHandle lock, int row) {
+    long before = System.nanoTime();
+    boolean held = lock.isHeld();
+    if (held) {
+      history.heldAt(row, before);
+    }
+    return held;
+  }
+}
