@@ -137,6 +137,8 @@ class ReactiveTransactionTest {
 
     APP.delete(key);
     until(() -> !handle.join().isHeld());
+    // Two round trips, in which a cancel that ignored the commit would arrive.
+    APP.locks().acquire(LockedApp.newKey(), Duration.ZERO).close();
     commitGate.tryEmitEmpty();
 
     assertThat(result.join()).isOne();
