@@ -240,12 +240,9 @@ final class KeyQueue extends Monitor {
 
   @Override
   void settle() {
-    if (!overdue.isEmpty() && (writer != null || !readers.isEmpty() || standsInLine())) {
-      for (Waiter waiter : List.copyOf(overdue)) {
-        if (isBlocked(waiter)) {
-          refuse(waiter, busyFor(waiter));
-        }
-      }
+    // From the front only, or a burst of readers would cost a scan of them all at each event.
+    while (!overdue.isEmpty() && isBlocked(overdue.getFirst())) {
+      refuse(overdue.getFirst(), busyFor(overdue.getFirst()));
     }
     matchClaimsToWaiters();
     if (!forgotten && waiters.isEmpty() && writer == null && readers.isEmpty()) {
