@@ -94,6 +94,20 @@ class LeaseTimingTest {
     assertThat(warnings).singleElement().asString().contains("job", "was lost");
   }
 
+  @Test
+  void lockHandedToAWaiterInTheMidstOfItsCancelIsFreed() {
+    Hold hold = take(near, 30_000);
+    CompletableFuture<?> waiter = request(near, 30_000);
+    // Runs once the future is cancelled, and before the waiter has left its queue.
+    waiter.whenComplete((holds, cancelled) -> hold.release());
+
+    waiter.cancel(false);
+    world.time.runFor(5 * MS);
+
+    assertThat(world.key("job").inspect()).isEmpty();
+    assertThat(near.engine().isIdle()).isTrue();
+  }
+
   private Hold take(Node node, long leaseMillis) {
     CompletableFuture<Hold> hold = acquire(node, leaseMillis);
     world.time.runFor(5 * MS);
@@ -102,8 +116,10 @@ class LeaseTimingTest {
   }
 
   private static CompletableFuture<Hold> acquire(Node node, long leaseMillis) {
-    return node.engine()
-        .acquire(List.of("job"), new Terms(false, 1, leaseMillis, 0), Call.PATIENT)
-        .thenApply(holds -> holds.get(0));
+    return request(node, leaseMillis).thenApply(holds -> holds.get(0));
+  }
+
+  private static CompletableFuture<List<Hold>> request(Node node, long leaseMillis) {
+    return node.engine().acquire(List.of("job"), new Terms(false, 1, leaseMillis, 0), Call.PATIENT);
   }
 }
