@@ -9,6 +9,7 @@ import dev.distlock.DistributedLocks;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockHandle;
 import dev.distlock.LockLostException;
+import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.aspect.LockObserver;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.RedisServer;
@@ -17,7 +18,9 @@ import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationHandler;
 import io.micrometer.observation.ObservationRegistry;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -240,6 +243,36 @@ class LockObservationsTest {
     assertThatThrownBy(() -> jobs.run(KEY, failing)).isSameAs(own);
     assertThat(registry.getCurrentObservation()).isNull();
     assertThat(redis.commands().exists("lock:" + KEY)).isZero();
+  }
+
+  @Test
+  void outageIsAnOutcomeAndAnError() {
+    redis.commands().configSet("maxmemory", "1");
+    try {
+      assertThatThrownBy(() -> jobs.run(KEY, () -> ""))
+          .isInstanceOf(LockUnavailableException.class);
+    } finally {
+      redis.commands().configSet("maxmemory", "0");
+    }
+
+    assertThat(outcomes()).containsExactly(WAIT + " unavailable");
+    assertThat(recorder.stopped.get(0).getError()).hasMessageNotContaining(KEY);
+  }
+
+  @Test
+  void observationsSwitchedOffLeaveTheBodyUnderTheCaller() throws Exception {
+    Map<String, String> off = new HashMap<>(LockNode.LOCAL);
+    off.put("management.observations.enable.distributed.lock", "false");
+    try (LockNode quiet = Operated.start(off, Jobs.class, Micrometer.class)) {
+      ObservationRegistry own = quiet.bean(ObservationRegistry.class);
+      Observation request = Observation.start("request", own);
+
+      assertThat(
+              request.scopedChecked(
+                  () -> quiet.bean(Jobs.class).run(KEY, own::getCurrentObservation)))
+          .isSameAs(request);
+      assertThat(quiet.bean(MeterRegistry.class).find(HOLD).timers()).isEmpty();
+    }
   }
 
   @Test
