@@ -25,7 +25,6 @@ class ArchitectureTest {
         layeredArchitecture()
             .consideringOnlyDependenciesInLayers()
             .ensureAllClassesAreContainedInArchitecture()
-            .withOptionalLayers(true)
             .layer("api")
             .definedBy("dev.distlock", "dev.distlock.internal")
             .layer("autoconfigure")
