@@ -93,7 +93,11 @@ class ManyKeysTest extends OnRedis {
   void hundredFreeKeysShareTheirScriptCalls() {
     redis.commands().configResetstat();
 
-    locked.failFast(keys(freshKey(), 100), () -> "done");
+    // Where one batch ends depends on thread scheduling, so this takes the mean of many calls.
+    int rounds = 20;
+    for (int i = 0; i < rounds; i++) {
+      locked.failFast(keys(freshKey(), 100), () -> "done");
+    }
 
     int calls =
         SCRIPT_CALLS
@@ -101,7 +105,7 @@ class ManyKeysTest extends OnRedis {
             .results()
             .mapToInt(match -> Integer.parseInt(match.group(1)))
             .sum();
-    assertThat(calls).isBetween(2, 10);
+    assertThat(calls).isBetween(2 * rounds, 10 * rounds);
   }
 
   @Test
