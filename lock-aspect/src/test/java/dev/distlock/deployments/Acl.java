@@ -3,6 +3,10 @@ package dev.distlock.deployments;
 import static dev.distlock.faults.Fixture.with;
 
 import dev.distlock.testkit.RedisServer;
+import io.lettuce.core.codec.StringCodec;
+import io.lettuce.core.output.StatusOutput;
+import io.lettuce.core.protocol.CommandArgs;
+import io.lettuce.core.protocol.CommandType;
 import java.util.Map;
 
 /** Servers with an ACL user, and the rules that the manual gives. */
@@ -19,16 +23,20 @@ final class Acl {
 
   private Acl() {}
 
-  /** The default user has another password, so that a connection without credentials fails. */
   static RedisServer startServer(String rules) {
-    String args = "--requirepass admin --user app on >secret " + rules;
-    return RedisServer.start(args.split(" ", -1));
+    RedisServer redis = RedisServer.start("--requirepass", "admin");
+    addUser(redis, rules);
+    return redis;
   }
 
-  static Map<String, String> asUser(RedisServer redis) {
-    return with(
-        redis.springProperties(),
-        "spring.data.redis.username=app",
-        "spring.data.redis.password=secret");
+  static void addUser(RedisServer redis, String rules) {
+    StringCodec codec = StringCodec.UTF8;
+    var args =
+        new CommandArgs<>(codec).addValues(("SETUSER app on >secret " + rules).split(" ", -1));
+    redis.commands().dispatch(CommandType.ACL, new StatusOutput<>(codec), args);
+  }
+
+  static Map<String, String> asUser(Map<String, String> settings) {
+    return with(settings, "spring.data.redis.username=app", "spring.data.redis.password=secret");
   }
 }

@@ -9,7 +9,10 @@ import dev.distlock.testkit.ClusterRedis;
 import dev.distlock.testkit.RedisDeployment;
 import dev.distlock.testkit.RedisServer;
 import dev.distlock.testkit.SentinelRedis;
+import io.lettuce.core.AclSetuserArgs;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Nested;
@@ -65,6 +68,36 @@ class ContractMatrixTest {
     }
   }
 
+  abstract static class AsLeastPrivilegedUser<T extends RedisDeployment> extends On<T> {
+    private final List<RedisServer> servers;
+
+    AsLeastPrivilegedUser(
+        T redis, Function<T, List<RedisServer>> servers, String moreRules, String... settings) {
+      super(redis, settings);
+      this.servers = servers.apply(redis);
+      this.servers.forEach(server -> Acl.addUser(server, Acl.LEAST + moreRules));
+    }
+
+    @Override
+    protected Map<String, String> properties() {
+      return Acl.asUser(super.properties());
+    }
+
+    /** A denied PUBLISH, SUBSCRIBE or INFO would fail no test, as the library does without. */
+    @AfterAll
+    void scriptsRanAsThatUserAndNothingWasDenied() {
+      assertThat(servers)
+          .flatMap(server -> server.commands().clientList().lines().toList())
+          .filteredOn(client -> client.contains(" cmd=eval"))
+          .isNotEmpty()
+          .allMatch(client -> client.contains(" user=app"));
+      assertThat(servers)
+          .flatMap(server -> server.commands().aclLog())
+          .map(denial -> denial.get("object").toString())
+          .allMatch(driversGreeting -> driversGreeting.startsWith("client"));
+    }
+  }
+
   @Nested
   class PasswordAndDatabase extends OnDatabaseFive {
     PasswordAndDatabase() {
@@ -80,22 +113,9 @@ class ContractMatrixTest {
   }
 
   @Nested
-  class LeastPrivilegedUser extends On<RedisServer> {
+  class LeastPrivilegedUser extends AsLeastPrivilegedUser<RedisServer> {
     LeastPrivilegedUser() {
-      super(Acl.startServer(Acl.LEAST));
-    }
-
-    @Override
-    protected Map<String, String> properties() {
-      return Acl.asUser(redis);
-    }
-
-    /** A denied PUBLISH, SUBSCRIBE or INFO would fail no test, as the library does without. */
-    @AfterAll
-    void nothingWasDenied() {
-      assertThat(redis.commands().aclLog())
-          .map(denial -> denial.get("object").toString())
-          .allMatch(driversGreeting -> driversGreeting.startsWith("client"));
+      super(RedisServer.start(), List::of, "");
     }
   }
 
@@ -107,7 +127,7 @@ class ContractMatrixTest {
 
     @Override
     protected Map<String, String> properties() {
-      return Acl.asUser(redis);
+      return Acl.asUser(super.properties());
     }
   }
 
@@ -124,16 +144,23 @@ class ContractMatrixTest {
   }
 
   @Nested
-  class Sentinel extends On<SentinelRedis> {
+  class Sentinel extends AsLeastPrivilegedUser<SentinelRedis> {
     Sentinel() {
-      super(SentinelRedis.start());
+      super(
+          SentinelRedis.start(),
+          SentinelRedis::nodes,
+          " +select",
+          "spring.data.redis.database=2",
+          "spring.data.redis.sentinel.password=watch");
+      var password = new AclSetuserArgs().addPassword("watch");
+      redis.sentinels().forEach(sentinel -> sentinel.commands().aclSetuser("default", password));
     }
   }
 
   @Nested
-  class Cluster extends On<ClusterRedis> {
+  class Cluster extends AsLeastPrivilegedUser<ClusterRedis> {
     Cluster() {
-      super(ClusterRedis.startWithReplicas());
+      super(ClusterRedis.startWithReplicas(), ClusterRedis::nodes, " +cluster|nodes");
     }
   }
 

@@ -1,6 +1,6 @@
 package dev.distlock.deployments;
 
-import static dev.distlock.faults.Promise.eventually;
+import static dev.distlock.support.Background.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
@@ -8,11 +8,11 @@ import dev.distlock.DistributedLocks;
 import dev.distlock.LockHandle;
 import dev.distlock.LockLostException;
 import dev.distlock.faults.Fixture;
+import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.RedisServer;
 import java.time.Duration;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -55,7 +55,7 @@ class ReplicaAcksTest extends Fixture {
   void grantCountsOnlyOnceAReplicaHasIt() {
     RedisServer replica = own(primary.startReplica());
     LockHandle first = take(readyNode(settings).locks(), KEY);
-    CompletableFuture<LockHandle> turn = joinLine(readyNode(settings));
+    Background<LockHandle> turn = joinLine(readyNode(settings));
     eventually().until(() -> !primary.commands().pubsubChannels().isEmpty());
     replica.freeze();
 
@@ -64,7 +64,7 @@ class ReplicaAcksTest extends Fixture {
     assertThat(primary.commands().get(REDIS_KEY)).as("granted on the primary").isNotNull();
     eventually().during(Duration.ofSeconds(1)).until(() -> !turn.isDone());
     replica.thaw();
-    turn.join().close();
+    turn.result().close();
   }
 
   @Test
@@ -90,7 +90,7 @@ class ReplicaAcksTest extends Fixture {
   @Tag("matrix")
   void autoFindsTheReplicaWhereInfoIsDenied() {
     RedisServer replica = own(primary.startReplica());
-    DistributedLocks locks = readyNode(Acl.asUser(primary)).locks();
+    DistributedLocks locks = readyNode(Acl.asUser(primary.springProperties())).locks();
 
     replica.freeze();
     assertUnavailable(locks, KEY).withMessageContaining("replica-acks");

@@ -1,13 +1,16 @@
 package dev.distlock.deployments;
 
 import static dev.distlock.faults.Promise.RECOVERY;
-import static dev.distlock.faults.Promise.eventually;
+import static dev.distlock.support.Background.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import dev.distlock.DistributedLockException;
 import dev.distlock.DistributedLocks;
 import dev.distlock.LockHandle;
 import dev.distlock.faults.Fixture;
 import dev.distlock.faults.Traffic;
+import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.RedisServer;
 import dev.distlock.testkit.SentinelRedis;
@@ -15,7 +18,6 @@ import io.lettuce.core.AclCategory;
 import io.lettuce.core.AclSetuserArgs;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -43,12 +45,17 @@ class SentinelFailoverTest extends Fixture {
   @Test
   void oldPrimaryThatStillTakesWritesAdmitsNoSecondHolder() {
     SentinelRedis redis = own(SentinelRedis.start());
+    DistributedLocks quiet = readyNode(redis.springProperties()).locks();
     Traffic traffic =
         own(new Traffic(KEYS, node(redis.springProperties()), node(redis.springProperties())));
 
     redis.failover();
 
     LockNode newcomer = node(redis.springProperties());
+    try (LockHandle lock = newcomer.locks().acquire(KEY, PATIENTLY)) {
+      assertThatExceptionOfType(DistributedLockException.class)
+          .isThrownBy(() -> take(quiet, lock.key()));
+    }
     traffic.join(newcomer);
     RECOVERY.isKeptBy(traffic::awaitProgress);
     traffic.awaitProgress();
@@ -59,12 +66,12 @@ class SentinelFailoverTest extends Fixture {
     SentinelRedis redis = own(SentinelRedis.start());
     LockHandle lock = take(readyNode(redis.springProperties()).locks(), KEY);
     RedisServer successor = redis.replicas().get(0);
-    CompletableFuture<?> failover = inBackground(redis::failover);
+    Background<?> failover = Background.start(redis::failover);
     eventually().ignoreExceptions().until(() -> successor.info("role").equals("master"));
 
     lock.close();
 
-    failover.join();
+    failover.result();
     RECOVERY.isKept(() -> assertThat(successor.commands().get(REDIS_KEY)).isNull());
   }
 

@@ -1,6 +1,6 @@
 package dev.distlock.deployments;
 
-import static dev.distlock.faults.Promise.eventually;
+import static dev.distlock.support.Background.eventually;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.distlock.DistributedLocks;
@@ -66,7 +66,10 @@ class UnsupportedSettingsTest extends Fixture {
   void keyOutsideTheUsersAclNamesTheFix() {
     RedisServer redis = own(Acl.startServer(Acl.LEAST));
 
-    assertUnavailable(node(Acl.asUser(redis), "distributed-lock.key-prefix=other:").locks(), KEY)
+    assertUnavailable(
+            node(Acl.asUser(redis.springProperties()), "distributed-lock.key-prefix=other:")
+                .locks(),
+            KEY)
         .withMessageContaining("ACL");
   }
 
@@ -74,7 +77,9 @@ class UnsupportedSettingsTest extends Fixture {
   void wrongPasswordIsNamed() {
     RedisServer redis = own(Acl.startServer(Acl.LEAST));
 
-    assertUnavailable(node(Acl.asUser(redis), "spring.data.redis.password=guess").locks(), KEY)
+    assertUnavailable(
+            node(Acl.asUser(redis.springProperties()), "spring.data.redis.password=guess").locks(),
+            KEY)
         .withMessageContaining("WRONGPASS");
   }
 

@@ -1,6 +1,6 @@
 package dev.distlock.faults;
 
-import static dev.distlock.faults.Promise.eventually;
+import static dev.distlock.support.Background.eventually;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.distlock.DistributedLocks;
@@ -9,6 +9,7 @@ import dev.distlock.LockOptions;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.store.Holding;
+import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.RedisServer;
 import java.lang.management.ManagementFactory;
@@ -18,8 +19,6 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.assertj.core.api.ThrowableAssertAlternative;
@@ -109,13 +108,9 @@ public abstract class Fixture {
         .until(() -> List.of(holders).stream().allMatch(LockHandle::isHeld));
   }
 
-  protected static <T> CompletableFuture<T> inBackground(Supplier<T> work) {
-    return CompletableFuture.supplyAsync(work, task -> new Thread(task).start());
-  }
-
   /** Returns once the node is the only one in the line for {@link #KEY}. */
-  protected static CompletableFuture<LockHandle> joinLine(LockNode node) {
-    CompletableFuture<LockHandle> turn = inBackground(() -> node.locks().acquire(KEY, PATIENTLY));
+  protected static Background<LockHandle> joinLine(LockNode node) {
+    Background<LockHandle> turn = Background.start(() -> node.locks().acquire(KEY, PATIENTLY));
     awaitLineLength(node, 1);
     return turn;
   }

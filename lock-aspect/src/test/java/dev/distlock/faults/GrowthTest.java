@@ -1,6 +1,6 @@
 package dev.distlock.faults;
 
-import static dev.distlock.faults.Promise.eventually;
+import static dev.distlock.support.Background.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.distlock.LockUnavailableException;

@@ -2,7 +2,7 @@ package dev.distlock.faults;
 
 import static dev.distlock.faults.Promise.ACQUIRING_ENDS;
 import static dev.distlock.faults.Promise.RECOVERY;
-import static dev.distlock.faults.Promise.eventually;
+import static dev.distlock.support.Background.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.fail;
@@ -11,6 +11,7 @@ import dev.distlock.DistributedLocks;
 import dev.distlock.LockHandle;
 import dev.distlock.LockLostException;
 import dev.distlock.LockUnavailableException;
+import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.FaultProxy;
 import dev.distlock.testkit.Ports;
@@ -18,7 +19,6 @@ import dev.distlock.testkit.RedisServer;
 import dev.distlock.testkit.Trap;
 import io.lettuce.core.KillArgs;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 class NetworkFaultsTest extends Fixture {
@@ -164,9 +164,9 @@ class NetworkFaultsTest extends Fixture {
 
   private long subscribersAfterATurnBehind(DistributedLocks other) {
     LockHandle ahead = take(other, KEY);
-    CompletableFuture<LockHandle> turn = joinLine(node);
+    Background<LockHandle> turn = joinLine(node);
     ahead.close();
-    Promise.LINE_MOVES.isKeptBy(() -> turn.join().close());
+    Promise.LINE_MOVES.isKeptBy(() -> turn.result().close());
     return redis.commands().clientList().lines().filter(line -> line.contains(" sub=1 ")).count();
   }
 

@@ -4,10 +4,10 @@ import static dev.distlock.faults.Promise.LINE_MOVES;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.distlock.LockHandle;
+import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.ChildJvm;
 import dev.distlock.testkit.RedisServer;
-import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 class ProcessFaultsTest extends Fixture {
@@ -39,13 +39,13 @@ class ProcessFaultsTest extends Fixture {
   void lineMovesPastAWaiterThatWasKilled() {
     ChildJvm contender = contenderInLine("30s");
     LockNode behind = readyNode(redis.springProperties());
-    CompletableFuture<LockHandle> turn = inBackground(() -> behind.locks().acquire(KEY, PATIENTLY));
+    Background<LockHandle> turn = Background.start(() -> behind.locks().acquire(KEY, PATIENTLY));
     awaitLineLength(node, 2);
 
     contender.kill();
     first.close();
 
-    LINE_MOVES.isKeptBy(() -> turn.join().close());
+    LINE_MOVES.isKeptBy(() -> turn.result().close());
   }
 
   private ChildJvm contenderInLine(String lease) {

@@ -1,10 +1,9 @@
 package dev.distlock.faults;
 
+import static dev.distlock.support.Background.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
-import org.awaitility.core.ConditionFactory;
 import org.awaitility.core.ThrowingRunnable;
 
 /**
@@ -21,15 +20,6 @@ public enum Promise {
 
   Promise(long millis) {
     limit = Duration.ofMillis(millis).plusSeconds(1);
-  }
-
-  /** Waits for something whose time no guarantee names. */
-  public static ConditionFactory eventually() {
-    return await()
-        .pollInSameThread()
-        .pollDelay(Duration.ZERO)
-        .pollInterval(Duration.ofMillis(10))
-        .atMost(Duration.ofSeconds(30));
   }
 
   /** Asserts that the assertion, tried again and again from now on, passes in time. */

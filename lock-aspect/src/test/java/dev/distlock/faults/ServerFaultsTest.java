@@ -1,7 +1,7 @@
 package dev.distlock.faults;
 
 import static dev.distlock.faults.Promise.LOSS_IS_TOLD;
-import static dev.distlock.faults.Promise.eventually;
+import static dev.distlock.support.Background.eventually;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -11,6 +11,7 @@ import dev.distlock.LockHandle;
 import dev.distlock.LockLostException;
 import dev.distlock.LockOptions;
 import dev.distlock.LockUnavailableException;
+import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.FaultProxy;
 import dev.distlock.testkit.Ports;
@@ -19,7 +20,6 @@ import io.lettuce.core.RedisBusyException;
 import io.lettuce.core.ScriptOutputType;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
@@ -95,8 +95,8 @@ class ServerFaultsTest extends Fixture {
     try (LockHandle lock = take(locks, KEY)) {
       redis.commands().save();
       redis.kill();
-      CompletableFuture<?> loaded =
-          inBackground(
+      Background<?> loaded =
+          Background.start(
               () -> {
                 redis.restart(
                     "--key-load-delay", "8000", "--loading-process-events-interval-bytes", "1024");
@@ -104,7 +104,7 @@ class ServerFaultsTest extends Fixture {
               });
       assertUnavailable(locks, "other").withMessageContaining("LOADING");
 
-      loaded.join();
+      loaded.result();
 
       assertRecovers(locks);
       assertThat(lock.isHeld()).isTrue();

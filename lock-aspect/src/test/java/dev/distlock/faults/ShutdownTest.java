@@ -1,6 +1,6 @@
 package dev.distlock.faults;
 
-import static dev.distlock.faults.Promise.eventually;
+import static dev.distlock.support.Background.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
@@ -8,12 +8,13 @@ import dev.distlock.DistributedLocks;
 import dev.distlock.LockHandle;
 import dev.distlock.LockLostException;
 import dev.distlock.LockUnavailableException;
+import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.RedisServer;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executors;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 
@@ -29,13 +30,14 @@ class ShutdownTest extends Fixture {
     LockNode other = readyNode(redis.springProperties());
     own(take(other.locks(), KEY));
     LockNode node = readyNode(redis.springProperties(), LONG_TIMEOUT);
-    CompletableFuture<LockHandle> turn = joinLine(node);
+    Background<LockHandle> turn = joinLine(node);
 
     Promise.ACQUIRING_ENDS.isKeptBy(node::close);
 
-    assertThatExceptionOfType(CompletionException.class)
-        .isThrownBy(turn::join)
-        .withCauseInstanceOf(LockUnavailableException.class)
+    assertThatExceptionOfType(AssertionError.class)
+        .isThrownBy(turn::result)
+        .havingCause()
+        .isInstanceOf(LockUnavailableException.class)
         .withMessageContaining("shutting down");
     assertThat(redis.commands().dbsize()).as("the lock and the fence counter").isEqualTo(2);
   }
@@ -46,17 +48,12 @@ class ShutdownTest extends Fixture {
         readyNode(redis.springProperties(), LONG_TIMEOUT, "distributed-lock.lease-time=2s");
     FutureTask<String> call = startWork(node);
 
-    CompletableFuture<?> closed =
-        inBackground(
-            () -> {
-              node.close();
-              return node;
-            });
+    Background<?> closed = Background.start(Executors.callable(node::close));
     eventually().during(Duration.ofMillis(2_500)).until(() -> !closed.isDone());
     work.complete("done");
 
     assertThat(call.get()).isEqualTo("done");
-    assertThat(closed).succeedsWithin(PATIENTLY);
+    closed.result();
     assertThat(redis.commands().get(REDIS_KEY)).isNull();
   }
 
@@ -119,10 +116,10 @@ class ShutdownTest extends Fixture {
   private LockNode busyNode() {
     LockNode node = readyNode(redis.springProperties());
     redis.commands().set(REDIS_KEY, "hand-written");
-    CompletableFuture<LockHandle> turn = joinLine(node);
+    Background<LockHandle> turn = joinLine(node);
     eventually().until(() -> !redis.commands().pubsubChannels().isEmpty());
     redis.commands().del(REDIS_KEY);
-    turn.join().close();
+    turn.result().close();
     node.bean(Jobs.class).echo(KEY).block();
     return node;
   }

@@ -1,6 +1,6 @@
 package dev.distlock.faults;
 
-import static dev.distlock.faults.Promise.eventually;
+import static dev.distlock.support.Background.eventually;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,12 +9,12 @@ import dev.distlock.LockBusyException;
 import dev.distlock.LockHandle;
 import dev.distlock.LockLostException;
 import dev.distlock.LockUnavailableException;
+import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.LockSupport;
 
@@ -25,7 +25,7 @@ import java.util.concurrent.locks.LockSupport;
 public final class Traffic implements AutoCloseable {
 
   private final List<Register> registers;
-  private final List<CompletableFuture<?>> callers = new ArrayList<>();
+  private final List<Background<?>> callers = new ArrayList<>();
   private final Queue<String> violations = new ConcurrentLinkedQueue<>();
   private final Queue<RuntimeException> failures = new ConcurrentLinkedQueue<>();
   private volatile boolean stopped;
@@ -37,7 +37,7 @@ public final class Traffic implements AutoCloseable {
   }
 
   public void join(LockNode node) {
-    registers.forEach(key -> callers.add(Fixture.inBackground(() -> call(node.locks(), key))));
+    registers.forEach(key -> callers.add(Background.start(() -> call(node.locks(), key))));
   }
 
   /** Returns once every key has had several more holders. */
@@ -73,7 +73,7 @@ public final class Traffic implements AutoCloseable {
   @Override
   public void close() {
     stopped = true;
-    callers.forEach(CompletableFuture::join);
+    callers.forEach(Background::result);
     assertThat(violations).isEmpty();
   }
 
