@@ -88,7 +88,7 @@ class ContractMatrixTest {
     void scriptsRanAsThatUserAndNothingWasDenied() {
       assertThat(servers)
           .flatMap(server -> server.commands().clientList().lines().toList())
-          .filteredOn(client -> client.contains(" cmd=eval"))
+          .filteredOn(client -> client.contains(" cmd=eval") || client.contains(" cmd=wait"))
           .isNotEmpty()
           .allMatch(client -> client.contains(" user=app"));
       assertThat(servers)

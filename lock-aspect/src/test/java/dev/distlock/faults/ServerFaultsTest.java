@@ -2,7 +2,6 @@ package dev.distlock.faults;
 
 import static dev.distlock.faults.Promise.LOSS_IS_TOLD;
 import static dev.distlock.support.Background.eventually;
-import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
@@ -89,17 +88,15 @@ class ServerFaultsTest extends Fixture {
 
   @Test
   void holderOutlastsARestartThatLoadsItsLock() {
-    redis
-        .commands()
-        .mset(IntStream.range(0, 400).boxed().collect(toMap(i -> "k" + i, i -> "x".repeat(1024))));
+    // A loading server answers after each 2 MB.
+    IntStream.range(0, 120).forEach(i -> redis.commands().setrange("k" + i, 512 * 1024, "x"));
     try (LockHandle lock = take(locks, KEY)) {
       redis.commands().save();
       redis.kill();
       Background<?> loaded =
           Background.start(
               () -> {
-                redis.restart(
-                    "--key-load-delay", "8000", "--loading-process-events-interval-bytes", "1024");
+                redis.restart("--key-load-delay", "25000");
                 return redis;
               });
       assertUnavailable(locks, "other").withMessageContaining("LOADING");

@@ -7,6 +7,10 @@ import io.lettuce.core.cluster.SlotHash;
 import io.lettuce.core.cluster.models.partitions.ClusterPartitionParser;
 import io.lettuce.core.cluster.models.partitions.Partitions;
 import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
+import io.lettuce.core.codec.StringCodec;
+import io.lettuce.core.output.StatusOutput;
+import io.lettuce.core.protocol.CommandArgs;
+import io.lettuce.core.protocol.CommandType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -111,6 +115,12 @@ public final class ClusterRedis implements RedisDeployment {
     RedisServer successor = replicaOf(primary);
     successor.commands().clusterFailover(false);
     awaitPromotion(successor);
+    // Redis 6.2 leaves the old primary paused for ten seconds, in which it acknowledges nothing.
+    StringCodec codec = StringCodec.UTF8;
+    primary
+        .commands()
+        .dispatch(
+            CommandType.CLIENT, new StatusOutput<>(codec), new CommandArgs<>(codec).add("UNPAUSE"));
     successor.awaitReplica(primary);
     return successor;
   }
