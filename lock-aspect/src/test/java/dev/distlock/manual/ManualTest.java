@@ -1,0 +1,91 @@
+package dev.distlock.manual;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.distlock.DistributedLocks;
+import dev.distlock.support.LockNode;
+import java.io.IOException;
+import java.lang.reflect.Proxy;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.context.annotation.Bean;
+import org.springframework.dao.OptimisticLockingFailureException;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.embedded.EmbeddedDatabase;
+import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseBuilder;
+import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseType;
+
+class ManualTest {
+
+  private static final Path SAMPLES = Path.of("src/test/java/dev/distlock/manual/Samples.java");
+
+  static List<Path> pages() throws IOException {
+    try (Stream<Path> top = Files.list(Path.of(".."));
+        Stream<Path> docs = Files.list(Path.of("../docs"))) {
+      return Stream.concat(top, docs).filter(file -> file.toString().endsWith(".md")).toList();
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("pages")
+  void everyJavaSampleIsCodeThatCompiles(Path page) throws IOException {
+    String source = Files.readString(SAMPLES).replaceAll("\\s", "");
+    assertThat(find("(?s)```java\\R(.*?)```", page))
+        .allMatch(sample -> source.contains(sample.replaceAll("\\s", "")));
+  }
+
+  @ParameterizedTest
+  @MethodSource("pages")
+  void everyLinkLeadsToAFile(Path page) throws IOException {
+    assertThat(find("]\\(([^)#:]+)[)#]", page))
+        .allMatch(target -> Files.exists(page.resolveSibling(target)));
+  }
+
+  @Test
+  void samplesPassTheStartUpCheckAndTheFencedUpdateRefusesAnOldToken() {
+    try (LockNode node = LockNode.start(LockNode.LOCAL, Shop.class)) {
+      JdbcTemplate jdbc = new JdbcTemplate(node.bean(EmbeddedDatabase.class));
+      jdbc.execute("create table stock (sku varchar(9), units int, fence bigint not null)");
+      jdbc.update("insert into stock values ('a', 0, 0), ('b', 0, ?)", Long.MAX_VALUE);
+
+      node.bean(Samples.class).restock("a", 5);
+      assertThatThrownBy(() -> node.bean(Samples.class).restock("b", 5))
+          .isInstanceOf(OptimisticLockingFailureException.class);
+
+      assertThat(jdbc.queryForList("select units from stock order by sku", Integer.class))
+          .containsExactly(5, 0);
+    }
+  }
+
+  private static List<String> find(String regex, Path page) throws IOException {
+    return Pattern.compile(regex)
+        .matcher(Files.readString(page))
+        .results()
+        .map(match -> match.group(1))
+        .toList();
+  }
+
+  static class Shop {
+    @Bean
+    EmbeddedDatabase database() {
+      return new EmbeddedDatabaseBuilder()
+          .setType(EmbeddedDatabaseType.H2)
+          .generateUniqueName(true)
+          .build();
+    }
+
+    @Bean
+    Samples samples(EmbeddedDatabase database, DistributedLocks locks) {
+      Class<?>[] unused = {Samples.Orders.class};
+      Object orders = Proxy.newProxyInstance(getClass().getClassLoader(), unused, (p, m, a) -> null);
+      return new Samples((Samples.Orders) orders, new JdbcTemplate(database), locks);
+    }
+  }
+}
