@@ -6,6 +6,7 @@ import dev.distlock.autoconfigure.DistributedLockProperties.Store;
 import dev.distlock.internal.aspect.CallStack;
 import dev.distlock.internal.aspect.CommitGuard;
 import dev.distlock.internal.aspect.DistributedLockAspect;
+import dev.distlock.internal.aspect.LockAdvisor;
 import dev.distlock.internal.aspect.LockObserver;
 import dev.distlock.internal.aspect.Locker;
 import dev.distlock.internal.declaration.DeclarationCheck;
@@ -22,6 +23,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Role;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Switches on {@link dev.distlock.DistributedLock} and {@link dev.distlock.DistributedLocks}. It
@@ -78,9 +80,15 @@ public final class DistributedLockAutoConfiguration {
   }
 
   @Bean
-  DistributedLockAspect distributedLockAspect(
-      Declarations declarations, Locker locker, DistributedLockProperties properties) {
-    return new DistributedLockAspect(declarations, locker, properties.order());
+  @Role(ROLE_INFRASTRUCTURE)
+  static LockAdvisor distributedLockAdvisor(
+      Declarations declarations,
+      ObjectProvider<Locker> locker,
+      ObjectProvider<DistributedLockProperties> properties) {
+    return new LockAdvisor(
+        new DistributedLockAspect(declarations, SingletonSupplier.of(locker::getObject)),
+        declarations.pointcut(),
+        () -> properties.getObject().order());
   }
 
   @Bean

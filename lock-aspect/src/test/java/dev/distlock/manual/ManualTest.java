@@ -84,7 +84,8 @@ class ManualTest {
     @Bean
     Samples samples(EmbeddedDatabase database, DistributedLocks locks) {
       Class<?>[] unused = {Samples.Orders.class};
-      Object orders = Proxy.newProxyInstance(getClass().getClassLoader(), unused, (p, m, a) -> null);
+      Object orders =
+          Proxy.newProxyInstance(getClass().getClassLoader(), unused, (p, m, a) -> null);
       return new Samples((Samples.Orders) orders, new JdbcTemplate(database), locks);
     }
   }

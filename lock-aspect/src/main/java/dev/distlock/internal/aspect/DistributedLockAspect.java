@@ -10,33 +10,35 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.function.Supplier;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.Around;
 import org.aspectj.lang.annotation.Aspect;
 import org.aspectj.lang.reflect.MethodSignature;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.Ordered;
 import org.springframework.util.ClassUtils;
 
-/** Takes the lock around each {@link dev.distlock.DistributedLock} method. */
+/**
+ * Takes the lock around each {@link dev.distlock.DistributedLock} method. {@link LockAdvisor}
+ * applies it, also where the annotation is inherited or composed.
+ */
 @Aspect
-public final class DistributedLockAspect implements Ordered {
+public final class DistributedLockAspect {
 
   private static final boolean REACTOR =
       ClassUtils.isPresent(
           "reactor.core.publisher.Flux", DistributedLockAspect.class.getClassLoader());
 
   private final Declarations declarations;
-  private final Locker locker;
-  private final int order;
+  private final Supplier<Locker> lockers;
 
-  public DistributedLockAspect(Declarations declarations, Locker locker, int order) {
+  /** The aspect is made before ordinary beans, so it asks for the locker at the first call. */
+  public DistributedLockAspect(Declarations declarations, Supplier<Locker> lockers) {
     this.declarations = declarations;
-    this.locker = locker;
-    this.order = order;
+    this.lockers = lockers;
   }
 
-  @Around(Declarations.POINTCUT)
+  @Around("@annotation(dev.distlock.DistributedLock) || @within(dev.distlock.DistributedLock)")
   public @Nullable Object lock(ProceedingJoinPoint joinPoint) throws Throwable {
     // Not Spring's exposed invocation: under outer advice that defers, it is another call's.
     Method method = ((MethodSignature) joinPoint.getSignature()).getMethod();
@@ -44,6 +46,7 @@ public final class DistributedLockAspect implements Ordered {
     if (declaration == null) {
       return joinPoint.proceed();
     }
+    Locker locker = lockers.get();
     Call call = new Call(declaration, joinPoint);
     ResultKind kind = declaration.resultKind();
     if (kind == ResultKind.MONO || kind == ResultKind.FLUX) {
@@ -60,15 +63,16 @@ public final class DistributedLockAspect implements Ordered {
     } catch (Refusal refusal) {
       return call.refused(refusal);
     }
-    return runAndRelease(scope, call);
+    return runAndRelease(locker, scope, call);
   }
 
-  private @Nullable Object runAndRelease(LockScope scope, Call call) throws Throwable {
+  private static @Nullable Object runAndRelease(Locker locker, LockScope scope, Call call)
+      throws Throwable {
     Object result = null;
     Throwable failure = null;
     boolean stillWorking = false;
     try {
-      result = runBody(scope, call);
+      result = runBody(locker.stack, scope, call);
       if (result instanceof CompletionStage<?> work && call.canReturn(CompletableFuture.class)) {
         result = LockedStage.of(work, scope, call, locker.runtime.callbacks());
         stillWorking = true;
@@ -88,13 +92,14 @@ public final class DistributedLockAspect implements Ordered {
     return REACTOR && result != null ? LockedPublisher.ifPublisher(locker, call, result) : result;
   }
 
-  private @Nullable Object runBody(LockScope scope, Call call) throws Throwable {
+  private static @Nullable Object runBody(CallStack stack, LockScope scope, Call call)
+      throws Throwable {
     Interrupter interrupter = new Interrupter();
     if (call.declaration().interruptOnLoss()) {
       scope.losses.arm(interrupter);
     }
     try {
-      Object result = locker.stack.run(scope, call.joinPoint()::proceed);
+      Object result = stack.run(scope, call.joinPoint()::proceed);
       if (call.declaration().resultKind() == ResultKind.ASYNC_FUTURE
           && result instanceof Future<?> work
           && !(result instanceof CompletionStage)) {
@@ -134,10 +139,5 @@ public final class DistributedLockAspect implements Ordered {
         Thread.currentThread().interrupt();
       }
     }
-  }
-
-  @Override
-  public int getOrder() {
-    return order;
   }
 }

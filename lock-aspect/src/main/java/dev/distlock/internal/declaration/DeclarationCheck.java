@@ -8,9 +8,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.aspectj.annotation.AnnotationAwareAspectJAutoProxyCreator;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.framework.autoproxy.AbstractAdvisorAutoProxyCreator;
 import org.springframework.aop.scope.ScopedObject;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.CannotLoadBeanClassException;
@@ -33,8 +33,7 @@ public final class DeclarationCheck
   private final Declarations declarations;
   private final ConfigurableListableBeanFactory beanFactory;
   private final Proxies proxies;
-  private final Reach reach;
-  private final LockScan scan = new LockScan();
+  private final LockScan scan;
   private final Map<Class<?>, List<LockedMethod>> checked = new ConcurrentHashMap<>();
   private final Set<String> exposedEarly = ConcurrentHashMap.newKeySet();
 
@@ -44,7 +43,7 @@ public final class DeclarationCheck
     this.declarations = declarations;
     this.beanFactory = beanFactory;
     this.proxies = new Proxies(aspectType);
-    this.reach = new Reach(beanFactory);
+    this.scan = declarations.scan;
   }
 
   /** Runs before proxying, which would fail on a final class without naming the lock. */
@@ -148,7 +147,7 @@ public final class DeclarationCheck
       try {
         LockedMethod locked = LockedMethod.find(method, type).orElse(null);
         if (locked != null) {
-          reach.check(locked);
+          Reach.check(locked);
           declarations.find(method, type);
           found.add(locked);
         }
@@ -165,8 +164,7 @@ public final class DeclarationCheck
   }
 
   private boolean aspectsAreOn() {
-    return beanFactory.getBeanNamesForType(
-                AnnotationAwareAspectJAutoProxyCreator.class, true, false)
+    return beanFactory.getBeanNamesForType(AbstractAdvisorAutoProxyCreator.class, true, false)
             .length
         > 0;
   }

@@ -5,26 +5,16 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Pointcut;
 import org.springframework.aop.SpringProxy;
+import org.springframework.aop.support.StaticMethodMatcherPointcut;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
 /** Finds the lock that a method declares. Each is parsed once per method and target class. */
 public final class Declarations {
 
-  private static final String LOCK = "@dev.distlock.DistributedLock";
-  private static final String COMPOSED = "@(" + LOCK + " *)";
-
-  /**
-   * Matches methods and classes annotated directly or through one composed annotation. It uses
-   * {@code execution} alone, since Spring tests {@code @annotation} and {@code @within} again at
-   * each call. {@link DeclarationCheck} refuses any declaration that it misses.
-   */
-  public static final String POINTCUT =
-      ("execution(" + LOCK + " * *(..))")
-          + (" || execution(" + COMPOSED + " * *(..))")
-          + (" || execution(public * (" + LOCK + " *).*(..))")
-          + (" || execution(public * (" + COMPOSED + " *).*(..))");
+  final LockScan scan = new LockScan();
 
   private final Map<Class<?>, Map<Method, Optional<Declaration>>> parsed =
       new ConcurrentHashMap<>();
@@ -50,6 +40,20 @@ public final class Declarations {
       parsed.computeIfAbsent(targetClass, type -> new ConcurrentHashMap<>()).put(method, known);
     }
     return known.orElse(null);
+  }
+
+  /** Matches every method that has a lock, and passes over most classes at a glance. */
+  public Pointcut pointcut() {
+    StaticMethodMatcherPointcut locked =
+        new StaticMethodMatcherPointcut() {
+          @Override
+          public boolean matches(Method method, Class<?> targetClass) {
+            return scan.mayHaveLock(method.getName(), targetClass)
+                && find(method, targetClass) != null;
+          }
+        };
+    locked.setClassFilter(scan::mentionsLock);
+    return locked;
   }
 
   private Optional<Declaration> parse(Method method, Class<?> targetClass) {

@@ -36,8 +36,12 @@ final class LockScan {
 
   /** Returns the methods of the type that may have a lock, among them all that do. */
   List<Method> candidates(Class<?> type) {
+    return methodsOf(type, name -> mayHaveLock(name, type));
+  }
+
+  boolean mayHaveLock(String methodName, Class<?> type) {
     Set<String> names = annotatedNames(type);
-    return methodsOf(type, name -> names.contains(name) || names.contains(ANY));
+    return names.contains(methodName) || names.contains(ANY);
   }
 
   /** Returns own and inherited methods of any visibility by name, less the overridden ones. */

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.distlock.DistributedLock;
+import dev.distlock.internal.aspect.LockAdvisor;
 import jakarta.annotation.PostConstruct;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
@@ -21,7 +22,6 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.mockito.Mockito;
-import org.springframework.aop.aspectj.AspectJExpressionPointcut;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.FactoryBean;
@@ -47,14 +47,20 @@ class DeclarationCheckTest {
 
   /** Answers a locked call with its key, in place of the method's result. */
   @Aspect
-  static class KeyEcho {
-    @Autowired Declarations declarations;
-
-    @Around(Declarations.POINTCUT)
+  record KeyEcho(Declarations declarations) {
+    @Around("execution(* *(..))")
     Object echo(ProceedingJoinPoint call) throws Throwable {
       Method method = ((MethodSignature) call.getSignature()).getMethod();
       Declaration lock = declarations.find(method, AopUtils.getTargetClass(call.getTarget()));
       return lock == null ? call.proceed() : lock.keys(call.getTarget(), call.getArgs()).get(0);
+    }
+  }
+
+  static class Echoing {
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static LockAdvisor advisor(Declarations declarations) {
+      return new LockAdvisor(new KeyEcho(declarations), declarations.pointcut(), () -> 0);
     }
 
     @Bean
@@ -73,7 +79,7 @@ class DeclarationCheckTest {
   private final ApplicationContextRunner application =
       new ApplicationContextRunner()
           .withConfiguration(AutoConfigurations.of(AopAutoConfiguration.class))
-          .withUserConfiguration(KeyEcho.class);
+          .withUserConfiguration(Echoing.class);
 
   @Retention(RetentionPolicy.RUNTIME)
   @DistributedLock
@@ -184,6 +190,37 @@ class DeclarationCheckTest {
 
   static class OnDefaultMethod implements WithDefault {}
 
+  static class DeeplyComposed extends Plain {
+    @Deep
+    @Override
+    public String run(Long id) {
+      return "";
+    }
+  }
+
+  static class Overriding extends OnMethod {
+    @Override
+    public String run(Long id) {
+      return "";
+    }
+  }
+
+  interface LockedMethodApi extends Api<Long> {
+    @Composed
+    @Override
+    String run(Long id);
+  }
+
+  static class Implementing implements LockedMethodApi {
+    @Override
+    public String run(Long id) {
+      return "";
+    }
+  }
+
+  @Composed
+  static class InheritsPublic extends Plain {}
+
   static Stream<Arguments> placementsThatWork() {
     return Stream.of(
             OnMethod.class,
@@ -195,6 +232,10 @@ class DeclarationCheckTest {
             ComposedOnClass.class,
             MethodOverClass.class,
             OnInterface.class,
+            DeeplyComposed.class,
+            Overriding.class,
+            Implementing.class,
+            InheritsPublic.class,
             OnDefaultMethod.class)
         .flatMap(type -> Stream.of(arguments(type, true), arguments(type, false)));
   }
@@ -222,13 +263,6 @@ class DeclarationCheckTest {
                   .isEqualTo("unlocked");
               assertThat(context.getBean("plain")).isExactlyInstanceOf(Plain.class);
             });
-  }
-
-  @Test
-  void pointcutNeedsNoTestAtEachCall() {
-    AspectJExpressionPointcut pointcut = new AspectJExpressionPointcut();
-    pointcut.setExpression(Declarations.POINTCUT);
-    assertThat(pointcut.isRuntime()).isFalse();
   }
 
   static class Typo {
@@ -264,39 +298,11 @@ class DeclarationCheckTest {
 
   static class InheritsPrivate extends Private {}
 
-  static class DeeplyComposed {
-    @Deep
-    public void run(long id) {}
-  }
-
   static class Conflicting {
     @Composed
     @DistributedLock
     public void run(long id) {}
   }
-
-  static class Overriding extends OnMethod {
-    @Override
-    public String run(Long id) {
-      return "";
-    }
-  }
-
-  interface LockedMethodApi extends Api<Long> {
-    @Composed
-    @Override
-    String run(Long id);
-  }
-
-  static class Implementing implements LockedMethodApi {
-    @Override
-    public String run(Long id) {
-      return "";
-    }
-  }
-
-  @DistributedLock
-  static class InheritsPublic extends Plain {}
 
   @DistributedLock(fallback = "whenBusy")
   static class CoveredFallback {
@@ -314,11 +320,7 @@ class DeclarationCheckTest {
         arguments(Static.class, "is static"),
         arguments(FinalMethod.class, "method is final"),
         arguments(FinalClass.class, "class is final"),
-        arguments(DeeplyComposed.class, "more than one level"),
         arguments(Conflicting.class, "conflicting locks"),
-        arguments(Overriding.class, "on the method it overrides"),
-        arguments(Implementing.class, "on the method it overrides"),
-        arguments(InheritsPublic.class, "does not reach this public method"),
         arguments(CoveredFallback.class, "protected or package-private"));
   }
 
