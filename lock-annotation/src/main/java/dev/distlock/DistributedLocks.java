@@ -2,7 +2,7 @@ package dev.distlock;
 
 import java.time.Duration;
 import java.util.Collection;
-import java.util.List;
+import java.util.Collections;
 import java.util.Optional;
 
 /**
@@ -35,7 +35,7 @@ public interface DistributedLocks {
    * @throws LockBusyException if it is still busy after {@code waitTime}
    */
   default LockHandle acquire(String key, Duration waitTime) {
-    return acquire(List.of(key), LockOptions.defaults().withWaitTime(waitTime));
+    return acquire(Collections.singletonList(key), LockOptions.defaults().withWaitTime(waitTime));
   }
 
   /**

@@ -10,17 +10,19 @@ public final class Text {
   /** Quotes the text, escapes what could forge a log line, and cuts it short if it is long. */
   public static String quote(String text) {
     StringBuilder quoted = new StringBuilder("'");
-    for (int i = 0; i < Math.min(text.length(), MAX_SHOWN); i++) {
-      char c = text.charAt(i);
+    for (int c : text.codePoints().limit(MAX_SHOWN).toArray()) {
       switch (Character.getType(c)) {
         case Character.CONTROL,
             Character.FORMAT,
+            Character.SURROGATE,
             Character.LINE_SEPARATOR,
             Character.PARAGRAPH_SEPARATOR ->
-            quoted.append(String.format("\\u%04x", (int) c));
-        default -> quoted.append(c);
+            quoted.append(String.format("\\u%04x", c));
+        default -> quoted.appendCodePoint(c);
       }
     }
-    return quoted.append(text.length() > MAX_SHOWN ? "...'" : "'").toString();
+    return quoted
+        .append(text.codePointCount(0, text.length()) > MAX_SHOWN ? "...'" : "'")
+        .toString();
   }
 }

@@ -14,7 +14,7 @@ class TextTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"0000", "000a", "000d", "001b", "0085", "2028", "2029", "202e"})
+  @ValueSource(strings = {"0000", "000a", "000d", "001b", "0085", "2028", "2029", "202e", "d83d"})
   void characterThatCouldBreakOrDisguiseALogLineIsEscaped(String code) {
     String text = "a" + Character.toString(Integer.parseInt(code, 16));
 

@@ -9,6 +9,7 @@ import dev.distlock.LockHandle;
 import dev.distlock.LockKeyException;
 import dev.distlock.support.Fleet;
 import dev.distlock.support.Locked;
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.NullSource;
@@ -56,6 +57,11 @@ class CallTimeKeysTest extends OnRedis {
   }
 
   @Test
+  void keyThatRedisCouldNotStoreVerbatimIsRefused() {
+    assertRefusedEitherWay("order:" + "🔒".charAt(0));
+  }
+
+  @Test
   void keyOverFourKibibytesOfUtf8IsRefused() {
     assertRefusedEitherWay("k".repeat(4097));
     assertRefusedEitherWay("锁".repeat(1366));
@@ -88,5 +94,7 @@ class CallTimeKeysTest extends OnRedis {
         .isThrownBy(() -> fleet.locked(0).failFast(key, mustNotRun()));
     assertThatExceptionOfType(LockKeyException.class)
         .isThrownBy(() -> fleet.locks(0).tryAcquire(key));
+    assertThatExceptionOfType(LockKeyException.class)
+        .isThrownBy(() -> fleet.locks(0).acquire(key, Duration.ZERO));
   }
 }

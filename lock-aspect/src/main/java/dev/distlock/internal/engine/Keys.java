@@ -53,6 +53,13 @@ public final class Keys {
       throw new LockKeyException(
           key, "it is longer than 4 KiB in UTF-8. Use an id or a hash of the value", null);
     }
+    for (int i = 0, c; i < key.length(); i += Character.charCount(c)) {
+      c = key.codePointAt(i);
+      if (c >= Character.MIN_SURROGATE && c <= Character.MAX_SURROGATE) {
+        throw new LockKeyException(
+            key, "it has half a surrogate pair, which UTF-8 cannot hold. Cut at code points", null);
+      }
+    }
     return key;
   }
 }
