@@ -15,6 +15,12 @@ final class Reach {
   static void check(LockedMethod locked) {
     Class<?> type = locked.targetClass();
     checkModifiers(locked.method(), type);
+    if (isLifecycleCallback(locked.method(), type)) {
+      throw new Mistake(
+          "Spring calls init and destroy methods on the bean itself, past its proxy",
+          "Take the lock inside the method with DistributedLocks, or move the work to an"
+              + " @EventListener(ApplicationReadyEvent.class) method");
+    }
     if (Modifier.isFinal(type.getModifiers()) && !Proxy.isProxyClass(type)) {
       throw new Mistake(
           "its class is final, so Spring cannot proxy it",
