@@ -10,10 +10,14 @@ import dev.distlock.DistributedLock;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockHandle;
 import dev.distlock.LockLostException;
+import dev.distlock.internal.lifecycle.LockRuntime;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Phaser;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -54,6 +58,26 @@ class FutureTest {
   @Test
   void futureHoldsTheLockUntilItCompletes() {
     assertHeldUntilWorkEnds(futures.future(key, () -> work));
+  }
+
+  @Test
+  void callbacksThatBlockOnOtherLockedFuturesDoNotDeadlock() {
+    int callers = 80;
+    var allInside = new Phaser(callers);
+    Executor callbacks = app.bean(LockRuntime.class).callbacks();
+    List<CompletableFuture<String>> results = new ArrayList<>();
+
+    for (int i = 0; i < callers; i++) {
+      String inner = key + i;
+      Supplier<String> blocking =
+          () -> {
+            allInside.arriveAndAwaitAdvance();
+            return futures.future(inner, () -> completedFuture("done")).join();
+          };
+      results.add(CompletableFuture.supplyAsync(blocking, callbacks));
+    }
+
+    results.forEach(result -> assertThat(result).succeedsWithin(PATIENCE).isEqualTo("done"));
   }
 
   @Test

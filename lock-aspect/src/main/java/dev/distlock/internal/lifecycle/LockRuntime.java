@@ -1,7 +1,6 @@
 package dev.distlock.internal.lifecycle;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.MINUTES;
 
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.store.Clock;
@@ -9,9 +8,7 @@ import dev.distlock.internal.store.LockStore;
 import dev.distlock.internal.store.SystemClock;
 import java.time.Duration;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiFunction;
 import org.springframework.beans.factory.DisposableBean;
@@ -30,8 +27,6 @@ public final class LockRuntime
   /** After web servers and executors, whose work holds locks; before the factory, at 0. */
   private static final int PHASE = 1;
 
-  private static final int CALLBACK_THREADS = 32;
-
   private final ApplicationContext context;
   private final BiFunction<Clock, ThreadFactory, LockStore> stores;
   private final Duration timeout;
@@ -44,15 +39,7 @@ public final class LockRuntime
     final SystemClock clock = new SystemClock(threads);
     final LockStore store;
     final LockEngine engine;
-    final ThreadPoolExecutor callbacks =
-        new ThreadPoolExecutor(
-            CALLBACK_THREADS,
-            CALLBACK_THREADS,
-            1,
-            MINUTES,
-            new LinkedBlockingQueue<>(),
-            threads,
-            (afterShutdown, pool) -> afterShutdown.run());
+    final CallbackPool callbacks;
 
     Run() {
       try {
@@ -62,7 +49,7 @@ public final class LockRuntime
         throw e;
       }
       engine = new LockEngine(store, clock, timeout);
-      callbacks.allowCoreThreadTimeOut(true);
+      callbacks = new CallbackPool(threads, clock);
     }
 
     synchronized void close() {
