@@ -78,6 +78,7 @@ class RuntimeHintsTest {
     Class<?> root = Class.forName("dev.distlock.internal.declaration.Root");
     assertThat(hints)
         .matches(resource().forResource("dev/distlock/internal/redis/locks.lua"))
+        .matches(resource().forResource("dev/distlock/internal/redis/ledger.lua"))
         .matches(resource().forResource("dev/distlock/internal/redis/replicas.lua"))
         .matches(reflection().onMethod(DistributedLockAspect.class, "lock").invoke())
         .matches(reflection().onMethod(root, "getMethodName").invoke())

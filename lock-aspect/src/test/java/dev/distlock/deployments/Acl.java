@@ -15,7 +15,7 @@ final class Acl {
   /** Every command that the library sends or its scripts call, and no other. */
   static final String LEAST =
       "~lock:* resetchannels &distlock:* -@all +evalsha +eval +time +get +set +del +exists +pttl"
-          + " +pexpire +pexpireat +hget +hmget +hgetall +hkeys +hexists +hset +hdel +publish"
+          + " +pexpire +hget +hmget +hgetall +hkeys +hexists +hset +hdel +publish"
           + " +subscribe +unsubscribe +info +wait +ping";
 
   /** What a cautious operator gives any application: no channels, and no INFO. */

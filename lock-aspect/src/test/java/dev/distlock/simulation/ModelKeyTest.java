@@ -52,12 +52,19 @@ class ModelKeyTest {
       var settings = new RedisLockStore.Settings("lock:", Duration.ofMinutes(1), OptionalInt.of(0));
       try (LockStore store = RedisLockStore.open(factory, settings, clock, Thread::new)) {
         store.onGrant(realGrants::add);
-        await().until(store::announcesGrants);
+        subscribe(store, redis);
         play(IntStream.range(0, GAMES).mapToObj(seed -> new Game(seed, store)).toList());
       } finally {
         factory.destroy();
       }
     }
+  }
+
+  /** A store subscribes when it first has to wait. */
+  private static void subscribe(LockStore store, RedisServer redis) {
+    redis.commands().set("lock:taken", "by another");
+    store.ask(new Owner(0, "taken", new Terms(false, 1, SHORT_MILLIS, 0)), 1, true).join();
+    await().until(store::announcesGrants);
   }
 
   private void play(List<Game> games) {

@@ -10,19 +10,14 @@ import java.util.function.Consumer;
 /** Operations of one slot, sent as one call of {@code locks.lua}. */
 final class Batch {
 
-  private final List<Operation<?>> operations = new ArrayList<>();
-  private final List<byte[]> keys = new ArrayList<>();
-  private final List<byte[]> args = new ArrayList<>();
+  private final byte[] fenceKey;
+  private final List<Operation<?>> operations;
   private final boolean mayResend;
 
-  Batch(byte[] fenceKey, boolean mayResend) {
+  Batch(byte[] fenceKey, List<Operation<?>> operations, boolean mayResend) {
+    this.fenceKey = fenceKey;
+    this.operations = operations;
     this.mayResend = mayResend;
-    keys.add(fenceKey);
-  }
-
-  void add(Operation<?> operation) {
-    operations.add(operation);
-    operation.addTo(keys, args);
   }
 
   /**
@@ -31,6 +26,15 @@ final class Batch {
    * @param faults told of each fault after the operations are, as it may end the session
    */
   CompletableFuture<?> run(Link link, ReplicaWatch replicas, Consumer<StoreFault> faults) {
+    List<byte[]> keys = new ArrayList<>(1 + 2 * operations.size());
+    List<byte[]> args = new ArrayList<>(2 * operations.size());
+    keys.add(fenceKey);
+    for (Operation<?> operation : operations) {
+      keys.add(operation.lock);
+      args.add(operation.request);
+      args.add(operation.owner);
+    }
+    operations.forEach(operation -> keys.add(operation.ledger));
     return Script.LOCKS
         .run(link, keys, args)
         .thenCompose(replies -> answer(replies, replicas, faults))

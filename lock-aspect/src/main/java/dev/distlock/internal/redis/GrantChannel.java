@@ -1,6 +1,7 @@
 package dev.distlock.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.distlock.internal.store.Clock;
@@ -19,13 +20,15 @@ import org.jspecify.annotations.Nullable;
  */
 final class GrantChannel {
 
-  /** As PLACE_MILLIS in locks.lua: a grant lasts as long as the place would have. */
+  /** As PLACE_MILLIS in ledger.lua: a grant lasts as long as the place would have. */
   private static final long PLACE_MILLIS = 2000;
 
   private static final long RESUBSCRIBE_GAP = SECONDS.toNanos(2);
 
   /** A half-open subscription shows only in waiters that keep finding out by asking. */
   private static final int MAX_MISSES = 3;
+
+  private static final long PROMPT_NANOS = MILLISECONDS.toNanos(100);
 
   private static final Pattern MESSAGE =
       Pattern.compile("(\\d{1,18}) (\\d{1,9}) (\\d{1,18}) (.*)", Pattern.DOTALL);
@@ -35,6 +38,7 @@ final class GrantChannel {
   private final KeyLayout layout;
   private final Clock clock;
   private final AtomicInteger misses = new AtomicInteger();
+  private volatile long receivedAt;
   private volatile Consumer<Grant> listener = grant -> {};
   private volatile Predicate<String> isTrusted = key -> false;
   private volatile Driver.@Nullable Connection subscription;
@@ -57,18 +61,22 @@ final class GrantChannel {
     this.isTrusted = isTrusted;
   }
 
-  /** If not, starts to subscribe. */
   boolean isListening() {
     Driver.Connection current = subscription;
-    if (current != null && current.isOpen() && misses.get() < MAX_MISSES) {
-      return true;
-    }
-    resubscribe();
-    return false;
+    return current != null && current.isOpen() && misses.get() < MAX_MISSES;
   }
 
-  void wonWithoutGrant() {
-    misses.incrementAndGet();
+  void ensureListening() {
+    if (!isListening()) {
+      resubscribe();
+    }
+  }
+
+  /** A repeated ask has won. That is a miss unless a message has just prompted it. */
+  void wonByAsking() {
+    if (clock.now() - receivedAt > PROMPT_NANOS) {
+      misses.incrementAndGet();
+    }
   }
 
   private synchronized void resubscribe() {
@@ -92,6 +100,7 @@ final class GrantChannel {
 
   private void received(byte[] bytes) {
     misses.set(0);
+    receivedAt = clock.now();
     Matcher message = MESSAGE.matcher(new String(bytes, UTF_8));
     if (message.matches()) {
       long ownerId = Long.parseLong(message.group(1));

@@ -38,6 +38,17 @@ final class LettuceLink implements Link {
   }
 
   @Override
+  public void together(Runnable commands) {
+    connection.setAutoFlushCommands(false);
+    try {
+      commands.run();
+    } finally {
+      connection.setAutoFlushCommands(true);
+      connection.flushCommands();
+    }
+  }
+
+  @Override
   public CompletableFuture<Long> awaitReplicas(int replicas, long millis) {
     return connection.async().waitForReplication(replicas, millis).toCompletableFuture();
   }

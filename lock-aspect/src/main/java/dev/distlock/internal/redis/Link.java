@@ -13,6 +13,11 @@ interface Link extends Executor, Driver.Connection {
   CompletableFuture<List<Object>> eval(
       Script script, boolean byDigest, List<byte[]> keys, List<byte[]> args);
 
+  /** Lets the commands that the task gives share one write to the socket. */
+  default void together(Runnable commands) {
+    commands.run();
+  }
+
   /** Runs {@code WAIT}, which answers how many replicas have this connection's writes. */
   CompletableFuture<Long> awaitReplicas(int replicas, long millis);
 }

@@ -109,8 +109,10 @@ public final class RedisLockStore implements LockStore {
         ask,
         reply -> {
           long fence = (Long) reply;
-          if (fence > 0 && ask > 1) {
-            grants.wonWithoutGrant();
+          if (fence == 0 && join) {
+            grants.ensureListening();
+          } else if (fence > 0 && ask > 1) {
+            grants.wonByAsking();
           }
           return fence > 0 ? OptionalLong.of(fence) : OptionalLong.empty();
         });

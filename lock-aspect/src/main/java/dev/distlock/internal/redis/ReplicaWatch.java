@@ -23,6 +23,8 @@ final class ReplicaWatch {
   /** Where INFO is denied, finding no replica stalls the link for a whole WAIT. */
   private static final long BLIND_PROBE_GAP = SECONDS.toNanos(30);
 
+  private static final long LONGEST_LAG = SECONDS.toNanos(2);
+
   private final Link link;
   private final ReplicaPolicy policy;
   private final boolean canWait;
@@ -32,6 +34,7 @@ final class ReplicaWatch {
   private volatile boolean probing;
   private volatile long nextProbeAt;
   private volatile boolean replicaOnline;
+  private volatile long acknowledgedAt;
 
   // Used on the link's thread only.
   private boolean infoDenied;
@@ -43,6 +46,7 @@ final class ReplicaWatch {
     this.policy = policy;
     this.canWait = driver.canAwaitReplicas();
     this.clock = clock;
+    this.acknowledgedAt = clock.now();
     // WAIT holds up all that is sent after it, which must not look like a dead connection.
     this.waitMillis = Math.max(1, timeout.toMillis() / 4);
   }
@@ -138,6 +142,7 @@ final class ReplicaWatch {
               } else if (acks < required) {
                 shared.completeExceptionally(shortfall(acks, required));
               } else {
+                acknowledgedAt = clock.now();
                 policy.acknowledged();
                 shared.complete(true);
               }
@@ -153,11 +158,13 @@ final class ReplicaWatch {
   }
 
   /**
-   * Returns whether the fault is only that of a slow replica. With no replica left, this may no
-   * longer be the primary, and a new connection finds out.
+   * Returns whether the fault is only that of a slow replica. With no replica left, or none heard
+   * from for a while, this may no longer be the primary, and a new connection finds out.
    */
   boolean isMereLag(StoreFault fault) {
-    return replicaOnline && fault.getCause() instanceof Shortfall;
+    return replicaOnline
+        && clock.now() - acknowledgedAt < LONGEST_LAG
+        && fault.getCause() instanceof Shortfall;
   }
 
   /** The write was made, but is not known to be on enough replicas. */

@@ -1,21 +1,31 @@
 package dev.distlock.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.regex.Matcher.quoteReplacement;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.data.redis.core.script.RedisScript;
 
 /** A Lua file of this package. */
 record Script(String source, String sha) {
 
+  private static final Pattern INCLUDE = Pattern.compile("(?m)^--#include (\\S+)$");
+
   static final Script LOCKS = load("locks.lua");
   static final Script REPLICAS = load("replicas.lua");
 
   private static Script load(String file) {
-    RedisScript<?> script = RedisScript.of(new ClassPathResource(file, Script.class));
+    String source =
+        INCLUDE.matcher(read(file)).replaceAll(line -> quoteReplacement(read(line.group(1))));
+    RedisScript<?> script = RedisScript.of(source);
     return new Script(script.getScriptAsString(), script.getSha1());
+  }
+
+  private static String read(String file) {
+    return RedisScript.of(new ClassPathResource(file, Script.class)).getScriptAsString();
   }
 
   /** Decodes a bulk string in a reply. */

@@ -1,5 +1,6 @@
 package dev.distlock.internal.redis;
 
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 
@@ -33,7 +34,9 @@ import org.jspecify.annotations.Nullable;
 final class Session {
 
   private static final int MAX_BATCH = 128;
-  private static final int MAX_ROUNDS_IN_FLIGHT = Integer.getInteger("tune.rounds", 4);
+  private static final int FREE_ROUNDS = 2;
+  private static final int MAX_ROUNDS = 16;
+  private static final long ROUND_GAP = MICROSECONDS.toNanos(80);
   private static final int CHECKS_PER_TIMEOUT = 4;
   private static final long RECONNECT_GAP = MILLISECONDS.toNanos(100);
 
@@ -49,6 +52,7 @@ final class Session {
   private final AtomicReference<@Nullable Ending> ending = new AtomicReference<>();
   private volatile @Nullable Link link;
   private volatile @Nullable ReplicaWatch watch;
+  private volatile long sentAt;
   private volatile boolean heard;
   private volatile Alarm nextCheck = Alarm.NONE;
 
@@ -117,8 +121,14 @@ final class Session {
     }
   }
 
+  /**
+   * Beyond the first rounds in flight, the next must keep a gap. Near Redis that makes batches
+   * large; far from it, nothing waits a round trip for its turn.
+   */
   private boolean canSend() {
-    return !queued.isEmpty() && inFlight.size() < MAX_ROUNDS_IN_FLIGHT;
+    int rounds = inFlight.size();
+    return !queued.isEmpty()
+        && (rounds < FREE_ROUNDS || (rounds < MAX_ROUNDS && clock.now() - sentAt >= ROUND_GAP));
   }
 
   private void flush(Link open, ReplicaWatch ready) {
@@ -127,18 +137,14 @@ final class Session {
         round.operations.size() < MAX_BATCH && (next = queued.poll()) != null; ) {
       round.operations.add(next);
     }
+    sentAt = clock.now();
     inFlight.add(round);
-    Map<Integer, Batch> bySlot = new LinkedHashMap<>();
+    Map<Integer, List<Operation<?>>> bySlot = new LinkedHashMap<>();
     for (Operation<?> operation : round.operations) {
-      bySlot
-          .computeIfAbsent(
-              operation.slot, slot -> new Batch(layout.fence(slot), driver.mayResend()))
-          .add(operation);
+      bySlot.computeIfAbsent(operation.slot, slot -> new ArrayList<>()).add(operation);
     }
     List<CompletableFuture<?>> sent = new ArrayList<>(bySlot.size());
-    for (Batch batch : bySlot.values()) {
-      sent.add(batch.run(open, ready, this::react).thenRun(() -> heard = true));
-    }
+    open.together(() -> bySlot.forEach((slot, batch) -> sent.add(send(open, ready, slot, batch))));
     flushDue.set(false);
     CompletableFuture.allOf(sent.toArray(CompletableFuture<?>[]::new))
         .thenRun(
@@ -147,6 +153,12 @@ final class Session {
               flushSoon();
             });
     flushSoon();
+  }
+
+  private CompletableFuture<?> send(
+      Link open, ReplicaWatch ready, int slot, List<Operation<?>> operations) {
+    Batch batch = new Batch(layout.fence(slot), operations, driver.mayResend());
+    return batch.run(open, ready, this::react).thenRun(() -> heard = true);
   }
 
   private void react(StoreFault fault) {

@@ -1,8 +1,8 @@
 -- Runs a batch of lock operations. Each succeeds or fails alone, and is safe to repeat.
 -- Stored format: version 1. Nodes of different releases share these keys.
 --
--- KEYS   the fence counter; then, for each operation, its lock key and that key's ledger
--- ARGV   for each operation: verb, owner, millis, permits (0 if exclusive), ask
+-- KEYS   the fence counter; each operation's lock key; then each operation's ledger
+-- ARGV   for each operation: "<verb> <millis> <permits, 0 if exclusive> <ask>", and the owner
 -- Reply  one element for each operation: an error's text if it failed, otherwise
 --
 --   try      take the key for millis                      the fence, or 0 if busy
@@ -13,30 +13,22 @@
 --   inspect  who has the key                              0, or {shared, ttl, line, owner...}
 --   evict    delete the key, whoever has it               1, or 0 if it was free
 --
--- The lock key is a string: an owner value, SHARED or RESTING.
--- The ledger is a hash that exists only while the key is contended or shared:
---
---   w:<owner>  a place in line    "<expiry> <permits> <millis> <ask>"
---   r:<owner>  a shared holder    "<expiry> <permits>"
---   b:<owner>  a barred owner     "<expiry>"
---   summary    "<sweepAt> <keepUntil> <readers> <cap> <readUntil> <line>", where line is the
---              waiting owners in arrival order, each followed by a space
---
--- A waiter that is given the key is told on the channel "distlock:<node>", where an owner value is
--- "<node>:<id>". The message is "<id> <ask> <fence> <lock key>".
+-- The lock key is a string: an owner value, "distlock:shared" or RESTING. ledger.lua describes the
+-- ledger, which an exclusive lock does without until someone has to wait.
 
 local FENCE = KEYS[1]
 local COUNT = (#KEYS - 1) / 2
-local SHARED, RESTING = 'distlock:shared', 'distlock:resting'
-local UNLIMITED = 2147483647
-local PLACE_MILLIS, BAR_MILLIS, SWEEP_GAP_MILLIS = 2000, 30000, 100
+local RESTING = 'distlock:resting'
 
-local call, format = redis.call, string.format
-local current, micros, firstFence
+local call = redis.call
+local current, micros, firstFence, ledgerOperations
+
+-- Most batches meet no ledger at all, which one call shows.
+local anyLedger = call('EXISTS', unpack(KEYS, COUNT + 2)) > 0
 
 -- Lua's own conversion keeps only 14 digits.
 local function digits(number)
-  return format('%.0f', number)
+  return string.format('%.0f', number)
 end
 
 local function nowMicros()
@@ -45,10 +37,6 @@ local function nowMicros()
     micros = time[1] * 1000000 + time[2]
   end
   return micros
-end
-
-local function now()
-  return math.floor(nowMicros() / 1000)
 end
 
 -- One fence for each operation, reserved for the whole batch when the first is needed.
@@ -70,213 +58,30 @@ local function holderOf(lock)
   return redis.pcall('GET', lock)
 end
 
--- The ledger ----------------------------------------------------------------------------------
-
-local function put(key, field, expiry, rest)
-  call('HSET', key.ledger, field, digits(expiry) .. rest)
-  key.sweepAt = math.min(key.sweepAt, expiry)
-  key.keepUntil = math.max(key.keepUntil, expiry)
-  key.changed = true
-end
-
-local function remove(key, field)
-  local found = call('HDEL', key.ledger, field) == 1
-  key.changed = key.changed or found
-  return found
-end
-
-local function closeIfNoReaders(key)
-  if key.readers == 0 then
-    key.cap, key.readUntil = UNLIMITED, 0
-    if key.holder == SHARED then
-      call('DEL', key.lock)
-      key.holder = false
-    end
-  end
-end
-
--- Drops what has expired, and readers whose key has gone; then counts again.
-local function sweep(key)
-  local entries, waiting = call('HGETALL', key.ledger), {}
-  local hadReaders, soonest = key.readers > 0, now() + BAR_MILLIS
-  key.readers, key.cap, key.changed = 0, UNLIMITED, true
-  for i = 1, #entries, 2 do
-    local kind, owner = entries[i]:match('^(.):(.*)')
-    if kind then
-      local expiry, permits = entries[i + 1]:match('^(%d+) ?(%d*)')
-      if tonumber(expiry) < now() or (kind == 'r' and key.holder ~= SHARED) then
-        call('HDEL', key.ledger, entries[i])
-      else
-        soonest = math.min(soonest, tonumber(expiry))
-        if kind == 'r' then
-          key.readers, key.cap = key.readers + 1, math.min(key.cap, tonumber(permits))
-        elseif kind == 'w' then
-          waiting[owner] = true
-        end
-      end
-    end
-  end
-  key.line = key.line:gsub('(%S+) ', function(owner)
-    return waiting[owner] and owner .. ' ' or ''
-  end)
-  key.sweepAt = math.max(soonest, now() + SWEEP_GAP_MILLIS)
-  if hadReaders then
-    closeIfNoReaders(key)
-  end
-end
-
-local function open(lock, ledger)
-  local summary = call('HGET', ledger, 'summary') or digits(now() + BAR_MILLIS) .. ' 0 0 2147483647 0 '
-  local sweepAt, keepUntil, readers, cap, readUntil, line =
-    summary:match('^(%d+) (%d+) (%d+) (%d+) (%d+) (.*)')
-  local key = {
-    lock = lock, ledger = ledger, holder = holderOf(lock), line = line, changed = false,
-    sweepAt = tonumber(sweepAt), keepUntil = tonumber(keepUntil),
-    readers = tonumber(readers), cap = tonumber(cap), readUntil = tonumber(readUntil),
-  }
-  if key.sweepAt < now() or (key.readers > 0 and key.holder ~= SHARED) then
-    sweep(key)
-  end
-  return key
-end
-
-local function save(key)
-  if not key.changed then
-    return
-  end
-  if key.line == '' and key.readers == 0 then
-    call('HDEL', key.ledger, 'summary')
-    if call('EXISTS', key.ledger) == 0 then
-      return
-    end
-  end
-  call('HSET', key.ledger, 'summary', format('%.0f %.0f %d %d %.0f ',
-    key.sweepAt, key.keepUntil, key.readers, key.cap, key.readUntil) .. key.line)
-  call('PEXPIREAT', key.ledger, digits(key.keepUntil))
-end
-
--- Holders -------------------------------------------------------------------------------------
-
-local function isReader(key, owner)
-  return key.holder == SHARED and call('HEXISTS', key.ledger, 'r:' .. owner) == 1
-end
-
--- The lock key lasts as long as its last reader. It is written first: out of memory, Redis lets a
--- script go on once it has written, and PEXPIREAT is always allowed.
-local function putReader(key, owner, permits, millis)
-  local expiry = now() + millis
-  key.readUntil = math.max(key.readUntil, expiry)
-  call('PEXPIREAT', key.lock, digits(key.readUntil))
-  put(key, 'r:' .. owner, expiry, ' ' .. permits)
-end
-
-local function hasRoom(key, permits)
-  if key.holder ~= SHARED then
-    return not key.holder
-  end
-  if key.readers < permits and key.readers >= key.cap then
-    sweep(key) -- the cap may be that of a stricter reader who has left
-  end
-  return key.readers < math.min(permits, key.cap)
-end
-
-local function enter(key, owner, permits, millis)
-  if not key.holder then
-    key.holder = permits == 0 and owner or SHARED
-    call('SET', key.lock, key.holder, 'NX', 'PX', digits(millis))
-  end
-  if permits > 0 then
-    key.readers, key.cap = key.readers + 1, math.min(key.cap, permits)
-    putReader(key, owner, permits, millis)
-  end
-end
-
--- The line ------------------------------------------------------------------------------------
-
-local function leaveLine(key, owner)
-  remove(key, 'w:' .. owner)
-  local from, to = (' ' .. key.line):find(' ' .. owner .. ' ', 1, true)
-  if from then
-    key.line, key.changed = key.line:sub(1, from - 1) .. key.line:sub(to), true
-  end
-end
-
--- Gives the key to those at the front who fit. A grant lasts no longer than the place it came
--- from, so dead waiters together delay the line by PLACE_MILLIS at most.
-local function serveLine(key)
-  while key.line ~= '' and (not key.holder or key.holder == SHARED) do
-    local owner = key.line:match('^%S+')
-    local place = call('HGET', key.ledger, 'w:' .. owner) or '0 0 0 0'
-    local expiry, permits, millis, ask = place:match('^(%d+) (%d+) (%d+) (%d+)')
-    local left = tonumber(expiry) - now()
-    if left > 0 then
-      if not hasRoom(key, tonumber(permits)) then
-        return
-      end
-      local node, id = owner:match('^(.*):(%d+)$')
-      local message = id .. ' ' .. ask .. ' ' .. digits(fence()) .. ' ' .. key.lock
-      enter(key, owner, tonumber(permits), math.min(left, tonumber(millis)))
-      redis.pcall('PUBLISH', 'distlock:' .. node, message) -- if denied, the next ask finds out
-    end
-    leaveLine(key, owner)
-  end
-end
-
--- Operations ----------------------------------------------------------------------------------
-
-local function takeInTurn(key, verb, owner, millis, permits, ask)
-  local barred, place = unpack(call('HMGET', key.ledger, 'b:' .. owner, 'w:' .. owner))
-  if barred then
-    return 0
-  end
-  serveLine(key)
-  if key.holder == owner then
-    -- Never shorter: this may be a late copy of an ask.
-    call('PEXPIRE', key.lock, digits(math.max(millis, call('PTTL', key.lock))))
-  elseif permits > 0 and isReader(key, owner) then
-    putReader(key, owner, permits, millis)
-  elseif key.line == '' and hasRoom(key, permits) then
-    fence() -- before the key is taken, in case it fails
-    enter(key, owner, permits, millis)
-  else
-    if verb == 'wait' then
-      put(key, 'w:' .. owner, now() + PLACE_MILLIS, format(' %d %.0f ', permits, millis) .. ask)
-      if not (place and key.line:find(owner .. ' ', 1, true)) then
-        key.line = key.line .. owner .. ' '
-      end
-    end
-    return 0
-  end
-  return fence()
+-- Redis defines a script's functions anew at each call, so these wait until they are needed.
+local function withLedger()
+  ledgerOperations = ledgerOperations or (function()
+--#include ledger.lua
+  end)()
+  anyLedger = true
+  return ledgerOperations
 end
 
 local function take(lock, ledger, verb, owner, millis, permits, ask)
-  if permits == '0' and call('EXISTS', ledger) == 0 then
+  if permits == '0' and not (anyLedger and call('EXISTS', ledger) == 1) then
     local token = fence()
     if call('SET', lock, owner, 'NX', 'PX', millis) then
       return token
     end
   end
-  local key = open(lock, ledger)
-  if type(key.holder) == 'table' then
-    error(key.holder)
-  end
-  local reply = takeInTurn(key, verb, owner, tonumber(millis), tonumber(permits), ask)
-  save(key)
-  return reply
+  return withLedger().take(lock, ledger, verb, owner, millis, permits, ask)
 end
 
-local function renew(lock, ledger, _, owner, millis, permits)
-  if permits == '0' then
-    return holderOf(lock) == owner and call('PEXPIRE', lock, millis) or 0
+local function renew(lock, ledger, verb, owner, millis, permits)
+  if permits ~= '0' then
+    return withLedger().renewReader(lock, ledger, verb, owner, millis, permits)
   end
-  local key = open(lock, ledger)
-  local held = isReader(key, owner)
-  if held then
-    putReader(key, owner, permits, tonumber(millis))
-  end
-  save(key)
-  return held and 1 or 0
+  return holderOf(lock) == owner and call('PEXPIRE', lock, millis) or 0
 end
 
 local function free(lock, ledger, verb, owner, millis, permits)
@@ -287,65 +92,35 @@ local function free(lock, ledger, verb, owner, millis, permits)
     call('PEXPIRE', lock, millis) -- first, for when Redis is out of memory: see putReader
     call('SET', lock, RESTING, 'KEEPTTL')
   end
-  if verb == 'bar' or permits ~= '0' or call('EXISTS', ledger) == 1 then
-    local key = open(lock, ledger)
-    if permits ~= '0' and remove(key, 'r:' .. owner) then
-      held = true
-      if millis == '0' then
-        key.readers = key.readers - 1
-        closeIfNoReaders(key)
-      else
-        putReader(key, owner .. ' ' .. RESTING, permits, tonumber(millis))
-      end
-    end
-    if not held then
-      leaveLine(key, owner)
-    end
-    if verb == 'bar' then
-      put(key, 'b:' .. owner, now() + BAR_MILLIS, '')
-    end
-    serveLine(key)
-    save(key)
+  if verb == 'bar' or permits ~= '0' or (anyLedger and call('EXISTS', ledger) == 1) then
+    held = withLedger().leave(lock, ledger, verb, owner, millis, permits) == 1 or held
   end
   return held and 1 or 0
 end
 
-local function inspect(lock, ledger)
-  local key = open(lock, ledger)
-  save(key)
-  if not key.holder then
-    return 0
+local function run(lock, ledger, verb, owner, millis, permits, ask)
+  if verb == 'try' or verb == 'wait' then
+    return take(lock, ledger, verb, owner, millis, permits, ask)
+  elseif verb == 'inspect' then
+    return withLedger().inspect(lock, ledger, verb, owner, millis, permits, ask)
+  elseif verb == 'evict' then
+    local deleted = call('DEL', lock)
+    withLedger().serveLine(lock, ledger, verb, owner, millis, permits, ask)
+    return deleted
   end
-  local _, places = key.line:gsub(' ', ' ')
-  local reply = { key.holder == SHARED and 1 or 0, call('PTTL', lock), places }
-  if key.holder == SHARED then
-    for _, field in ipairs(call('HKEYS', ledger)) do
-      reply[#reply + 1] = #reply < 103 and field:match('^r:(%S+)$') or nil
-    end
-  elseif key.holder ~= RESTING and type(key.holder) == 'string' then
-    reply[4] = key.holder
-  end
-  return reply
+  local held = (verb == 'renew' and renew or free)(lock, ledger, verb, owner, millis, permits, ask)
+  -- A replica must not answer "not yours". This deletes nothing, but there it fails as a write.
+  return held == 1 and 1 or call('HDEL', ledger, '')
 end
 
-local function evict(lock, ledger)
-  local deleted = call('DEL', lock)
-  local key = open(lock, ledger)
-  serveLine(key)
-  save(key)
-  return deleted
-end
-
-local operations = {
-  try = take, wait = take, renew = renew, free = free, bar = free, inspect = inspect, evict = evict,
-}
-
-local replies = {}
+local replies, parsed = {}, {}
 for i = 1, COUNT do
   current = i
-  local lock, ledger = KEYS[2 * i], KEYS[2 * i + 1]
-  local verb, owner, millis, permits, ask = unpack(ARGV, 5 * i - 4, 5 * i)
-  local ok, reply = pcall(operations[verb], lock, ledger, verb, owner, millis, permits, ask)
+  local lock, ledger = KEYS[1 + i], KEYS[1 + COUNT + i]
+  local request, owner = ARGV[2 * i - 1], ARGV[2 * i]
+  parsed[request] = parsed[request] or { request:match('^(%a+) (%d+) (%d+) (%d+)$') }
+  local verb, millis, permits, ask = unpack(parsed[request])
+  local ok, reply = pcall(run, lock, ledger, verb, owner, millis, permits, ask)
   replies[i] = ok and reply or tostring(type(reply) == 'table' and reply.err or reply)
 end
 return replies
