@@ -7,11 +7,19 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import dev.distlock.DistributedLocks;
 import dev.distlock.LockHandle;
 import dev.distlock.LockLostException;
+import dev.distlock.LockOptions;
 import dev.distlock.faults.Fixture;
+import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.lifecycle.LockRuntime;
+import dev.distlock.internal.store.LockStore;
+import dev.distlock.internal.store.Owner;
+import dev.distlock.internal.store.Terms;
 import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.RedisServer;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -35,6 +43,35 @@ class ReplicaAcksTest extends Fixture {
     DistributedLocks onPromoted = readyNode(replica.springProperties()).locks();
     take(onPromoted, KEY).close();
     assertThat(onPromoted.tryAcquire(acknowledged.key())).isEmpty();
+  }
+
+  @Test
+  void lastPermitGoesToOneOfTwoCallersThoughTheOtherHearsFirst() {
+    own(primary.startReplica());
+    LockOptions twoPermits = LockOptions.defaults().shared(2);
+    own(take(readyNode(settings).locks(), KEY, twoPermits));
+    LockNode node = readyNode(settings, "distributed-lock.redis-timeout=20s");
+    LockEngine engine = node.bean(LockRuntime.class).engine();
+    Terms terms = new Terms(true, 2, 30_000, 0);
+
+    primary.freeze();
+    var first = engine.acquire(List.of(KEY), terms, 0);
+    var second = engine.acquire(List.of(KEY), terms, 0);
+    primary.thaw();
+
+    assertThat(second).failsWithin(PATIENTLY);
+    assertThat(first).succeedsWithin(PATIENTLY);
+    first.join().forEach(Hold::abandon);
+  }
+
+  @Test
+  void replicaThatLacksAKeyDoesNotCallItLost() {
+    LockNode misled = node(own(primary.startReplica()).springProperties());
+    LockStore store = misled.bean(LockRuntime.class).store();
+    Owner owner = new Owner(1, KEY, new Terms(false, 1, 30_000, 0));
+
+    assertThat(store.renew(owner, 30_000)).failsWithin(PATIENTLY);
+    assertThat(store.release(owner, 0, false)).failsWithin(PATIENTLY);
   }
 
   @Test

@@ -19,8 +19,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class HeldKey {
 
-  static final CompletableFuture<?> DONE = CompletableFuture.completedFuture(null);
-
   /** One who relies on a key. */
   interface User {
     /** Must not block. */
@@ -59,7 +57,7 @@ final class HeldKey {
     }
     // Records a deadline that has just passed, as the release would have.
     hold.isHeld();
-    return DONE;
+    return Hold.DONE;
   }
 
   private void announceLoss() {

@@ -33,12 +33,12 @@ final class LockScope implements HeldKey.User {
 
   private final boolean isHandle;
 
-  // Guarded by this.
-  private List<HeldKey> held = List.of();
+  // Written under this monitor.
+  private volatile List<HeldKey> held = List.of();
+  private volatile boolean started;
+  private volatile boolean exited;
   private CompletableFuture<List<Hold>> request = NOTHING_TO_ASK;
   private List<CompletableFuture<?>> pins = List.of();
-  private boolean started;
-  private boolean exited;
 
   /**
    * Creates a scope that holds nothing yet.
@@ -75,7 +75,8 @@ final class LockScope implements HeldKey.User {
 
   private List<String> reenter() {
     List<String> missing = new ArrayList<>();
-    held = new ArrayList<>();
+    List<HeldKey> joined = new ArrayList<>();
+    held = joined;
     for (String key : keys) {
       HeldKey outer = findOuter(key);
       if (outer != null && outer.shared && !isShared()) {
@@ -86,7 +87,7 @@ final class LockScope implements HeldKey.User {
             null);
       }
       if (outer != null && outer.join(this)) {
-        held.add(outer);
+        joined.add(outer);
       } else {
         missing.add(key);
       }
@@ -116,16 +117,18 @@ final class LockScope implements HeldKey.User {
       if (exited) {
         return false;
       }
-      started = true;
       reentered = held;
-      all = new ArrayList<>(reentered);
+      all = new ArrayList<>(keys.size());
       for (Hold hold : request.join()) {
         all.add(new HeldKey(hold, isShared(), this));
       }
       if (!reentered.isEmpty()) {
+        all.addAll(reentered);
         all.sort((a, b) -> a.hold.key().compareTo(b.hold.key()));
       }
-      held = all;
+      request = NOTHING_TO_ASK;
+      held = List.copyOf(all);
+      started = true;
     }
     watch.waitEnded(LockObserver.Outcome.ACQUIRED);
     if (!options.minHoldTime().isZero()) {
@@ -155,11 +158,11 @@ final class LockScope implements HeldKey.User {
   CompletableFuture<?> exit() {
     synchronized (this) {
       if (exited) {
-        return HeldKey.DONE;
+        return Hold.DONE;
       }
       exited = true;
     }
-    // From here on nothing changes the guarded fields.
+    // From here on nothing changes these fields.
     losses.disarm();
     if (!started && !request.cancel(false)) {
       request.thenAccept(holds -> holds.forEach(Hold::abandon));
@@ -198,15 +201,15 @@ final class LockScope implements HeldKey.User {
     losses.rolledBack(inner, !isHeld());
   }
 
-  synchronized boolean hasStarted() {
+  boolean hasStarted() {
     return started;
   }
 
-  synchronized boolean isRunning() {
+  boolean isRunning() {
     return started && !exited;
   }
 
-  synchronized List<HeldKey> held() {
+  List<HeldKey> held() {
     return held;
   }
 

@@ -3,7 +3,6 @@ package dev.distlock.internal.aspect;
 import dev.distlock.DistributedLocks;
 import dev.distlock.LockHandle;
 import dev.distlock.LockInterruptedException;
-import dev.distlock.LockLostException;
 import dev.distlock.LockMode;
 import dev.distlock.LockOptions;
 import dev.distlock.internal.aspect.LockObserver.Outcome;
@@ -18,7 +17,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** Opens scopes on the engine, for the aspect and as the {@link DistributedLocks} bean. */
@@ -33,6 +31,7 @@ public final class Locker implements DistributedLocks {
   private final LockObserver observer;
   private final Duration defaultWait;
   private final Duration defaultLease;
+  private volatile @Nullable Terms lastTerms;
 
   public Locker(
       LockRuntime runtime,
@@ -80,18 +79,7 @@ public final class Locker implements DistributedLocks {
   }
 
   private LockHandle open(Collection<String> keys, LockOptions options) {
-    LockScope scope = enter(null, keys, options);
-    AtomicBoolean closed = new AtomicBoolean();
-    return new ScopeHandle(
-        scope,
-        () -> {
-          if (closed.compareAndSet(false, true)) {
-            scope.exit().join();
-            if (scope.verdict(null) instanceof LockLostException lost) {
-              throw lost;
-            }
-          }
-        });
+    return ScopeHandle.owning(enter(null, keys, options));
   }
 
   /**
@@ -107,7 +95,7 @@ public final class Locker implements DistributedLocks {
       await(scope);
       scope.start();
       return scope;
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       scope.exit();
       ended(scope, e);
       throw e;
@@ -143,14 +131,25 @@ public final class Locker implements DistributedLocks {
   /** The future fails with a {@link Refusal}, on one of the engine's threads. */
   CompletableFuture<?> request(LockScope scope) {
     LockOptions options = scope.options;
+    Terms terms = termsOf(options);
+    long waitNanos = options.waitTime().orElse(defaultWait).toNanos();
+    return scope.request(missing -> runtime.engine().acquire(missing, terms, waitNanos));
+  }
+
+  /** Equal terms share one object, since every held lock keeps its own. */
+  private Terms termsOf(LockOptions options) {
     Terms terms =
         new Terms(
             options.mode() == LockMode.SHARED,
             options.permits(),
             options.leaseTime().orElse(defaultLease).toMillis(),
             options.minHoldTime().toMillis());
-    long waitNanos = options.waitTime().orElse(defaultWait).toNanos();
-    return scope.request(missing -> runtime.engine().acquire(missing, terms, waitNanos));
+    Terms last = lastTerms;
+    if (last != null && last.equals(terms)) {
+      return last;
+    }
+    lastTerms = terms;
+    return terms;
   }
 
   /** Tells the observer of a call whose work never ran or was cancelled; null means the latter. */

@@ -1,15 +1,30 @@
 package dev.distlock.internal.aspect;
 
 import dev.distlock.LockHandle;
+import dev.distlock.LockLostException;
 import dev.distlock.internal.Text;
 import java.util.List;
 
 /** A scope as users see it. */
-record ScopeHandle(LockScope scope, Runnable closer) implements LockHandle {
+final class ScopeHandle implements LockHandle {
+
+  private final LockScope scope;
+
+  // Guarded by this.
+  private boolean owns;
+
+  private ScopeHandle(LockScope scope, boolean owns) {
+    this.scope = scope;
+    this.owns = owns;
+  }
+
+  static LockHandle owning(LockScope scope) {
+    return new ScopeHandle(scope, true);
+  }
 
   /** Returns the handle of an annotated method, which only that method's end frees. */
   static LockHandle viewOf(LockScope scope) {
-    return new ScopeHandle(scope, () -> {});
+    return new ScopeHandle(scope, false);
   }
 
   @Override
@@ -49,7 +64,16 @@ record ScopeHandle(LockScope scope, Runnable closer) implements LockHandle {
 
   @Override
   public void close() {
-    closer.run();
+    synchronized (this) {
+      if (!owns) {
+        return;
+      }
+      owns = false;
+    }
+    scope.exit().join();
+    if (scope.verdict(null) instanceof LockLostException lost) {
+      throw lost;
+    }
   }
 
   @Override

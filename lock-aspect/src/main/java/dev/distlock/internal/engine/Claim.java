@@ -54,6 +54,11 @@ final class Claim {
     return inLine;
   }
 
+  /** Returns whether an ask awaits its answer. */
+  boolean isAsking() {
+    return outstanding;
+  }
+
   void ask() {
     if (state != State.ASKING || outstanding) {
       return;
@@ -144,7 +149,7 @@ final class Claim {
 
   /** Gives up without having served anyone. */
   void abandon() {
-    retire(new Release(queue.node, owner, 0, () -> {}));
+    retire(new Release(queue.node, owner, queue.now(), 0, () -> {}));
   }
 
   /** Ends this owner value for good. */
@@ -162,6 +167,6 @@ final class Claim {
   private void send(Release release) {
     boolean barLateAsks = inDoubt;
     boolean leftNothing = !mayHold && !inLine && !inDoubt;
-    queue.afterwards(leftNothing ? release::skip : () -> release.send(barLateAsks));
+    queue.afterwards(leftNothing ? release::finish : () -> release.send(barLateAsks));
   }
 }

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 /** One caller's possession of one key. Safe to use from any thread. Its futures never fail. */
 public final class Hold {
 
-  static final CompletableFuture<?> DONE = CompletableFuture.completedFuture(null);
+  /** The future of a step that has nothing to wait for. */
+  public static final CompletableFuture<?> DONE = CompletableFuture.completedFuture(null);
 
   private final Lease lease;
   private final KeyQueue queue;

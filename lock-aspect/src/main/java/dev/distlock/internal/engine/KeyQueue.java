@@ -189,12 +189,15 @@ final class KeyQueue extends Monitor {
   void foundBusy(Claim claim, long askedAt) {
     sighting = new Sighting(askedAt, now());
     lastFault = null;
+    // Earlier claims may have won, and only be waiting for replicas. Their waiters stay.
+    long undecided =
+        claims.stream().takeWhile(c -> !c.equals(claim)).filter(Claim::isAsking).count();
     // A caller that came after the ask may know that the holder has left since.
-    for (Waiter waiter : List.copyOf(overdue)) {
-      if (waiter.arrivedAt <= askedAt && waiter.terms.equals(claim.owner.terms())) {
-        refuse(waiter, busyFor(waiter));
-      }
-    }
+    overdue.stream()
+        .filter(waiter -> waiter.arrivedAt <= askedAt && waiter.terms.equals(claim.owner.terms()))
+        .skip(undecided)
+        .toList()
+        .forEach(waiter -> refuse(waiter, busyFor(waiter)));
     if (!claim.isInLine()) {
       drop(claim);
     }
@@ -271,6 +274,9 @@ final class KeyQueue extends Monitor {
     }
     Terms terms = waiters.getFirst().terms;
     int most = Math.min(terms.permits(), MAX_CLAIMS);
+    if (most == 1) {
+      return 1;
+    }
     int count = 0;
     for (Waiter waiter : waiters) {
       if (count == most || !waiter.terms.equals(terms)) {

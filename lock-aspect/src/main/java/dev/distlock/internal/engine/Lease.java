@@ -107,7 +107,8 @@ final class Lease {
           }
         };
     Release release =
-        new Release(queue.node, claim.owner, used ? keepUntil : 0, () -> queue.run(foundGone));
+        new Release(
+            queue.node, claim.owner, queue.now(), used ? keepUntil : 0, () -> queue.run(foundGone));
     claim.retire(release);
     end(State.RELEASED);
     return release;
@@ -116,8 +117,9 @@ final class Lease {
   void lose(Loss loss) {
     Hold hold = holder;
     if (end(State.LOST) && hold != null) {
-      hold.lost(loss);
+      // Ahead of the log line, which may be slow.
       queue.afterwards(hold::announceLoss);
+      hold.lost(loss);
     }
   }
 

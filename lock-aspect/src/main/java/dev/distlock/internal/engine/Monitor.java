@@ -39,7 +39,9 @@ abstract class Monitor {
       effects = null;
     }
     if (due != null) {
-      due.forEach(Runnable::run);
+      for (int i = 0; i < due.size(); i++) {
+        due.get(i).run();
+      }
     }
   }
 

@@ -25,23 +25,19 @@ final class Release extends CompletableFuture<@Nullable Void> {
   private int faults;
 
   /**
-   * Starts the timeout; {@link #send} or {@link #skip} must follow.
+   * Starts the timeout; {@link #send} must follow, or {@link #finish} if there is nothing to
+   * remove.
    *
    * @param keepUntil when the minimum hold ends; 0 if there is none
    * @param foundGone runs, before this future completes, if the owner surely had no hold left
    */
-  Release(Node node, Owner owner, long keepUntil, Runnable foundGone) {
+  Release(Node node, Owner owner, long now, long keepUntil, Runnable foundGone) {
     this.node = node;
     this.owner = owner;
     this.keepUntil = keepUntil;
     this.foundGone = foundGone;
     node.awaitedReleases.incrementAndGet();
-    timeout = node.clock.at(node.clock.now() + node.timeout, this::stopWaiting);
-  }
-
-  void skip() {
-    timeout.cancel();
-    stopWaiting();
+    timeout = node.clock.at(now + node.timeout, this::stopWaiting);
   }
 
   void send(boolean barLateAsks) {
@@ -76,11 +72,12 @@ final class Release extends CompletableFuture<@Nullable Void> {
     }
   }
 
-  private void finish() {
+  void finish() {
     if (faults > 0) {
       node.retriedReleases.decrementAndGet();
     }
-    skip();
+    timeout.cancel();
+    stopWaiting();
   }
 
   private void stopWaiting() {
