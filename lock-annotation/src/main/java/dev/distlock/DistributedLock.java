@@ -17,7 +17,8 @@ import java.lang.annotation.Target;
  *
  * <p>Without the lock the method does not run: the call fails with {@link LockBusyException},
  * {@link LockUnavailableException}, {@link LockInterruptedException} or {@link LockKeyException}.
- * If the lock is lost while it runs, the call fails with {@link LockLostException}.
+ * If the lock is lost while it runs, the call fails with {@link LockLostException}, unless its
+ * transaction has committed.
  *
  * <p>The lock lasts as long as the work: until the method returns, the {@code CompletionStage},
  * {@code Mono} or {@code Flux} it returns ends, or the surrounding transaction ends, whichever is

@@ -47,7 +47,6 @@ class LockChecks implements Checks {
   /** A subscribed waiter asks again only every 250 ms or so: a quicker entry was announced. */
   private static void grants(ApplicationContext node, ApplicationContext other) throws Exception {
     LockStore store = other.getBean(LockRuntime.class).store();
-    await("the waiting node subscribes", store::announcesGrants);
     long quickest = Long.MAX_VALUE;
     for (int i = 0; i < 10; i++) {
       LockHandle held = node.getBean(DistributedLocks.class).acquire("stock:b", Duration.ZERO);
@@ -56,6 +55,7 @@ class LockChecks implements Checks {
       await(
           "the waiter joins the line",
           () -> store.inspect("stock:b").join().orElseThrow().lineLength() == 1);
+      await("the waiting node subscribes", store::announcesGrants);
       long releasedAt = System.nanoTime();
       held.close();
       quickest = Math.min(quickest, entered.get() - releasedAt);

@@ -28,7 +28,7 @@ record Call(Declaration declaration, ProceedingJoinPoint joinPoint) {
 
   /** Returns the result of a skip or a fallback, or throws. */
   @Nullable Object refused(Refusal refusal) throws Throwable {
-    if (!refusal.isBusy() || !declaration.answersBusy()) {
+    if (!refusal.isBusy()) {
       throw refusal.toException();
     }
     return declaration.whenBusy(

@@ -20,7 +20,8 @@ import org.springframework.util.ClassUtils;
 
 /**
  * Takes the lock around each {@link dev.distlock.DistributedLock} method. {@link LockAdvisor}
- * applies it, also where the annotation is inherited or composed.
+ * applies it through a wider pointcut than the one written here, which also finds inherited and
+ * composed annotations.
  */
 @Aspect
 public final class DistributedLockAspect {

@@ -162,7 +162,7 @@ final class LockScope implements HeldKey.User {
       }
       exited = true;
     }
-    // From here on nothing changes these fields.
+    // From here on nothing changes the request, the pins or what is held.
     losses.disarm();
     if (!started && !request.cancel(false)) {
       request.thenAccept(holds -> holds.forEach(Hold::abandon));

@@ -31,7 +31,7 @@ public final class Locker implements DistributedLocks {
   private final LockObserver observer;
   private final Duration defaultWait;
   private final Duration defaultLease;
-  private volatile @Nullable Terms lastTerms;
+  private @Nullable Terms lastTerms; // immutable, so a race is harmless
 
   public Locker(
       LockRuntime runtime,
@@ -136,7 +136,7 @@ public final class Locker implements DistributedLocks {
     return scope.request(missing -> runtime.engine().acquire(missing, terms, waitNanos));
   }
 
-  /** Equal terms share one object, since every held lock keeps its own. */
+  /** A run of equal terms shares one object, which counts when many locks are held. */
   private Terms termsOf(LockOptions options) {
     Terms terms =
         new Terms(

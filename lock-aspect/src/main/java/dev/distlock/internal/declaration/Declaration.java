@@ -73,11 +73,6 @@ public final class Declaration {
     return key.keys(target, args);
   }
 
-  /** Returns whether a busy lock is answered by skipping or by a fallback. */
-  public boolean answersBusy() {
-    return busyAnswer != null;
-  }
-
   /** Returns the call's result when its lock is busy, or throws the exception if it has none. */
   public @Nullable Object whenBusy(
       Object target, Object proxy, Object[] args, Supplier<LockBusyException> busy)

@@ -32,7 +32,7 @@ final class Expressions {
     Spelling spelling = Spelling.ofKey(text);
     SpelNode tree = parse(spelling);
     new ExpressionCheck(spelling, scope, beanFactory).check(tree);
-    return new KeyExpression(text, new Terms(scope).compile(tree));
+    return new KeyExpression(text, new TermCompiler(scope).compile(tree));
   }
 
   Condition condition(String text, LockedMethod locked) {

@@ -8,7 +8,7 @@ import java.util.stream.Collectors;
 import org.springframework.util.ClassUtils;
 
 /** A {@link DistributedLock} cannot work as written. Names the bean, method, cause and fix. */
-public final class InvalidDeclarationException extends RuntimeException {
+final class InvalidDeclarationException extends RuntimeException {
 
   private static final long serialVersionUID = 1L;
 

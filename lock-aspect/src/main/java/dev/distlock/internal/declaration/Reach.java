@@ -10,6 +10,8 @@ import org.springframework.core.annotation.MergedAnnotations;
 /** Refuses a locked method whose calls the aspect would never see. */
 final class Reach {
 
+  private static final int NOT_OVERRIDABLE = Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL;
+
   private Reach() {}
 
   static void check(LockedMethod locked) {
@@ -33,7 +35,7 @@ final class Reach {
    */
   static boolean canOverride(Class<?> type, Method method) {
     int modifiers = method.getModifiers();
-    if ((modifiers & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL)) != 0) {
+    if ((modifiers & NOT_OVERRIDABLE) != 0) {
       return false;
     }
     return (modifiers & (Modifier.PUBLIC | Modifier.PROTECTED)) != 0
@@ -42,7 +44,7 @@ final class Reach {
 
   private static void checkModifiers(Method method, Class<?> type) {
     if (!canOverride(type, method)) {
-      int barring = method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL);
+      int barring = method.getModifiers() & NOT_OVERRIDABLE;
       throw new Mistake(
           "the method is %s, so Spring's proxy cannot intercept it"
               .formatted(

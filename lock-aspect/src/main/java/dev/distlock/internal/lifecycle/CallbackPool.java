@@ -39,12 +39,12 @@ final class CallbackPool extends ThreadPoolExecutor {
     clock.at(
         clock.now() + STALL_NANOS,
         () -> {
+          watch();
           if (first != null && first.equals(getQueue().peek())) {
-            setCorePoolSize(Math.min(Math.max(2 * getPoolSize(), USUAL_THREADS), MAX_THREADS));
-          } else if (getActiveCount() < USUAL_THREADS) {
+            setCorePoolSize(Math.min(getPoolSize() + USUAL_THREADS, MAX_THREADS));
+          } else if (getCorePoolSize() > USUAL_THREADS && getActiveCount() < USUAL_THREADS) {
             setCorePoolSize(USUAL_THREADS);
           }
-          watch();
         });
   }
 }

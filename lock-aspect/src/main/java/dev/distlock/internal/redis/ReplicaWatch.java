@@ -34,7 +34,7 @@ final class ReplicaWatch {
   private volatile boolean probing;
   private volatile long nextProbeAt;
   private volatile boolean replicaOnline;
-  private volatile long acknowledgedAt;
+  private volatile long laggingSince = Long.MAX_VALUE;
 
   // Used on the link's thread only.
   private boolean infoDenied;
@@ -46,7 +46,6 @@ final class ReplicaWatch {
     this.policy = policy;
     this.canWait = driver.canAwaitReplicas();
     this.clock = clock;
-    this.acknowledgedAt = clock.now();
     // WAIT holds up all that is sent after it, which must not look like a dead connection.
     this.waitMillis = Math.max(1, timeout.toMillis() / 4);
   }
@@ -140,9 +139,10 @@ final class ReplicaWatch {
               if (failure != null) {
                 shared.completeExceptionally(failure);
               } else if (acks < required) {
+                laggingSince = Math.min(laggingSince, clock.now());
                 shared.completeExceptionally(shortfall(acks, required));
               } else {
-                acknowledgedAt = clock.now();
+                laggingSince = Long.MAX_VALUE;
                 policy.acknowledged();
                 shared.complete(true);
               }
@@ -163,7 +163,7 @@ final class ReplicaWatch {
    */
   boolean isMereLag(StoreFault fault) {
     return replicaOnline
-        && clock.now() - acknowledgedAt < LONGEST_LAG
+        && clock.now() - laggingSince < LONGEST_LAG
         && fault.getCause() instanceof Shortfall;
   }
 

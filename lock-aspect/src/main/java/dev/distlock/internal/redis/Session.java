@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * The life of one connection to one primary.
  *
  * <p>Operations queue here, and the link's thread sends whatever has gathered by the time it runs.
- * So a lone operation goes at once, and batches grow with the load.
+ * So on a quiet link an operation goes at once, and batches grow with the load.
  *
  * <p>A session that breaks or falls silent ends for good, and fails all it has. Nothing is sent
  * twice or buffered through an outage: trying again is the engine's decision.
@@ -123,7 +123,7 @@ final class Session {
 
   /**
    * Beyond the first rounds in flight, the next must keep a gap. Near Redis that makes batches
-   * large; far from it, nothing waits a round trip for its turn.
+   * large; far from it, the next operation or reply soon comes to send what has gathered.
    */
   private boolean canSend() {
     int rounds = inFlight.size();

@@ -45,7 +45,7 @@ public final class LocalLockStore implements LockStore {
   @Override
   public synchronized CompletableFuture<OptionalLong> ask(Owner owner, int ask, boolean join) {
     List<Entry> holders = entries.computeIfAbsent(owner.key(), key -> new ArrayList<>(1));
-    if (holders.isEmpty() || entryOf(owner) == null) {
+    if (entryOf(owner) == null) {
       for (Entry holder : holders) {
         if (holders.size() >= Math.min(holder.terms.permits(), owner.terms().permits())) {
           return completedFuture(OptionalLong.empty());

@@ -2,7 +2,7 @@
 -- returns its operations; each takes (lock, ledger, verb, owner, millis, permits, ask).
 -- Stored format: version 1.
 --
--- The ledger is a hash that exists only while the key is contended or shared:
+-- The ledger is a hash that exists only while it has one of these entries:
 --
 --   w:<owner>  a place in line    "<expiry> <permits> <millis> <ask>"
 --   r:<owner>  a shared holder    "<expiry> <permits>"
@@ -148,7 +148,6 @@ end
 -- The line ------------------------------------------------------------------------------------
 
 local function leaveLine(key, owner)
-  remove(key, 'w:' .. owner)
   local from, to = (' ' .. key.line):find(' ' .. owner .. ' ', 1, true)
   if from then
     key.line, key.changed = key.line:sub(1, from - 1) .. key.line:sub(to), true
@@ -172,6 +171,7 @@ local function serveLine(key)
       enter(key, owner, tonumber(permits), math.min(left, tonumber(millis)))
       redis.pcall('PUBLISH', 'distlock:' .. node, message) -- if denied, the next ask finds out
     end
+    remove(key, 'w:' .. owner)
     leaveLine(key, owner)
   end
 end
@@ -218,13 +218,13 @@ end
 -- Answers whether the owner was a reader. An exclusive holder has left the lock key already.
 local function leave(key, verb, owner, millis, permits)
   local read = permits > 0 and remove(key, 'r:' .. owner)
-  if not read then
-    leaveLine(key, owner)
-  elseif millis > 0 then
+  if read and millis > 0 then
     putReader(key, owner .. ' ' .. RESTING, permits, millis)
-  else
+  elseif read then
     key.readers = key.readers - 1
     closeIfNoReaders(key)
+  elseif remove(key, 'w:' .. owner) then
+    leaveLine(key, owner)
   end
   if verb == 'bar' then
     put(key, 'b:' .. owner, now() + BAR_MILLIS, '')

@@ -23,8 +23,8 @@ local RESTING = 'distlock:resting'
 local call = redis.call
 local current, micros, firstFence, ledgerOperations
 
--- Most batches meet no ledger at all, which one call shows.
-local anyLedger = call('EXISTS', unpack(KEYS, COUNT + 2)) > 0
+-- Most batches meet no ledger at all, which one call shows. If it fails, each operation says why.
+local anyLedger = redis.pcall('EXISTS', unpack(KEYS, COUNT + 2)) ~= 0
 
 -- Lua's own conversion keeps only 14 digits.
 local function digits(number)
@@ -89,7 +89,7 @@ local function free(lock, ledger, verb, owner, millis, permits)
   if held and millis == '0' then
     call('DEL', lock)
   elseif held then
-    call('PEXPIRE', lock, millis) -- first, for when Redis is out of memory: see putReader
+    call('PEXPIRE', lock, millis) -- first: once it has written, a script may exceed maxmemory
     call('SET', lock, RESTING, 'KEEPTTL')
   end
   if verb == 'bar' or permits ~= '0' or (anyLedger and call('EXISTS', ledger) == 1) then

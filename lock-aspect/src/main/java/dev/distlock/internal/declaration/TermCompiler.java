@@ -20,11 +20,11 @@ import org.springframework.expression.spel.ast.VariableReference;
  * rest is left to SpEL's interpreter. SpEL's compiler is no alternative: it cannot join a string to
  * a number, and it breaks when an argument's class changes.
  */
-final class Terms {
+final class TermCompiler {
 
   private final Scope scope;
 
-  Terms(Scope scope) {
+  TermCompiler(Scope scope) {
     this.scope = scope;
   }
 
@@ -72,7 +72,7 @@ final class Terms {
   }
 
   private static Stream<SpelNode> operands(SpelNode node) {
-    return isConcatenation(node) ? children(node).flatMap(Terms::operands) : Stream.of(node);
+    return isConcatenation(node) ? children(node).flatMap(TermCompiler::operands) : Stream.of(node);
   }
 
   private static Stream<SpelNode> children(SpelNode node) {
