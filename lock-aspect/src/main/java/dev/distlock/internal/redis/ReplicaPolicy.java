@@ -54,6 +54,16 @@ final class ReplicaPolicy {
     return clock.now() < coversReleasesUntil;
   }
 
+  /**
+   * The primary has had a replica, at a time it does not tell. A node that connects for the first
+   * time may have come in the middle of a failover, so it takes the replica to have left just now.
+   */
+  synchronized void hadReplica(String replicationId) {
+    if (history.isEmpty()) {
+      found(true, replicationId);
+    }
+  }
+
   /** Takes a probe's finding. A new replication id means a new primary, which owes no grace. */
   synchronized void found(boolean hasReplica, String replicationId) {
     if (hasReplica) {

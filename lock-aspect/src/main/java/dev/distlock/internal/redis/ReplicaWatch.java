@@ -28,6 +28,7 @@ final class ReplicaWatch {
   private final Link link;
   private final ReplicaPolicy policy;
   private final boolean canWait;
+  private final boolean mayBeReplacedUnawares;
   private final Clock clock;
   private final long waitMillis;
 
@@ -45,6 +46,8 @@ final class ReplicaWatch {
     this.link = link;
     this.policy = policy;
     this.canWait = driver.canAwaitReplicas();
+    // A cluster tells its old primary at once. Sentinel takes some ten seconds to.
+    this.mayBeReplacedUnawares = canWait && !driver.isCluster();
     this.clock = clock;
     // WAIT holds up all that is sent after it, which must not look like a dead connection.
     this.waitMillis = Math.max(1, timeout.toMillis() / 4);
@@ -82,10 +85,14 @@ final class ReplicaWatch {
         .thenCompose(
             reply -> {
               infoDenied = reply.isEmpty();
-              return infoDenied
-                  ? probeByWaiting()
-                  : completedFuture(
-                      found(Operation.isYes(reply.get(0)), Script.text(reply.get(1))));
+              if (infoDenied) {
+                return probeByWaiting();
+              }
+              String replicationId = Script.text(reply.get(1));
+              if (mayBeReplacedUnawares && Operation.isYes(reply.get(2))) {
+                policy.hadReplica(replicationId);
+              }
+              return completedFuture(found(Operation.isYes(reply.get(0)), replicationId));
             });
   }
 
