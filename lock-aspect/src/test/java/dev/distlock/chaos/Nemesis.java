@@ -21,11 +21,9 @@ import java.util.Random;
 /**
  * Causes the faults, one after another.
  *
- * <p>A failover keeps a lock only if the promoted replica had acknowledged it. With {@code
- * replica-acks=auto} a node asks for that once it has seen the replica, and until 4 s after the
- * replica has left. So there is one replica; a failover begins only when every worker has had time
- * to see it; and a replaced primary is killed or demoted at once. Outside those conditions Redis
- * can give one key to two holders, and this run says nothing about them.
+ * <p>A failover keeps a lock only if the promoted replica had acknowledged it. So there is one
+ * replica, and a replaced primary is brought back as that replica before the next fault. The
+ * sentinel is impatient, and now and then adds a failover of its own.
  */
 final class Nemesis {
 
@@ -57,15 +55,11 @@ final class Nemesis {
 
   static final int DECK_SIZE = DECK.size();
 
-  /** Nodes look for replicas once a second. */
-  private static final long NOTICE_MILLIS = 1_500;
-
   private final SentinelRedis redis;
   private final Fleet fleet;
   private final Random random;
   private final List<Fault> hand = new ArrayList<>();
   private final Map<Fault, Integer> caused = new EnumMap<>(Fault.class);
-  private long replicaJoinedAt = System.nanoTime();
 
   Nemesis(SentinelRedis redis, Fleet fleet, long seed) {
     this.redis = redis;
@@ -84,8 +78,8 @@ final class Nemesis {
       case KILL_WORKER -> fleet.killAndReplace(random.nextInt(Fleet.SIZE));
       case CUT_CONNECTIONS -> cutConnections();
       case FREEZE_PRIMARY -> freezePrimary();
-      case CRASH_PRIMARY -> failOver(() -> redis.revive(redis.killPrimary()));
-      case SWITCH_PRIMARY -> failOver(this::switchPrimary);
+      case CRASH_PRIMARY -> redis.revive(redis.killPrimary());
+      case SWITCH_PRIMARY -> switchPrimary();
     }
     caused.merge(fault, 1, Integer::sum);
   }
@@ -120,12 +114,5 @@ final class Nemesis {
     RedisServer old = redis.primary();
     redis.failover();
     redis.demote(old);
-  }
-
-  private void failOver(Runnable how) throws InterruptedException {
-    fleet.awaitReady();
-    Thread.sleep(Math.max(0, NOTICE_MILLIS - (System.nanoTime() - replicaJoinedAt) / 1_000_000));
-    how.run();
-    replicaJoinedAt = System.nanoTime();
   }
 }

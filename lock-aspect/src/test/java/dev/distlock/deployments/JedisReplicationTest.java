@@ -18,6 +18,14 @@ class JedisReplicationTest {
   }
 
   @Nested
+  class ReplacedPrimary extends ReplacedPrimaryTest {
+    @Override
+    protected String client() {
+      return "jedis";
+    }
+  }
+
+  @Nested
   class ClusterFailover extends ClusterFailoverTest {
     @Override
     protected String client() {

@@ -46,16 +46,6 @@ class ReplicaAcksTest extends Fixture {
   }
 
   @Test
-  void nodeThatStartsJustAfterAPromotionDoesNotTrustTheOldPrimary() {
-    own(primary.startReplica()).commands().replicaofNoOne();
-    eventually().until(() -> primary.info("connected_slaves").equals("0"));
-
-    DistributedLocks late = node(settings).locks();
-
-    assertUnavailable(late, KEY);
-  }
-
-  @Test
   void lastPermitGoesToOneOfTwoCallersThoughTheOtherHearsFirst() {
     own(primary.startReplica());
     LockOptions twoPermits = LockOptions.defaults().shared(2);

@@ -57,8 +57,8 @@ final class Batch {
 
   private CompletableFuture<Boolean> answer(
       List<Object> replies, ReplicaWatch replicas, Consumer<StoreFault> faults) {
-    boolean acksRequired = replicas.areAcksRequired();
-    List<Integer> unacknowledged = new ArrayList<>(0);
+    boolean confirming = replicas.needsConfirmation();
+    List<Integer> unconfirmed = new ArrayList<>(0);
     List<StoreFault> errors = new ArrayList<>(0);
     for (int i = 0; i < operations.size(); i++) {
       Operation<?> operation = operations.get(i);
@@ -67,26 +67,26 @@ final class Batch {
         StoreFault fault = Faults.ofReply(Script.text(reply));
         fail(operation, fault);
         errors.add(fault);
-      } else if (acksRequired
+      } else if (confirming
           && (operation.isRelease() ? replicas.coversReleases() : operation.needsReplicas(reply))) {
-        unacknowledged.add(i);
+        unconfirmed.add(i);
       } else {
         operation.answer(reply);
       }
     }
     errors.forEach(faults);
-    if (unacknowledged.isEmpty()) {
+    if (unconfirmed.isEmpty()) {
       return CompletableFuture.completedFuture(true);
     }
     return replicas
-        .awaitAcks()
+        .confirm()
         .handle(
-            (acknowledged, failure) -> {
+            (confirmed, failure) -> {
               if (failure == null) {
-                unacknowledged.forEach(i -> operations.get(i).answer(replies.get(i)));
+                unconfirmed.forEach(i -> operations.get(i).answer(replies.get(i)));
               } else {
                 StoreFault fault = StoreFault.of(failure);
-                unacknowledged.forEach(i -> operations.get(i).completeExceptionally(fault));
+                unconfirmed.forEach(i -> operations.get(i).completeExceptionally(fault));
                 faults.accept(fault);
               }
               return true;

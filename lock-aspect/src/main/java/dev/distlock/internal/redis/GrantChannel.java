@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class GrantChannel {
 
   /** As PLACE_MILLIS in ledger.lua: a grant lasts as long as the place would have. */
-  private static final long PLACE_MILLIS = 2000;
+  static final long PLACE_MILLIS = 2000;
 
   private static final long RESUBSCRIBE_GAP = SECONDS.toNanos(2);
 

@@ -45,7 +45,8 @@ final class Primaries {
   }
 
   private Session replace(Object route, @Nullable Session ended) {
-    ReplicaPolicy replicas = ended != null ? ended.replicas : new ReplicaPolicy(settings, clock);
+    ReplicaPolicy replicas =
+        ended != null ? ended.replicas : new ReplicaPolicy(settings, driver, clock);
     Session fresh = new Session(driver, layout, replicas, clock, settings.attemptTimeout());
     boolean installed =
         ended == null
@@ -65,11 +66,11 @@ final class Primaries {
     return fresh;
   }
 
-  /** Errs towards 1 for a primary that we know nothing of. */
-  int requiredAcks(int slot) {
+  /** See {@link Session#isUnreplicatedFor}. */
+  boolean isUnreplicatedFor(int slot, long nanos) {
     Object route = driver.route(slot);
     Session session = route == null ? null : sessions.get(route);
-    return session == null ? 1 : session.replicas.requiredAcks();
+    return session != null && session.isUnreplicatedFor(nanos);
   }
 
   int mostRequiredAcks() {

@@ -137,8 +137,16 @@ public final class RedisLockStore implements LockStore {
 
   @Override
   public void onGrant(Consumer<Grant> listener) {
-    // A grant is another node's write, which our own WAIT does not cover.
-    grants.listen(listener, key -> primaries.requiredAcks(layout.slot(layout.lock(key))) == 0);
+    grants.listen(listener, this::trustsGrants);
+  }
+
+  /**
+   * A grant is another node's write, which our own WAIT does not cover. And while an ask on an
+   * earlier connection can still be granted, it may come from a primary that has been replaced.
+   */
+  private boolean trustsGrants(String key) {
+    long placeNanos = MILLISECONDS.toNanos(GrantChannel.PLACE_MILLIS);
+    return primaries.isUnreplicatedFor(layout.slot(layout.lock(key)), placeNanos);
   }
 
   @Override

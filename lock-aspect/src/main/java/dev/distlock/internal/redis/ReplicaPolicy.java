@@ -6,7 +6,16 @@ import dev.distlock.internal.redis.RedisLockStore.Settings;
 import dev.distlock.internal.store.Clock;
 import java.util.OptionalInt;
 
-/** How many replicas of one primary must acknowledge a lock. Outlives a connection. */
+/**
+ * How many replicas of one primary must acknowledge a lock. Outlives a connection.
+ *
+ * <p>A primary without a replica may be one that has been replaced and does not know it yet: its
+ * replica left to be promoted. So {@code auto} goes on asking for an acknowledgement through a
+ * grace, and stops only on a connection opened after that, which is sent to the present primary.
+ *
+ * <p>Then a replica is <em>expected</em> back, and can be promoted again between two probes. So a
+ * probe takes the place of the acknowledgement, to show that none had come when a lock was written.
+ */
 final class ReplicaPolicy {
 
   static final String UNSUPPORTED =
@@ -15,22 +24,25 @@ final class ReplicaPolicy {
           + " (without a static replica list) or Jedis outside Cluster; or set"
           + " distributed-lock.replica-acks=0 and accept that a failover can admit two holders";
 
-  /**
-   * A replica that has just left may have been promoted, while its old primary still takes writes.
-   * This is the time for the news to reach us.
-   */
+  /** The time for the news of a promotion to reach whoever names the primary to us. */
   private static final long GRACE = SECONDS.toNanos(4);
 
   private final OptionalInt setting;
+  private final boolean mayBeReplacedUnawares;
   private final Clock clock;
   private volatile boolean replicated;
-  private volatile boolean lapsed;
+  private volatile boolean replicaExpected;
   private volatile long coversReleasesUntil;
-  private long seenAt;
-  private String history = "";
 
-  ReplicaPolicy(Settings settings, Clock clock) {
+  // Guarded by this.
+  private Replication last = Replication.blind(false);
+  private long probedAt;
+  private long graceEndsAt;
+
+  ReplicaPolicy(Settings settings, Driver driver, Clock clock) {
     this.setting = settings.replicaAcks();
+    // A cluster tells its old primary at once. Sentinel takes some ten seconds to.
+    this.mayBeReplacedUnawares = driver.canAwaitReplicas() && !driver.isCluster();
     this.clock = clock;
   }
 
@@ -40,6 +52,11 @@ final class ReplicaPolicy {
 
   int requiredAcks() {
     return setting.orElse(replicated ? 1 : 0);
+  }
+
+  /** Returns whether a write counts only after an acknowledgement, or a probe in its place. */
+  boolean needsConfirmation() {
+    return requiredAcks() > 0 || replicaExpected;
   }
 
   void acknowledged() {
@@ -54,40 +71,49 @@ final class ReplicaPolicy {
     return clock.now() < coversReleasesUntil;
   }
 
-  /**
-   * The primary has had a replica, at a time it does not tell. A node that connects for the first
-   * time may have come in the middle of a failover, so it takes the replica to have left just now.
-   */
-  synchronized void hadReplica(String replicationId) {
-    if (history.isEmpty()) {
-      found(true, replicationId);
+  /** Takes the first probe of a connection that was begun at the given instant. */
+  synchronized void connected(Replication found, long begunAt) {
+    if (found.online() || mayHaveJustLostReplica(found)) {
+      startGrace();
+    } else if (replicated && (begunAt >= graceEndsAt || !found.id().equals(last.id()))) {
+      replicaExpected = mayBeReplacedUnawares;
+      replicated = false;
     }
+    remember(found);
   }
 
-  /** Takes a probe's finding. A new replication id means a new primary, which owes no grace. */
-  synchronized void found(boolean hasReplica, String replicationId) {
-    if (hasReplica) {
-      seenAt = clock.now();
-      replicated = setting.isEmpty();
+  /** Takes each later probe. */
+  synchronized void probed(Replication found) {
+    boolean cameAndWent = replicaExpected && found.departures() != last.departures();
+    if (found.online() || last.online() || cameAndWent) {
+      startGrace();
     }
-    lapsed =
-        replicated
-            && !hasReplica
-            && (!replicationId.equals(history) || clock.now() - seenAt >= GRACE);
-    history = replicationId;
+    remember(found);
   }
 
-  /**
-   * Returns whether the last replica is gone for good. Only a new connection may act on that: an
-   * old one may lead to a primary that has been replaced, and does not know it yet.
-   */
-  boolean hasLapsed() {
-    return lapsed;
+  /** Returns whether the grace is over, so that it is time for a new connection. */
+  synchronized boolean hasLapsed() {
+    return replicated && !last.online() && clock.now() >= graceEndsAt;
   }
 
-  /** Follows the first probe of a new connection. */
-  synchronized void reconnected() {
-    replicated &= !lapsed;
-    lapsed = false;
+  /** Redis does not tell when a replica left, so one that left unseen counts as leaving now. */
+  private boolean mayHaveJustLostReplica(Replication found) {
+    if (found.id().equals(last.id())) {
+      return last.online() || (mayBeReplacedUnawares && found.departures() != last.departures());
+    }
+    boolean successor = found.formerId().equals(last.id());
+    boolean hadNoReplicaYet = found.departures() == 0 || clock.now() - probedAt < GRACE;
+    return mayBeReplacedUnawares && found.backlog() && !(successor && hadNoReplicaYet);
+  }
+
+  private void startGrace() {
+    replicated = setting.isEmpty();
+    graceEndsAt = clock.now() + GRACE;
+  }
+
+  private void remember(Replication found) {
+    replicaExpected &= found.backlog();
+    last = found;
+    probedAt = clock.now();
   }
 }

@@ -28,7 +28,6 @@ final class ReplicaWatch {
   private final Link link;
   private final ReplicaPolicy policy;
   private final boolean canWait;
-  private final boolean mayBeReplacedUnawares;
   private final Clock clock;
   private final long waitMillis;
 
@@ -39,15 +38,13 @@ final class ReplicaWatch {
 
   // Used on the link's thread only.
   private boolean infoDenied;
-  private boolean waiting;
-  private @Nullable CompletableFuture<Boolean> nextWait;
+  private boolean confirming;
+  private @Nullable CompletableFuture<Boolean> next;
 
   ReplicaWatch(Link link, ReplicaPolicy policy, Driver driver, Clock clock, Duration timeout) {
     this.link = link;
     this.policy = policy;
     this.canWait = driver.canAwaitReplicas();
-    // A cluster tells its old primary at once. Sentinel takes some ten seconds to.
-    this.mayBeReplacedUnawares = canWait && !driver.isCluster();
     this.clock = clock;
     // WAIT holds up all that is sent after it, which must not look like a dead connection.
     this.waitMillis = Math.max(1, timeout.toMillis() / 4);
@@ -57,20 +54,25 @@ final class ReplicaWatch {
     return probing;
   }
 
+  /** The link's first probe. */
+  CompletableFuture<?> start(long begunAt) {
+    return probe(found -> policy.connected(found, begunAt));
+  }
+
   void probeIfDue(Consumer<@Nullable Throwable> ended) {
     if (!probing && clock.now() >= nextProbeAt) {
-      probe().whenComplete((done, failure) -> ended.accept(failure));
+      probe(policy::probed).whenComplete((done, failure) -> ended.accept(failure));
     }
   }
 
-  CompletableFuture<?> probe() {
+  private CompletableFuture<?> probe(Consumer<Replication> report) {
     if (policy.isOff()) {
       nextProbeAt = Long.MAX_VALUE;
       return completedFuture(true);
     }
     probing = true;
     return completedFuture(true)
-        .thenComposeAsync(start -> infoDenied ? probeByWaiting() : probeByInfo(), link)
+        .thenComposeAsync(start -> look(report), link)
         .whenComplete(
             (done, failure) -> {
               boolean blind = infoDenied && policy.requiredAcks() == 0;
@@ -79,37 +81,36 @@ final class ReplicaWatch {
             });
   }
 
-  private CompletableFuture<Boolean> probeByInfo() {
+  private CompletableFuture<?> look(Consumer<Replication> report) {
+    return (infoDenied ? probeByWaiting() : probeByInfo())
+        .thenAccept(
+            found -> {
+              // A late answer on a closed link must not overrule its successor's.
+              if (!link.isOpen()) {
+                throw new IllegalStateException("the connection is closed");
+              }
+              replicaOnline = found.online();
+              report.accept(found);
+            });
+  }
+
+  private CompletableFuture<Replication> probeByInfo() {
     return Script.REPLICAS
         .run(link, List.of(), List.of())
         .thenCompose(
             reply -> {
               infoDenied = reply.isEmpty();
-              if (infoDenied) {
-                return probeByWaiting();
-              }
-              String replicationId = Script.text(reply.get(1));
-              if (mayBeReplacedUnawares && Operation.isYes(reply.get(2))) {
-                policy.hadReplica(replicationId);
-              }
-              return completedFuture(found(Operation.isYes(reply.get(0)), replicationId));
+              return infoDenied ? probeByWaiting() : completedFuture(Replication.of(reply));
             });
   }
 
-  private CompletableFuture<Boolean> probeByWaiting() {
-    return canWait
-        ? link.awaitReplicas(1, waitMillis / 4 + 1).thenApply(acks -> found(acks > 0, ""))
-        : completedFuture(false);
+  private CompletableFuture<Replication> probeByWaiting() {
+    return (canWait ? link.awaitReplicas(1, waitMillis / 4 + 1) : completedFuture(0L))
+        .thenApply(acks -> Replication.blind(acks > 0));
   }
 
-  private boolean found(boolean online, String replicationId) {
-    replicaOnline = online;
-    policy.found(online, replicationId);
-    return online;
-  }
-
-  boolean areAcksRequired() {
-    return policy.requiredAcks() > 0;
+  boolean needsConfirmation() {
+    return policy.needsConfirmation();
   }
 
   boolean coversReleases() {
@@ -117,43 +118,55 @@ final class ReplicaWatch {
   }
 
   /**
-   * Completes when the replicas have every write that was answered before this call. One WAIT is
-   * out at a time, and all who come meanwhile share the next.
+   * Completes when the replicas, if there are any, have every write that was answered before this
+   * call. One confirmation is out at a time, and all who come meanwhile share the next.
    */
-  CompletableFuture<Boolean> awaitAcks() {
+  CompletableFuture<?> confirm() {
     if (!canWait) {
       return CompletableFuture.failedFuture(new Shortfall(ReplicaPolicy.UNSUPPORTED).fault());
     }
-    CompletableFuture<Boolean> shared = nextWait != null ? nextWait : new CompletableFuture<>();
-    nextWait = shared;
-    if (!waiting) {
-      sendWait();
+    CompletableFuture<Boolean> shared = next != null ? next : new CompletableFuture<>();
+    next = shared;
+    if (!confirming) {
+      confirmNext();
     }
     return shared;
   }
 
-  private void sendWait() {
-    CompletableFuture<Boolean> shared = nextWait;
-    nextWait = null;
-    waiting = shared != null;
+  private void confirmNext() {
+    CompletableFuture<Boolean> shared = next;
+    next = null;
+    confirming = shared != null;
     if (shared == null) {
       return;
     }
-    int required = policy.requiredAcks();
-    link.awaitReplicas(required, waitMillis)
+    (policy.requiredAcks() > 0 ? awaitAcks() : look(policy::probed).thenCompose(now -> awaitAcks()))
         .whenComplete(
-            (acks, failure) -> {
-              if (failure != null) {
-                shared.completeExceptionally(failure);
-              } else if (acks < required) {
-                laggingSince = Math.min(laggingSince, clock.now());
-                shared.completeExceptionally(shortfall(acks, required));
-              } else {
-                laggingSince = Long.MAX_VALUE;
-                policy.acknowledged();
+            (confirmed, failure) -> {
+              if (failure == null) {
                 shared.complete(true);
+              } else {
+                shared.completeExceptionally(failure);
               }
-              sendWait();
+              confirmNext();
+            });
+  }
+
+  private CompletableFuture<Boolean> awaitAcks() {
+    int required = policy.requiredAcks();
+    if (required == 0) {
+      return completedFuture(true);
+    }
+    return link.awaitReplicas(required, waitMillis)
+        .thenApply(
+            acks -> {
+              if (acks < required) {
+                laggingSince = Math.min(laggingSince, clock.now());
+                throw shortfall(acks, required);
+              }
+              laggingSince = Long.MAX_VALUE;
+              policy.acknowledged();
+              return true;
             });
   }
 

@@ -46,6 +46,7 @@ final class Session {
   private final KeyLayout layout;
   private final Clock clock;
   private final Duration timeout;
+  private final long begunAt;
   private final Queue<Operation<?>> queued = new ConcurrentLinkedQueue<>();
   private final Set<Round> inFlight = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean flushDue = new AtomicBoolean();
@@ -69,6 +70,7 @@ final class Session {
     this.replicas = replicas;
     this.clock = clock;
     this.timeout = timeout;
+    this.begunAt = clock.now();
   }
 
   void start(Object route) {
@@ -93,10 +95,9 @@ final class Session {
     }
     ReplicaWatch starting = new ReplicaWatch(opened, replicas, driver, clock, timeout);
     return starting
-        .probe()
+        .start(begunAt)
         .thenRun(
             () -> {
-              replicas.reconnected();
               watch = starting;
               heard = true;
               flushSoon();
@@ -227,6 +228,14 @@ final class Session {
     StoreFault sent = new StoreFault(Kind.IN_DOUBT, message, cause.getCause());
     inFlight.forEach(round -> round.operations.forEach(op -> op.completeExceptionally(sent)));
     flushSoon();
+  }
+
+  /** Returns whether it needs no confirmations, and has been the way to Redis for so long. */
+  boolean isUnreplicatedFor(long nanos) {
+    return watch != null
+        && ending.get() == null
+        && !replicas.needsConfirmation()
+        && clock.now() - begunAt >= nanos;
   }
 
   /** Until then an ended session fails what it is given, which paces the attempts to connect. */

@@ -2,13 +2,25 @@
 -- still picks any node, so a replica counts itself.
 --
 -- KEYS, ARGV  none
--- Reply       {1 if a replica is online; the replication id; 1 if there has lately been one}, with
---             0 for no; or {} where INFO is denied
+-- Reply       {1 if a replica is online, else 0; 1 if there is a backlog, else 0; how often a
+--             replica has left; the replication id; the former one}; or {} where INFO is denied
 
-local info = redis.pcall('INFO', 'replication')
-if type(info) ~= 'string' then
+local replication = redis.pcall('INFO', 'replication')
+if type(replication) ~= 'string' then
   return {}
 end
-local online = info:find('state=online', 1, true) or info:find('master_link_status:up', 1, true)
-local lately = info:find('repl_backlog_active:1', 1, true)
-return { online and 1 or 0, info:match('master_replid:(%w+)') or '', lately and 1 or 0 }
+local info = replication .. redis.call('INFO', 'stats')
+
+local function field(name)
+  return info:match('\n' .. name .. ':(%w+)')
+end
+
+local online = info:find('state=online', 1, true) or field('master_link_status') == 'up'
+local joins = (field('sync_full') or 0) + (field('sync_partial_ok') or 0)
+return {
+  online and 1 or 0,
+  tonumber(field('repl_backlog_active')) or 0,
+  joins - (field('connected_slaves') or 0),
+  field('master_replid') or '',
+  field('master_replid2') or '',
+}

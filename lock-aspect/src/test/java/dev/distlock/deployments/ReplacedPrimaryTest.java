@@ -1,0 +1,128 @@
+package dev.distlock.deployments;
+
+import static dev.distlock.support.Background.eventually;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.distlock.DistributedLocks;
+import dev.distlock.faults.Fixture;
+import dev.distlock.internal.lifecycle.LockRuntime;
+import dev.distlock.internal.store.Grant;
+import dev.distlock.internal.store.LockStore;
+import dev.distlock.internal.store.Owner;
+import dev.distlock.internal.store.Terms;
+import dev.distlock.support.LockNode;
+import dev.distlock.testkit.FaultProxy;
+import dev.distlock.testkit.Ports;
+import dev.distlock.testkit.RedisServer;
+import io.lettuce.core.KillArgs;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** A replica is promoted, and its old primary goes on taking writes. */
+class ReplacedPrimaryTest extends Fixture {
+
+  private final RedisServer old = own(RedisServer.start());
+  private final RedisServer successor = own(old.startReplica());
+
+  /** Stands for whatever names the primary: a sentinel, or DNS. */
+  private final FaultProxy directory = own(FaultProxy.start(old.port()));
+
+  @Test
+  void nodeThatStartsJustAfterThePromotionDoesNotTrustIt() {
+    promote(successor, old);
+
+    assertUnavailable(node(directory.springProperties()).locks(), KEY);
+  }
+
+  @Test
+  void itsGrantGivesNoLeaseToANodeThatHasMovedOn() {
+    LockNode waiter = readyNode(directory.springProperties());
+    LockStore store = waiter.bean(LockRuntime.class).store();
+    CompletableFuture<Grant> grant = new CompletableFuture<>();
+    store.onGrant(grant::complete);
+    Owner owner = new Owner(0, KEY, new Terms(false, 1, 30_000, 0));
+    old.commands().set(REDIS_KEY, "another node");
+    eventually().until(() -> store.ask(owner, 1, true).join().isEmpty() && store.announcesGrants());
+    long askedBy = System.nanoTime();
+
+    promote(successor, old);
+    moveOn(waiter.locks());
+    // What a release on the old primary sends. The place itself might expire on a slow machine.
+    old.commands().publish(old.commands().pubsubChannels().get(0), "0 1 1 " + REDIS_KEY);
+
+    assertThat(grant).succeedsWithin(PATIENTLY);
+    long leaseEnd = askedBy + MILLISECONDS.toNanos(grant.join().validMillis());
+    assertThat(leaseEnd).isLessThan(System.nanoTime());
+  }
+
+  @Test
+  @Tag("matrix")
+  void nodeThatIsSentBackToItDoesNotTrustIt() {
+    DistributedLocks locks = readyNode(directory.springProperties()).locks();
+    promote(successor, old);
+    moveOn(locks);
+
+    directory.redirect(old.port());
+    directory.cutConnections();
+
+    assertUnavailable(locks, KEY).withMessageContaining("replica");
+  }
+
+  @Test
+  @Tag("matrix")
+  void nodeThatWasLongDisconnectedDoesNotTrustIt() {
+    DistributedLocks locks = readyNode(directory.springProperties()).locks();
+    directory.cutConnections();
+    eventually().during(Duration.ofSeconds(5)).until(() -> hasReplica(old));
+
+    promote(successor, old);
+
+    assertUnavailable(locks, KEY).withMessageContaining("replica");
+  }
+
+  @Test
+  void replicaThatIsPromotedBetweenTwoProbesCounts() {
+    RedisServer returning = own(RedisServer.start());
+    DistributedLocks locks = readyNode(directory.springProperties()).locks();
+    promote(successor, old);
+    moveOn(locks);
+
+    returning.commands().replicaof(Ports.HOST, successor.port());
+    eventually().until(() -> returning.info("master_link_status").equals("up"));
+    promote(returning, successor);
+
+    assertUnavailable(locks, KEY).withMessageContaining("replica");
+  }
+
+  @Test
+  @Tag("matrix")
+  void replicaThatCameAndWentWhileDisconnectedCounts() {
+    DistributedLocks locks = readyNode(directory.springProperties()).locks();
+    promote(successor, old);
+    moveOn(locks);
+    directory.cutConnections();
+
+    promote(own(successor.startReplica()), successor);
+
+    assertUnavailable(locks, KEY).withMessageContaining("replica");
+  }
+
+  private static void promote(RedisServer replica, RedisServer primary) {
+    replica.commands().replicaofNoOne();
+    eventually().until(() -> !hasReplica(primary));
+  }
+
+  private static boolean hasReplica(RedisServer primary) {
+    return !primary.info("connected_slaves").equals("0");
+  }
+
+  /** Takes the node to the successor. Its subscription, if it has one, stays behind. */
+  private void moveOn(DistributedLocks locks) {
+    directory.redirect(successor.port());
+    old.commands().clientKill(KillArgs.Builder.typeNormal());
+    assertRecovers(locks);
+  }
+}
