@@ -1,6 +1,7 @@
 package dev.distlock.chaos;
 
 import static dev.distlock.chaos.Nemesis.Fault.CRASH_PRIMARY;
+import static dev.distlock.chaos.Nemesis.Fault.CRASH_THEN_SWITCH;
 import static dev.distlock.chaos.Nemesis.Fault.CUT_CONNECTIONS;
 import static dev.distlock.chaos.Nemesis.Fault.FREEZE_PRIMARY;
 import static dev.distlock.chaos.Nemesis.Fault.KILL_WORKER;
@@ -22,8 +23,7 @@ import java.util.Random;
  * Causes the faults, one after another.
  *
  * <p>A failover keeps a lock only if the promoted replica had acknowledged it. So there is one
- * replica, and a replaced primary is brought back as that replica before the next fault. The
- * sentinel is impatient, and now and then adds a failover of its own.
+ * replica, and a replaced primary is brought back as that replica before the next fault.
  */
 final class Nemesis {
 
@@ -33,7 +33,8 @@ final class Nemesis {
     CUT_CONNECTIONS,
     FREEZE_PRIMARY,
     CRASH_PRIMARY,
-    SWITCH_PRIMARY
+    SWITCH_PRIMARY,
+    CRASH_THEN_SWITCH
   }
 
   /** Dealt in a shuffled order, so that even a short run meets every kind. */
@@ -51,7 +52,8 @@ final class Nemesis {
           FREEZE_PRIMARY,
           KILL_WORKER,
           CRASH_PRIMARY,
-          SWITCH_PRIMARY);
+          SWITCH_PRIMARY,
+          CRASH_THEN_SWITCH);
 
   static final int DECK_SIZE = DECK.size();
 
@@ -80,6 +82,7 @@ final class Nemesis {
       case FREEZE_PRIMARY -> freezePrimary();
       case CRASH_PRIMARY -> redis.revive(redis.killPrimary());
       case SWITCH_PRIMARY -> switchPrimary();
+      case CRASH_THEN_SWITCH -> crashThenSwitch();
     }
     caused.merge(fault, 1, Integer::sum);
   }
@@ -110,9 +113,19 @@ final class Nemesis {
     primary.thaw();
   }
 
-  private void switchPrimary() {
+  /** The old primary goes on taking writes for up to two seconds. */
+  private void switchPrimary() throws InterruptedException {
     RedisServer old = redis.primary();
     redis.failover();
+    Thread.sleep(random.nextInt(2_000));
     redis.demote(old);
+  }
+
+  /** Workers go without a replica for a while. It then returns, and is promoted at once. */
+  private void crashThenSwitch() throws InterruptedException {
+    RedisServer crashed = redis.killPrimary();
+    Thread.sleep(random.nextInt(500, 1_500));
+    redis.revive(crashed);
+    switchPrimary();
   }
 }

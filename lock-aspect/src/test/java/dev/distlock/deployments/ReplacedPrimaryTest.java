@@ -1,25 +1,35 @@
 package dev.distlock.deployments;
 
 import static dev.distlock.support.Background.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.distlock.DistributedLocks;
+import dev.distlock.LockHandle;
 import dev.distlock.faults.Fixture;
 import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.store.Grant;
 import dev.distlock.internal.store.LockStore;
 import dev.distlock.internal.store.Owner;
 import dev.distlock.internal.store.Terms;
+import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.FaultProxy;
 import dev.distlock.testkit.Ports;
 import dev.distlock.testkit.RedisServer;
 import io.lettuce.core.KillArgs;
+import java.io.IOException;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A replica is promoted, and its old primary goes on taking writes. */
 class ReplacedPrimaryTest extends Fixture {
@@ -108,6 +118,57 @@ class ReplacedPrimaryTest extends Fixture {
     promote(own(successor.startReplica()), successor);
 
     assertUnavailable(locks, KEY).withMessageContaining("replica");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  @Tag("matrix")
+  void itIsNotTrustedAfterARestart(boolean fromSnapshot, @TempDir Path data) throws IOException {
+    DistributedLocks locks = readyNode(directory.springProperties()).locks();
+    if (fromSnapshot) {
+      old.commands().save();
+      Path snapshot = Path.of(old.commands().configGet("dir").get("dir"), "dump.rdb");
+      Files.copy(snapshot, data.resolve("dump.rdb"));
+    }
+
+    old.kill();
+    successor.commands().replicaofNoOne();
+    old.restart("--dir", data.toString());
+
+    assertUnavailable(locks, KEY).withMessageContaining("replica");
+  }
+
+  @Test
+  @Tag("matrix")
+  void replicaThatKeepsFailingToJoinDoesNotStopLocksForGood() throws IOException {
+    DistributedLocks locks = readyNode(directory.springProperties()).locks();
+    promote(successor, old);
+    moveOn(locks);
+    successor.commands().configSet("repl-diskless-sync", "yes");
+    successor.commands().configSet("repl-diskless-sync-delay", "600");
+    failToJoin(successor);
+
+    Background<LockHandle> turn = Background.start(() -> locks.acquire(KEY, PATIENTLY));
+
+    eventually()
+        .pollInterval(Duration.ofMillis(200))
+        .until(
+            () -> {
+              failToJoin(successor);
+              return turn.isDone();
+            });
+    turn.result().close();
+  }
+
+  /** Asks for a full copy, as a replica does, and hangs up. */
+  private static void failToJoin(RedisServer primary) throws IOException {
+    String before = primary.info("sync_full");
+    try (Socket replica = new Socket(Ports.HOST, primary.port())) {
+      replica.getOutputStream().write("REPLCONF capa eof\r\n".getBytes(UTF_8));
+      replica.getInputStream().readNBytes("+OK\r\n".length());
+      replica.getOutputStream().write("PSYNC ? -1\r\n".getBytes(UTF_8));
+      eventually().until(() -> !primary.info("sync_full").equals(before));
+    }
   }
 
   private static void promote(RedisServer replica, RedisServer primary) {

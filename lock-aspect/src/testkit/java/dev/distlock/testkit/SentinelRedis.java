@@ -10,7 +10,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 
-/** A primary and its replicas, watched by sentinels that declare a node down after a second. */
+/**
+ * A primary and its replicas, watched by sentinels that declare a node down after 1.5 s. A sentinel
+ * may take a second to connect to a new primary, and with less patience would replace that too.
+ */
 public final class SentinelRedis implements RedisDeployment {
   public static final String MASTER_NAME = "distlock";
 
@@ -45,7 +48,7 @@ public final class SentinelRedis implements RedisDeployment {
     String config =
         """
         sentinel monitor %1$s %2$s %3$d %4$d
-        sentinel down-after-milliseconds %1$s 1000
+        sentinel down-after-milliseconds %1$s 1500
         sentinel failover-timeout %1$s 3000
         """
             .formatted(MASTER_NAME, Ports.HOST, primary.port(), sentinelCount / 2 + 1);

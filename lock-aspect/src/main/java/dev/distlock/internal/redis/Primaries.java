@@ -66,11 +66,10 @@ final class Primaries {
     return fresh;
   }
 
-  /** See {@link Session#isUnreplicatedFor}. */
-  boolean isUnreplicatedFor(int slot, long nanos) {
+  boolean trustsGrants(int slot) {
     Object route = driver.route(slot);
     Session session = route == null ? null : sessions.get(route);
-    return session != null && session.isUnreplicatedFor(nanos);
+    return session != null && session.trustsGrants();
   }
 
   int mostRequiredAcks() {

@@ -137,16 +137,7 @@ public final class RedisLockStore implements LockStore {
 
   @Override
   public void onGrant(Consumer<Grant> listener) {
-    grants.listen(listener, this::trustsGrants);
-  }
-
-  /**
-   * A grant is another node's write, which our own WAIT does not cover. And while an ask on an
-   * earlier connection can still be granted, it may come from a primary that has been replaced.
-   */
-  private boolean trustsGrants(String key) {
-    long placeNanos = MILLISECONDS.toNanos(GrantChannel.PLACE_MILLIS);
-    return primaries.isUnreplicatedFor(layout.slot(layout.lock(key)), placeNanos);
+    grants.listen(listener, key -> primaries.trustsGrants(layout.slot(layout.lock(key))));
   }
 
   @Override

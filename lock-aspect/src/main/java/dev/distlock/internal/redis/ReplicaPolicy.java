@@ -36,7 +36,7 @@ final class ReplicaPolicy {
 
   // Guarded by this.
   private Replication last = Replication.blind(false);
-  private long probedAt;
+  private boolean sawPassingReplica;
   private long graceEndsAt;
 
   ReplicaPolicy(Settings settings, Driver driver, Clock clock) {
@@ -84,8 +84,7 @@ final class ReplicaPolicy {
 
   /** Takes each later probe. */
   synchronized void probed(Replication found) {
-    boolean cameAndWent = replicaExpected && found.departures() != last.departures();
-    if (found.online() || last.online() || cameAndWent) {
+    if (found.online() || last.online() || (replicaExpected && cameAndWent(found))) {
       startGrace();
     }
     remember(found);
@@ -99,11 +98,18 @@ final class ReplicaPolicy {
   /** Redis does not tell when a replica left, so one that left unseen counts as leaving now. */
   private boolean mayHaveJustLostReplica(Replication found) {
     if (found.id().equals(last.id())) {
-      return last.online() || (mayBeReplacedUnawares && found.departures() != last.departures());
+      return last.online() || (mayBeReplacedUnawares && cameAndWent(found));
     }
     boolean successor = found.formerId().equals(last.id());
-    boolean hadNoReplicaYet = found.departures() == 0 || clock.now() - probedAt < GRACE;
-    return mayBeReplacedUnawares && found.backlog() && !(successor && hadNoReplicaYet);
+    return mayBeReplacedUnawares
+        && (successor ? found.departures() > 0 : replicated || found.backlog());
+  }
+
+  /** Only once: a replica that keeps failing to join, or a backup tool, looks the same. */
+  private boolean cameAndWent(Replication found) {
+    boolean first = !sawPassingReplica && found.departures() != last.departures();
+    sawPassingReplica |= first;
+    return first;
   }
 
   private void startGrace() {
@@ -113,7 +119,7 @@ final class ReplicaPolicy {
 
   private void remember(Replication found) {
     replicaExpected &= found.backlog();
+    sawPassingReplica &= !found.online() && found.id().equals(last.id());
     last = found;
-    probedAt = clock.now();
   }
 }

@@ -119,7 +119,8 @@ final class ReplicaWatch {
 
   /**
    * Completes when the replicas, if there are any, have every write that was answered before this
-   * call. One confirmation is out at a time, and all who come meanwhile share the next.
+   * call. One confirmation is out at a time, and all who come meanwhile share the next. Call on the
+   * link's thread.
    */
   CompletableFuture<?> confirm() {
     if (!canWait) {

@@ -230,12 +230,15 @@ final class Session {
     flushSoon();
   }
 
-  /** Returns whether it needs no confirmations, and has been the way to Redis for so long. */
-  boolean isUnreplicatedFor(long nanos) {
+  /**
+   * A grant is another node's write, which our own confirmation does not cover. And while an ask of
+   * an earlier session can still be granted, it may come from a primary that has been replaced.
+   */
+  boolean trustsGrants() {
     return watch != null
         && ending.get() == null
         && !replicas.needsConfirmation()
-        && clock.now() - begunAt >= nanos;
+        && clock.now() - begunAt >= MILLISECONDS.toNanos(GrantChannel.PLACE_MILLIS);
   }
 
   /** Until then an ended session fails what it is given, which paces the attempts to connect. */

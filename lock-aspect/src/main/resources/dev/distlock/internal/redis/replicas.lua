@@ -17,10 +17,12 @@ end
 
 local online = info:find('state=online', 1, true) or field('master_link_status') == 'up'
 local joins = (field('sync_full') or 0) + (field('sync_partial_ok') or 0)
+-- From Redis 7, a primary that restarts from a snapshot has a former id too.
+local wasReplica = field('total_net_repl_input_bytes') ~= '0'
 return {
   online and 1 or 0,
   tonumber(field('repl_backlog_active')) or 0,
   joins - (field('connected_slaves') or 0),
   field('master_replid') or '',
-  field('master_replid2') or '',
+  wasReplica and field('master_replid2') or '',
 }
