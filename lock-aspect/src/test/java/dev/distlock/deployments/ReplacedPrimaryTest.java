@@ -44,7 +44,21 @@ class ReplacedPrimaryTest extends Fixture {
   void nodeThatStartsJustAfterThePromotionDoesNotTrustIt() {
     promote(successor, old);
 
-    assertUnavailable(node(directory.springProperties()).locks(), KEY);
+    LockNode late = node(directory.springProperties(), "distributed-lock.redis-timeout=1s");
+
+    assertUnavailable(late.locks(), KEY);
+  }
+
+  @Test
+  @Tag("matrix")
+  void primaryThatLostItsReplicaLongAgoIsTrustedAtOnce() {
+    successor.kill();
+    old.commands().configSet("repl-backlog-ttl", "1");
+    eventually().until(() -> old.info("repl_backlog_active").equals("0"));
+
+    take(node(directory.springProperties()).locks(), KEY).close();
+
+    assertThat(calls(old, "wait")).isZero();
   }
 
   @Test
@@ -68,12 +82,16 @@ class ReplacedPrimaryTest extends Fixture {
     assertThat(leaseEnd).isLessThan(System.nanoTime());
   }
 
-  @Test
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
   @Tag("matrix")
-  void nodeThatIsSentBackToItDoesNotTrustIt() {
+  void nodeThatIsSentBackToItDoesNotTrustIt(boolean restarted) {
     DistributedLocks locks = readyNode(directory.springProperties()).locks();
     promote(successor, old);
     moveOn(locks);
+    if (restarted) {
+      old.restart();
+    }
 
     directory.redirect(old.port());
     directory.cutConnections();

@@ -100,9 +100,8 @@ final class ReplicaPolicy {
     if (found.id().equals(last.id())) {
       return last.online() || (mayBeReplacedUnawares && cameAndWent(found));
     }
-    boolean successor = found.formerId().equals(last.id());
     return mayBeReplacedUnawares
-        && (successor ? found.departures() > 0 : replicated || found.backlog());
+        && (found.succeeds(last) ? found.departures() > 0 : needsConfirmation() || found.backlog());
   }
 
   /** Only once: a replica that keeps failing to join, or a backup tool, looks the same. */

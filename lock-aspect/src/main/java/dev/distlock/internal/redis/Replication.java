@@ -23,6 +23,11 @@ record Replication(boolean online, boolean backlog, long departures, String id, 
         Script.text(reply.get(4)));
   }
 
+  /** Returns whether this server was promoted to replace that one. */
+  boolean succeeds(Replication earlier) {
+    return !formerId.isEmpty() && formerId.equals(earlier.id);
+  }
+
   /** All that can be learnt without {@code INFO}. */
   static Replication blind(boolean online) {
     return new Replication(online, false, 0, "", "");

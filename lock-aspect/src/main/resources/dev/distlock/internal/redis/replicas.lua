@@ -5,11 +5,11 @@
 -- Reply       {1 if a replica is online, else 0; 1 if there is a backlog, else 0; how often a
 --             replica has left; the replication id; the former one}; or {} where INFO is denied
 
-local replication = redis.pcall('INFO', 'replication')
-if type(replication) ~= 'string' then
+local replication, stats = redis.pcall('INFO', 'replication'), redis.pcall('INFO', 'stats')
+if type(replication) ~= 'string' or type(stats) ~= 'string' then
   return {}
 end
-local info = replication .. redis.call('INFO', 'stats')
+local info = replication .. stats
 
 local function field(name)
   return info:match('\n' .. name .. ':(%w+)')
