@@ -60,11 +60,18 @@ class ModelKeyTest {
     }
   }
 
-  /** A store subscribes when it first has to wait. */
-  private static void subscribe(LockStore store, RedisServer redis) {
+  /** A store subscribes when it first has to wait, and trusts no grant on a new connection. */
+  private void subscribe(LockStore store, RedisServer redis) {
     redis.commands().set("lock:taken", "by another");
     store.ask(new Owner(0, "taken", new Terms(false, 1, SHORT_MILLIS, 0)), 1, true).join();
     await().until(store::announcesGrants);
+    String channel = redis.commands().pubsubChannels().get(0);
+    await()
+        .until(
+            () -> {
+              redis.commands().publish(channel, "0 1 1 lock:taken");
+              return realGrants.stream().anyMatch(grant -> grant.validMillis() > 0);
+            });
   }
 
   private void play(List<Game> games) {
