@@ -20,6 +20,7 @@ import dev.distlock.testkit.Ports;
 import dev.distlock.testkit.RedisServer;
 import io.lettuce.core.KillArgs;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -181,7 +182,7 @@ class ReplacedPrimaryTest extends Fixture {
   /** Asks for a full copy, as a replica does, and hangs up. */
   private static void failToJoin(RedisServer primary) throws IOException {
     String before = primary.info("sync_full");
-    try (Socket replica = new Socket(Ports.HOST, primary.port())) {
+    try (Socket replica = new Socket(InetAddress.getLoopbackAddress(), primary.port())) {
       replica.getOutputStream().write("REPLCONF capa eof\r\n".getBytes(UTF_8));
       replica.getInputStream().readNBytes("+OK\r\n".length());
       replica.getOutputStream().write("PSYNC ? -1\r\n".getBytes(UTF_8));
