@@ -3,9 +3,7 @@ package dev.distlock.chaos;
 import dev.distlock.testkit.ChildJvm;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 
 /** The worker processes. */
 final class Fleet implements AutoCloseable {
@@ -16,12 +14,11 @@ final class Fleet implements AutoCloseable {
 
   private final ChildJvm.Builder launcher;
   private final List<ChildJvm> workers = new ArrayList<>();
-  private final Set<ChildJvm> starting = new HashSet<>();
 
   Fleet(ChildJvm.Builder launcher) {
     this.launcher = launcher;
     for (int i = 0; i < SIZE; i++) {
-      workers.add(launch());
+      workers.add(launcher.start());
     }
   }
 
@@ -31,15 +28,13 @@ final class Fleet implements AutoCloseable {
 
   /** Does not wait for the replacement, so it starts in the midst of the next faults. */
   void killAndReplace(int index) {
-    ChildJvm victim = workers.get(index);
-    victim.kill();
-    starting.remove(victim);
-    workers.set(index, launch());
+    workers.get(index).kill();
+    workers.set(index, launcher.start());
   }
 
+  /** Call once, before the first fault. */
   void awaitReady() {
-    starting.forEach(worker -> worker.awaitLine(Worker.READY, START_UP));
-    starting.clear();
+    workers.forEach(worker -> worker.awaitLine(Worker.READY, START_UP));
   }
 
   /** A worker ends by itself only on an exception that the API does not declare. */
@@ -49,12 +44,6 @@ final class Fleet implements AutoCloseable {
         worker.awaitLine(line -> false, START_UP); // fails, quoting its last lines
       }
     }
-  }
-
-  private ChildJvm launch() {
-    ChildJvm worker = launcher.start();
-    starting.add(worker);
-    return worker;
   }
 
   @Override

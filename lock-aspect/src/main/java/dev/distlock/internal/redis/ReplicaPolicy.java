@@ -90,6 +90,10 @@ final class ReplicaPolicy {
     remember(found);
   }
 
+  synchronized boolean isReplicaOnline() {
+    return last.online();
+  }
+
   /** Returns whether the grace is over, so that it is time for a new connection. */
   synchronized boolean hasLapsed() {
     return replicated && !last.online() && clock.now() >= graceEndsAt;

@@ -33,7 +33,6 @@ final class ReplicaWatch {
 
   private volatile boolean probing;
   private volatile long nextProbeAt;
-  private volatile boolean replicaOnline;
   private volatile long laggingSince = Long.MAX_VALUE;
 
   // Used on the link's thread only.
@@ -89,7 +88,6 @@ final class ReplicaWatch {
               if (!link.isOpen()) {
                 throw new IllegalStateException("the connection is closed");
               }
-              replicaOnline = found.online();
               report.accept(found);
             });
   }
@@ -183,7 +181,7 @@ final class ReplicaWatch {
    * from for a while, this may no longer be the primary, and a new connection finds out.
    */
   boolean isMereLag(StoreFault fault) {
-    return replicaOnline
+    return policy.isReplicaOnline()
         && clock.now() - laggingSince < LONGEST_LAG
         && fault.getCause() instanceof Shortfall;
   }
