@@ -2,13 +2,14 @@ package dev.distlock;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.NullMarked;
 import org.junit.jupiter.api.Test;
 
@@ -18,6 +19,22 @@ class ArchitectureTest {
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
           .importPackages("dev.distlock");
+
+  /** Each package under {@code internal}, and the others there that it may use. */
+  private static final Map<String, String> USES =
+      Map.ofEntries(
+          entry("ops", "call lifecycle engine redis store"),
+          entry("aspect", "reactive call declaration engine"),
+          entry("reactive", "call declaration engine"),
+          entry("transaction", "call"),
+          entry("call", "declaration lifecycle engine store"),
+          entry("declaration", "expression"),
+          entry("expression", ""),
+          entry("lifecycle", "engine store"),
+          entry("engine", "store"),
+          entry("redis", "redis.client store"),
+          entry("redis.client", ""),
+          entry("store", ""));
 
   @Test
   void packagesDependOneWay() {
@@ -29,31 +46,17 @@ class ArchitectureTest {
             .definedBy("dev.distlock", "dev.distlock.internal")
             .layer("autoconfigure")
             .definedBy("dev.distlock.autoconfigure");
-    for (String name :
-        List.of("ops", "aspect", "lifecycle", "declaration", "engine", "redis", "store")) {
+    for (String name : USES.keySet()) {
       layers = layers.layer(name).definedBy("dev.distlock.internal." + name);
     }
+    for (var uses : USES.entrySet()) {
+      layers =
+          layers
+              .whereLayer(uses.getKey())
+              .mayOnlyAccessLayers(("api " + uses.getValue()).split(" "));
+    }
 
-    layers
-        .whereLayer("autoconfigure")
-        .mayNotBeAccessedByAnyLayer()
-        .whereLayer("ops")
-        .mayOnlyBeAccessedByLayers("autoconfigure")
-        .whereLayer("aspect")
-        .mayOnlyAccessLayers("lifecycle", "declaration", "engine", "store", "api")
-        .whereLayer("lifecycle")
-        .mayOnlyAccessLayers("engine", "store", "api")
-        .whereLayer("declaration")
-        .mayOnlyAccessLayers("engine", "store", "api")
-        .whereLayer("engine")
-        .mayOnlyAccessLayers("store", "api")
-        .whereLayer("redis")
-        .mayOnlyAccessLayers("store", "api")
-        .whereLayer("store")
-        .mayOnlyAccessLayers("api")
-        .whereLayer("api")
-        .mayNotAccessAnyLayer()
-        .check(LIBRARY);
+    layers.whereLayer("api").mayNotAccessAnyLayer().check(LIBRARY);
   }
 
   @Test

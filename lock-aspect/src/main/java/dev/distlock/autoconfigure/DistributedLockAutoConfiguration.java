@@ -2,18 +2,21 @@ package dev.distlock.autoconfigure;
 
 import static org.springframework.beans.factory.config.BeanDefinition.ROLE_INFRASTRUCTURE;
 
+import dev.distlock.DistributedLocks;
 import dev.distlock.autoconfigure.DistributedLockProperties.Store;
-import dev.distlock.internal.aspect.CallStack;
-import dev.distlock.internal.aspect.CommitGuard;
+import dev.distlock.internal.aspect.DefaultDistributedLocks;
 import dev.distlock.internal.aspect.DistributedLockAspect;
 import dev.distlock.internal.aspect.LockAdvisor;
-import dev.distlock.internal.aspect.LockObserver;
-import dev.distlock.internal.aspect.Locker;
+import dev.distlock.internal.call.CallFactory;
+import dev.distlock.internal.call.CallStack;
+import dev.distlock.internal.call.LockObserver;
 import dev.distlock.internal.declaration.DeclarationCheck;
 import dev.distlock.internal.declaration.Declarations;
 import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.redis.RedisLockStore;
 import dev.distlock.internal.store.LocalLockStore;
+import dev.distlock.internal.transaction.CommitGuard;
+import dev.distlock.internal.transaction.ThreadTransaction;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -66,14 +69,21 @@ public final class DistributedLockAutoConfiguration {
   }
 
   @Bean
-  Locker distributedLocks(
+  DistributedLocks distributedLocks(CallFactory calls) {
+    return new DefaultDistributedLocks(calls);
+  }
+
+  @Bean
+  CallFactory distributedLockCalls(
       LockRuntime runtime,
       CallStack stack,
+      ThreadTransaction transaction,
       ObjectProvider<LockObserver> observer,
       DistributedLockProperties properties) {
-    return new Locker(
+    return new CallFactory(
         runtime,
         stack,
+        transaction::keys,
         observer.getIfAvailable(() -> LockObserver.NONE),
         properties.waitTime(),
         properties.leaseTime());
@@ -83,10 +93,10 @@ public final class DistributedLockAutoConfiguration {
   @Role(ROLE_INFRASTRUCTURE)
   static LockAdvisor distributedLockAdvisor(
       Declarations declarations,
-      ObjectProvider<Locker> locker,
+      ObjectProvider<CallFactory> calls,
       ObjectProvider<DistributedLockProperties> properties) {
     return new LockAdvisor(
-        new DistributedLockAspect(declarations, SingletonSupplier.of(locker::getObject)),
+        new DistributedLockAspect(declarations, SingletonSupplier.of(calls::getObject)),
         declarations.pointcut(),
         () -> properties.getObject().order());
   }
@@ -99,8 +109,14 @@ public final class DistributedLockAutoConfiguration {
 
   @Bean
   @Role(ROLE_INFRASTRUCTURE)
-  static CommitGuard distributedLockCommitGuard(CallStack stack) {
-    return new CommitGuard(stack);
+  static ThreadTransaction distributedLockThreadTransaction() {
+    return new ThreadTransaction();
+  }
+
+  @Bean
+  @Role(ROLE_INFRASTRUCTURE)
+  static CommitGuard distributedLockCommitGuard(CallStack stack, ThreadTransaction transaction) {
+    return new CommitGuard(stack, transaction);
   }
 
   @Bean

@@ -23,7 +23,8 @@ final class LibraryHints implements RuntimeHintsRegistrar {
         .registerType(DistributedLock.class, INVOKE_PUBLIC_METHODS)
         .registerType(DistributedLockAspect.class, INVOKE_PUBLIC_METHODS)
         .registerType(
-            TypeReference.of("dev.distlock.internal.declaration.Root"), INVOKE_PUBLIC_METHODS)
+            TypeReference.of("dev.distlock.internal.expression.ExpressionRoot"),
+            INVOKE_PUBLIC_METHODS)
         .registerType(SpelNodeImpl.class, type -> type.withField("children"))
         .registerTypeIfPresent(
             loader, "io.lettuce.core.RedisClient", type -> type.withField("redisURI"))

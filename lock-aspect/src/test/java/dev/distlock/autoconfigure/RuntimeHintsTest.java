@@ -75,7 +75,7 @@ class RuntimeHintsTest {
 
   @Test
   void libraryCanReachItsScriptsAndWhatItReadsByReflection() throws ClassNotFoundException {
-    Class<?> root = Class.forName("dev.distlock.internal.declaration.Root");
+    Class<?> root = Class.forName("dev.distlock.internal.expression.ExpressionRoot");
     assertThat(hints)
         .matches(resource().forResource("dev/distlock/internal/redis/locks.lua"))
         .matches(resource().forResource("dev/distlock/internal/redis/ledger.lua"))

@@ -9,10 +9,10 @@ import dev.distlock.DistributedLocks;
 import dev.distlock.LockHandle;
 import dev.distlock.faults.Fixture;
 import dev.distlock.internal.lifecycle.LockRuntime;
-import dev.distlock.internal.store.Grant;
+import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.internal.store.LockStore;
 import dev.distlock.internal.store.Owner;
-import dev.distlock.internal.store.Terms;
+import dev.distlock.internal.store.TurnNotice;
 import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.FaultProxy;
@@ -66,11 +66,12 @@ class ReplacedPrimaryTest extends Fixture {
   void itsGrantGivesNoLeaseToANodeThatHasMovedOn() {
     LockNode waiter = readyNode(directory.springProperties());
     LockStore store = waiter.bean(LockRuntime.class).store();
-    CompletableFuture<Grant> grant = new CompletableFuture<>();
-    store.onGrant(grant::complete);
-    Owner owner = new Owner(0, KEY, new Terms(false, 1, 30_000, 0));
+    CompletableFuture<TurnNotice> grant = new CompletableFuture<>();
+    store.onTurn(grant::complete);
+    Owner owner = new Owner(0, KEY, new LeaseSpec(false, 1, 30_000, 0));
     old.commands().set(REDIS_KEY, "another node");
-    eventually().until(() -> store.ask(owner, 1, true).join().isEmpty() && store.announcesGrants());
+    eventually()
+        .until(() -> store.acquire(owner, 1, true).join().isEmpty() && store.announcesTurns());
     long askedBy = System.nanoTime();
 
     promote(successor, old);

@@ -12,9 +12,9 @@ import dev.distlock.faults.Fixture;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.lifecycle.LockRuntime;
+import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.internal.store.LockStore;
 import dev.distlock.internal.store.Owner;
-import dev.distlock.internal.store.Terms;
 import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.RedisServer;
@@ -52,7 +52,7 @@ class ReplicaAcksTest extends Fixture {
     own(take(readyNode(settings).locks(), KEY, twoPermits));
     LockNode node = readyNode(settings, "distributed-lock.redis-timeout=20s");
     LockEngine engine = node.bean(LockRuntime.class).engine();
-    Terms terms = new Terms(true, 2, 30_000, 0);
+    LeaseSpec terms = new LeaseSpec(true, 2, 30_000, 0);
 
     primary.freeze();
     var first = engine.acquire(List.of(KEY), terms, 0);
@@ -68,7 +68,7 @@ class ReplicaAcksTest extends Fixture {
   void replicaThatLacksAKeyDoesNotCallItLost() {
     LockNode misled = node(own(primary.startReplica()).springProperties());
     LockStore store = misled.bean(LockRuntime.class).store();
-    Owner owner = new Owner(1, KEY, new Terms(false, 1, 30_000, 0));
+    Owner owner = new Owner(1, KEY, new LeaseSpec(false, 1, 30_000, 0));
 
     assertThat(store.renew(owner, 30_000)).failsWithin(PATIENTLY);
     assertThat(store.release(owner, 0, false)).failsWithin(PATIENTLY);

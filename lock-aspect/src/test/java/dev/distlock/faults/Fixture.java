@@ -8,7 +8,7 @@ import dev.distlock.LockHandle;
 import dev.distlock.LockOptions;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.lifecycle.LockRuntime;
-import dev.distlock.internal.store.Holding;
+import dev.distlock.internal.store.KeyStatus;
 import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.RedisServer;
@@ -119,7 +119,7 @@ public abstract class Fixture {
     var store = observer.bean(LockRuntime.class).store();
     eventually()
         .ignoreExceptions()
-        .until(() -> store.inspect(KEY).join().map(Holding::lineLength).orElse(0) == places);
+        .until(() -> store.inspect(KEY).join().map(KeyStatus::lineLength).orElse(0) == places);
   }
 
   /** Counts the calls of a command, those made by scripts too. */

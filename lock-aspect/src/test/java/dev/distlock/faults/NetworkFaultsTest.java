@@ -52,7 +52,7 @@ class NetworkFaultsTest extends Fixture {
 
   @Test
   void lostReplyToAReleaseIsNoLoss() throws Exception {
-    Trap lostReply = node.bean(Jobs.class).run(KEY, () -> proxy.dropReplyTo("free"));
+    Trap lostReply = node.bean(Jobs.class).run(KEY, () -> proxy.dropReplyTo("release"));
 
     assertThat(lostReply.isSprung()).isTrue();
     assertKeyIsFree();

@@ -1,7 +1,7 @@
 package dev.distlock.simulation;
 
 import dev.distlock.internal.engine.Hold;
-import dev.distlock.internal.store.Terms;
+import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.simulation.World.Node;
 import java.util.HashSet;
 import java.util.List;
@@ -22,7 +22,7 @@ final class Call {
   final int number;
   final Node node;
   final List<String> keys;
-  final Terms terms;
+  final LeaseSpec terms;
   final long waitNanos;
   final long arrivedAt;
 
@@ -33,7 +33,7 @@ final class Call {
   boolean passedOver;
   final Set<Node> overtakenBy = new HashSet<>();
 
-  Call(int number, Node node, List<String> keys, Terms terms, long waitNanos, long arrivedAt) {
+  Call(int number, Node node, List<String> keys, LeaseSpec terms, long waitNanos, long arrivedAt) {
     this.number = number;
     this.node = node;
     this.keys = keys;

@@ -1,7 +1,7 @@
 package dev.distlock.simulation;
 
 import dev.distlock.internal.engine.Hold;
-import dev.distlock.internal.store.Terms;
+import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.simulation.World.Node;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,7 +29,7 @@ final class Callers {
   }
 
   /** Acquires, works for a while and releases. Returns what cancels the wait. */
-  Runnable call(Node node, List<String> keys, Terms terms, long waitNanos, long workNanos) {
+  Runnable call(Node node, List<String> keys, LeaseSpec terms, long waitNanos, long workNanos) {
     Call call = new Call(calls.size(), node, keys, terms, waitNanos, world.time.now());
     calls.add(call);
     world.time.trace(call, "arrives");

@@ -4,7 +4,7 @@ import static dev.distlock.simulation.Timeline.MS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.distlock.internal.engine.Hold;
-import dev.distlock.internal.store.Terms;
+import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.simulation.World.Node;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -120,6 +120,7 @@ class LeaseTimingTest {
   }
 
   private static CompletableFuture<List<Hold>> request(Node node, long leaseMillis) {
-    return node.engine().acquire(List.of("job"), new Terms(false, 1, leaseMillis, 0), Call.PATIENT);
+    return node.engine()
+        .acquire(List.of("job"), new LeaseSpec(false, 1, leaseMillis, 0), Call.PATIENT);
   }
 }

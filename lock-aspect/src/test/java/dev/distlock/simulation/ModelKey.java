@@ -1,9 +1,9 @@
 package dev.distlock.simulation;
 
-import dev.distlock.internal.store.Grant;
-import dev.distlock.internal.store.Holding;
+import dev.distlock.internal.store.KeyStatus;
+import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.internal.store.Owner;
-import dev.distlock.internal.store.Terms;
+import dev.distlock.internal.store.TurnNotice;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -26,12 +26,12 @@ final class ModelKey {
   /** A hold; or, when resting, what remains of its minimum time. */
   private record Seat(Id id, boolean resting) {}
 
-  private record Tenure(Terms terms, long expiry) {}
+  private record Tenure(LeaseSpec terms, long expiry) {}
 
   private record Place(Owner owner, int ask, long expiry) {}
 
   private final LongSupplier millis;
-  private final BiConsumer<Integer, Grant> publish;
+  private final BiConsumer<Integer, TurnNotice> publish;
   private final Map<Seat, Tenure> seats = new LinkedHashMap<>();
   private final Map<Id, Place> line = new LinkedHashMap<>();
   private final Map<Id, Long> barred = new HashMap<>();
@@ -41,7 +41,7 @@ final class ModelKey {
 
   record Fenced(Id id, long atMillis) {}
 
-  ModelKey(LongSupplier millis, BiConsumer<Integer, Grant> publish) {
+  ModelKey(LongSupplier millis, BiConsumer<Integer, TurnNotice> publish) {
     this.millis = millis;
     this.publish = publish;
   }
@@ -53,7 +53,7 @@ final class ModelKey {
       return OptionalLong.empty();
     }
     serveLine(now);
-    Terms terms = owner.terms();
+    LeaseSpec terms = owner.spec();
     Tenure own = seats.get(new Seat(id, false));
     if (own != null || (line.isEmpty() && hasRoom(terms))) {
       long expiry = now + terms.initialMillis();
@@ -67,7 +67,7 @@ final class ModelKey {
   }
 
   boolean renew(int node, Owner owner, long forMillis) {
-    Tenure renewed = new Tenure(owner.terms(), expire() + forMillis);
+    Tenure renewed = new Tenure(owner.spec(), expire() + forMillis);
     return seats.replace(new Seat(new Id(node, owner.id()), false), renewed) != null;
   }
 
@@ -76,7 +76,7 @@ final class ModelKey {
     Id id = new Id(node, owner.id());
     boolean held = seats.remove(new Seat(id, false)) != null;
     if (held && keepMillis > 0) {
-      seats.put(new Seat(id, true), new Tenure(owner.terms(), now + keepMillis));
+      seats.put(new Seat(id, true), new Tenure(owner.spec(), now + keepMillis));
     }
     line.remove(id);
     if (bar) {
@@ -95,13 +95,13 @@ final class ModelKey {
   }
 
   /** Names owners by their id alone. */
-  Optional<Holding> inspect() {
+  Optional<KeyStatus> inspect() {
     long now = expire();
     List<String> owners =
         seats.keySet().stream().filter(s -> !s.resting).map(s -> Long.toString(s.id.id)).toList();
     return seats.values().stream()
         .reduce((one, other) -> one.expiry > other.expiry ? one : other)
-        .map(last -> new Holding(last.terms.shared(), owners, last.expiry - now, line.size()));
+        .map(last -> new KeyStatus(last.terms.shared(), owners, last.expiry - now, line.size()));
   }
 
   private long expire() {
@@ -112,7 +112,7 @@ final class ModelKey {
     return now;
   }
 
-  private boolean hasRoom(Terms newcomer) {
+  private boolean hasRoom(LeaseSpec newcomer) {
     return seats.values().stream()
         .map(Tenure::terms)
         .allMatch(
@@ -127,19 +127,19 @@ final class ModelKey {
       Id id = line.keySet().iterator().next();
       Place place = line.get(id);
       Owner owner = place.owner;
-      if (!hasRoom(owner.terms())) {
+      if (!hasRoom(owner.spec())) {
         return;
       }
       line.remove(id);
       if (place.expiry > now) {
-        long expiry = Math.min(place.expiry, now + owner.terms().initialMillis());
-        long fence = seat(id, owner.terms(), expiry);
-        publish.accept(id.node, new Grant(owner.key(), id.id, place.ask, fence, PLACE_MILLIS));
+        long expiry = Math.min(place.expiry, now + owner.spec().initialMillis());
+        long fence = seat(id, owner.spec(), expiry);
+        publish.accept(id.node, new TurnNotice(owner.key(), id.id, place.ask, fence, PLACE_MILLIS));
       }
     }
   }
 
-  private long seat(Id id, Terms terms, long expiry) {
+  private long seat(Id id, LeaseSpec terms, long expiry) {
     seats.put(new Seat(id, false), new Tenure(terms, expiry));
     fences.add(new Fenced(id, millis.getAsLong()));
     return fences.size();

@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.distlock.internal.redis.RedisLockStore;
-import dev.distlock.internal.store.Grant;
-import dev.distlock.internal.store.Holding;
+import dev.distlock.internal.store.KeyStatus;
+import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.internal.store.LockStore;
 import dev.distlock.internal.store.Owner;
 import dev.distlock.internal.store.SystemClock;
-import dev.distlock.internal.store.Terms;
+import dev.distlock.internal.store.TurnNotice;
 import dev.distlock.testkit.RedisServer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -41,7 +41,7 @@ class ModelKeyTest {
   private static final int LONG_MILLIS = 600_000;
   private static final long BURST_MILLIS = 500;
 
-  private final Queue<Grant> realGrants = new ConcurrentLinkedQueue<>();
+  private final Queue<TurnNotice> realGrants = new ConcurrentLinkedQueue<>();
 
   @Test
   void modelAnswersAndGrantsAsRedisDoes() {
@@ -51,7 +51,7 @@ class ModelKeyTest {
       factory.start();
       var settings = new RedisLockStore.Settings("lock:", Duration.ofMinutes(1), OptionalInt.of(0));
       try (LockStore store = RedisLockStore.open(factory, settings, clock, Thread::new)) {
-        store.onGrant(realGrants::add);
+        store.onTurn(realGrants::add);
         subscribe(store, redis);
         play(IntStream.range(0, GAMES).mapToObj(seed -> new Game(seed, store)).toList());
       } finally {
@@ -63,8 +63,8 @@ class ModelKeyTest {
   /** A store subscribes when it first has to wait, and trusts no grant on a new connection. */
   private void subscribe(LockStore store, RedisServer redis) {
     redis.commands().set("lock:taken", "by another");
-    store.ask(new Owner(0, "taken", new Terms(false, 1, SHORT_MILLIS, 0)), 1, true).join();
-    await().until(store::announcesGrants);
+    store.acquire(new Owner(0, "taken", new LeaseSpec(false, 1, SHORT_MILLIS, 0)), 1, true).join();
+    await().until(store::announcesTurns);
     String channel = redis.commands().pubsubChannels().get(0);
     await()
         .until(
@@ -98,7 +98,7 @@ class ModelKeyTest {
     final Dice dice;
     final LockStore store;
     final List<Owner> owners = new ArrayList<>();
-    final List<Grant> modelGrants = new ArrayList<>();
+    final List<TurnNotice> modelGrants = new ArrayList<>();
     final ModelKey model = new ModelKey(() -> this.burstAt, (n, grant) -> modelGrants.add(grant));
     final StringBuilder transcript = new StringBuilder();
     final long startedAt = millis();
@@ -120,7 +120,7 @@ class ModelKeyTest {
     private Owner owner(long id, int sharedPercent) {
       boolean shared = dice.percent(sharedPercent);
       int permits = shared ? dice.oneOf(1, 2, 3, Integer.MAX_VALUE) : 1;
-      return new Owner(id, key, new Terms(shared, permits, someMillis(), 0));
+      return new Owner(id, key, new LeaseSpec(shared, permits, someMillis(), 0));
     }
 
     private int someMillis() {
@@ -156,7 +156,7 @@ class ModelKeyTest {
             model.release(0, owner, keep, bar));
         if (keep > 0) {
           // Other owners stay in play, so that late asks are played too.
-          owners.set(owners.indexOf(owner), new Owner(owner.id() + 10, key, owner.terms()));
+          owners.set(owners.indexOf(owner), new Owner(owner.id() + 10, key, owner.spec()));
         }
       } else {
         compareHolding(); // or Redis may still count the key of readers who have all expired
@@ -165,7 +165,7 @@ class ModelKeyTest {
     }
 
     private void ask(Owner owner, int number, boolean join) {
-      OptionalLong fence = store.ask(owner, number, join).join();
+      OptionalLong fence = store.acquire(owner, number, join).join();
       boolean won = model.ask(0, owner, number, join).isPresent();
       note("ask " + owner + " join " + join, fence.isPresent(), won);
       if (fence.isPresent()) {
@@ -175,8 +175,8 @@ class ModelKeyTest {
     }
 
     private void compareHolding() {
-      Optional<Holding> inRedis = store.inspect(key).join();
-      Optional<Holding> inModel = model.inspect();
+      Optional<KeyStatus> inRedis = store.inspect(key).join();
+      Optional<KeyStatus> inModel = model.inspect();
       note("inspect", inRedis.map(this::describe), inModel.map(this::describe));
       if (inRedis.isPresent() && inModel.isPresent()) {
         // A shared key keeps the time to live of a reader that has left.
@@ -186,7 +186,7 @@ class ModelKeyTest {
       }
     }
 
-    private String describe(Holding holding) {
+    private String describe(KeyStatus holding) {
       List<String> ids =
           holding.owners().stream().map(o -> o.substring(o.lastIndexOf(':') + 1)).sorted().toList();
       return "shared %b, owners %s, line %d".formatted(holding.shared(), ids, holding.lineLength());
@@ -206,7 +206,7 @@ class ModelKeyTest {
           .containsExactlyElementsOf(modelGrants.stream().map(this::describe).toList());
     }
 
-    private String describe(Grant grant) {
+    private String describe(TurnNotice grant) {
       return "owner %d, ask %d, %d ms".formatted(grant.ownerId(), grant.ask(), grant.validMillis());
     }
   }

@@ -2,12 +2,12 @@ package dev.distlock.simulation;
 
 import static dev.distlock.simulation.Timeline.MS;
 
-import dev.distlock.internal.store.Grant;
-import dev.distlock.internal.store.Holding;
+import dev.distlock.internal.store.KeyStatus;
 import dev.distlock.internal.store.LockStore;
 import dev.distlock.internal.store.Owner;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Kind;
+import dev.distlock.internal.store.TurnNotice;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -37,7 +37,7 @@ final class Network implements LockStore {
   private final NodeClock clock;
   private final Grants grants;
   private final List<CompletableFuture<?>> unanswered = new ArrayList<>();
-  private Consumer<Grant> listener = grant -> {};
+  private Consumer<TurnNotice> listener = grant -> {};
   private long cutUntil;
   private boolean closed;
 
@@ -53,7 +53,7 @@ final class Network implements LockStore {
   }
 
   @Override
-  public CompletableFuture<OptionalLong> ask(Owner owner, int ask, boolean join) {
+  public CompletableFuture<OptionalLong> acquire(Owner owner, int ask, boolean join) {
     return send(join ? "wait" : "try", owner, key -> key.ask(node, owner, ask, join));
   }
 
@@ -87,9 +87,9 @@ final class Network implements LockStore {
     return answer;
   }
 
-  void publish(Grant grant) {
+  void publish(TurnNotice grant) {
     world.time.trace("  store: to node", node, grant);
-    Grant hint = new Grant(grant.key(), grant.ownerId(), grant.ask(), grant.fence(), 0);
+    TurnNotice hint = new TurnNotice(grant.key(), grant.ownerId(), grant.ask(), grant.fence(), 0);
     if (grants != Grants.NONE) {
       carry(() -> clock.run(() -> listener.accept(grants == Grants.HINTS ? hint : grant)));
     }
@@ -120,17 +120,17 @@ final class Network implements LockStore {
   }
 
   @Override
-  public void onGrant(Consumer<Grant> listener) {
+  public void onTurn(Consumer<TurnNotice> listener) {
     this.listener = listener;
   }
 
   @Override
-  public boolean announcesGrants() {
+  public boolean announcesTurns() {
     return grants != Grants.NONE;
   }
 
   @Override
-  public CompletableFuture<Optional<Holding>> inspect(String key) {
+  public CompletableFuture<Optional<KeyStatus>> inspect(String key) {
     return CompletableFuture.completedFuture(world.key(key).inspect());
   }
 

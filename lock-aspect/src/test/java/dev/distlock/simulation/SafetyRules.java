@@ -3,7 +3,7 @@ package dev.distlock.simulation;
 import static dev.distlock.simulation.Timeline.MS;
 
 import dev.distlock.internal.engine.Hold;
-import dev.distlock.internal.store.Terms;
+import dev.distlock.internal.store.LeaseSpec;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -45,7 +45,7 @@ final class SafetyRules {
   }
 
   private void checkAgainst(List<Served> earlier, Served next) {
-    Terms terms = next.call.terms;
+    LeaseSpec terms = next.call.terms;
     int holders = 1;
     int permits = terms.permits();
     for (Served other : earlier) {

@@ -3,7 +3,7 @@ package dev.distlock.simulation;
 import static dev.distlock.simulation.NodeClock.MAX_DRIFT_PPM;
 import static dev.distlock.simulation.Timeline.MS;
 
-import dev.distlock.internal.store.Terms;
+import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.simulation.World.Node;
 import java.util.List;
 import java.util.function.Consumer;
@@ -65,7 +65,7 @@ final class Schedule {
 
   private void planCalls() {
     List<String> keys = KEYS.subList(0, dice.between(1, KEYS.size()));
-    List<Terms> terms = Stream.generate(this::someTerms).limit(dice.between(1, 3)).toList();
+    List<LeaseSpec> terms = Stream.generate(this::someTerms).limit(dice.between(1, 3)).toList();
     int longestWork = dice.oneOf(1, 40, 1_200);
     int cancels = dice.oneOf(0, 0, 40);
     onNodes(
@@ -85,9 +85,9 @@ final class Schedule {
         });
   }
 
-  private Terms someTerms() {
+  private LeaseSpec someTerms() {
     boolean shared = dice.percent(40);
-    return new Terms(
+    return new LeaseSpec(
         shared,
         shared ? dice.oneOf(1, 2, 3, Integer.MAX_VALUE) : 1,
         dice.oneOf(100, 600, 2_000, LONGEST_LEASE_MILLIS),

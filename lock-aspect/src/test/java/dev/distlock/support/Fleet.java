@@ -9,7 +9,7 @@ import dev.distlock.LockHandle;
 import dev.distlock.LockOptions;
 import dev.distlock.internal.engine.KeyActivity;
 import dev.distlock.internal.lifecycle.LockRuntime;
-import dev.distlock.internal.store.Holding;
+import dev.distlock.internal.store.KeyStatus;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -90,7 +90,7 @@ public final class Fleet implements AutoCloseable {
 
   /** Waits until the store's line has that many places. The local store has no line. */
   public void awaitLine(String key, int places) {
-    eventually().until(() -> local || inspect(key).map(Holding::lineLength).orElse(0) == places);
+    eventually().until(() -> local || inspect(key).map(KeyStatus::lineLength).orElse(0) == places);
   }
 
   /** Waits until the node's holder can no longer pass the key to a waiter of the same node. */
@@ -98,7 +98,7 @@ public final class Fleet implements AutoCloseable {
     eventually().until(() -> activity(node, key).orElseThrow().heldMillis() > TURN_MILLIS);
   }
 
-  public Optional<Holding> inspect(String key) {
+  public Optional<KeyStatus> inspect(String key) {
     return runtime(0).store().inspect(key).join();
   }
 

@@ -1,9 +1,15 @@
 package dev.distlock.internal.aspect;
 
+import dev.distlock.internal.call.CallFactory;
+import dev.distlock.internal.call.CallStack;
+import dev.distlock.internal.call.Invocation;
+import dev.distlock.internal.call.LockedCall;
 import dev.distlock.internal.declaration.Declaration;
 import dev.distlock.internal.declaration.Declarations;
 import dev.distlock.internal.declaration.ResultKind;
 import dev.distlock.internal.engine.Refusal;
+import dev.distlock.internal.reactive.DeferredInvocation;
+import dev.distlock.internal.reactive.LockedPublisher;
 import java.lang.reflect.Method;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -31,12 +37,12 @@ public final class DistributedLockAspect {
           "reactor.core.publisher.Flux", DistributedLockAspect.class.getClassLoader());
 
   private final Declarations declarations;
-  private final Supplier<Locker> lockers;
+  private final Supplier<CallFactory> factory;
 
-  /** The aspect is made before ordinary beans, so it asks for the locker at the first call. */
-  public DistributedLockAspect(Declarations declarations, Supplier<Locker> lockers) {
+  /** The aspect is made before ordinary beans, so it asks for the factory at the first call. */
+  public DistributedLockAspect(Declarations declarations, Supplier<CallFactory> factory) {
     this.declarations = declarations;
-    this.lockers = lockers;
+    this.factory = factory;
   }
 
   @Around("@annotation(dev.distlock.DistributedLock) || @within(dev.distlock.DistributedLock)")
@@ -47,35 +53,36 @@ public final class DistributedLockAspect {
     if (declaration == null) {
       return joinPoint.proceed();
     }
-    Locker locker = lockers.get();
-    Call call = new Call(declaration, joinPoint);
+    CallFactory calls = factory.get();
+    Invocation invocation = new Invocation(declaration, joinPoint);
     ResultKind kind = declaration.resultKind();
     if (kind == ResultKind.MONO || kind == ResultKind.FLUX) {
       return LockedPublisher.of(
-          locker, call, kind == ResultKind.MONO, DeferredInvocation.of(joinPoint));
+          calls, invocation, kind == ResultKind.MONO, DeferredInvocation.of(joinPoint));
     }
-    if (!call.applies()) {
+    if (!invocation.applies()) {
       return joinPoint.proceed();
     }
 
-    LockScope scope;
+    LockedCall call = calls.create(declaration.name(), invocation.keys(), declaration.options());
     try {
-      scope = locker.enter(declaration.name(), call.keys(), declaration.options());
+      call.enter();
     } catch (Refusal refusal) {
-      return call.refused(refusal);
+      return invocation.refused(refusal);
     }
-    return runAndRelease(locker, scope, call);
+    return runAndRelease(calls, call, invocation);
   }
 
-  private static @Nullable Object runAndRelease(Locker locker, LockScope scope, Call call)
-      throws Throwable {
+  private static @Nullable Object runAndRelease(
+      CallFactory calls, LockedCall call, Invocation invocation) throws Throwable {
     Object result = null;
     Throwable failure = null;
     boolean stillWorking = false;
     try {
-      result = runBody(locker.stack, scope, call);
-      if (result instanceof CompletionStage<?> work && call.canReturn(CompletableFuture.class)) {
-        result = LockedStage.of(work, scope, call, locker.runtime.callbacks());
+      result = runBody(calls.stack(), call, invocation);
+      if (result instanceof CompletionStage<?> work
+          && invocation.canReturn(CompletableFuture.class)) {
+        result = LockedStage.of(work, call, invocation, calls.callbacks());
         stillWorking = true;
         return result;
       }
@@ -83,36 +90,38 @@ public final class DistributedLockAspect {
       failure = thrown;
     } finally {
       if (!stillWorking) {
-        scope.exit().join();
+        call.release().join();
       }
     }
-    failure = scope.verdict(failure);
+    failure = call.verdict(failure);
     if (failure != null) {
       throw failure;
     }
-    return REACTOR && result != null ? LockedPublisher.ifPublisher(locker, call, result) : result;
+    return REACTOR && result != null
+        ? LockedPublisher.ifPublisher(calls, invocation, result)
+        : result;
   }
 
-  private static @Nullable Object runBody(CallStack stack, LockScope scope, Call call)
+  private static @Nullable Object runBody(CallStack stack, LockedCall call, Invocation invocation)
       throws Throwable {
     Interrupter interrupter = new Interrupter();
-    if (call.declaration().interruptOnLoss()) {
-      scope.losses.arm(interrupter);
+    if (invocation.declaration().interruptOnLoss()) {
+      call.losses.arm(interrupter);
     }
     try {
-      Object result = stack.run(scope, call.joinPoint()::proceed);
-      if (call.declaration().resultKind() == ResultKind.ASYNC_FUTURE
+      Object result = stack.run(call, invocation.joinPoint()::proceed);
+      if (invocation.declaration().resultKind() == ResultKind.ASYNC_FUTURE
           && result instanceof Future<?> work
           && !(result instanceof CompletionStage)) {
         // The @Async worker is about to block on it anyway.
-        awaitEnd(work, scope);
+        awaitEnd(work, call);
       }
       return result;
     } finally {
-      scope.losses.disarm();
+      call.losses.disarm();
       if (interrupter.takeBack()) {
         // An outer call that lost its lock too has relied on the same flag.
-        for (LockScope outer = scope.parent; outer != null; outer = outer.parent) {
+        for (LockedCall outer = call.parent; outer != null; outer = outer.parent) {
           outer.losses.stopAgain();
         }
       }
@@ -120,7 +129,7 @@ public final class DistributedLockAspect {
   }
 
   /** Cancelling the {@code @Async} call interrupts this thread, but does not end the work. */
-  private static void awaitEnd(Future<?> work, LockScope scope) throws InterruptedException {
+  private static void awaitEnd(Future<?> work, LockedCall call) throws InterruptedException {
     boolean interrupted = false;
     try {
       while (!work.isDone()) {
@@ -129,7 +138,7 @@ public final class DistributedLockAspect {
         } catch (ExecutionException | CancellationException e) {
           return; // The future itself reports this to the caller.
         } catch (InterruptedException e) {
-          if (!scope.isHeld()) {
+          if (!call.isHeld()) {
             throw e;
           }
           interrupted = true;

@@ -1,5 +1,7 @@
 package dev.distlock.internal.aspect;
 
+import dev.distlock.internal.call.Invocation;
+import dev.distlock.internal.call.LockedCall;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
@@ -13,23 +15,23 @@ final class LockedStage {
 
   /** Returns a copy that completes after the release. Cancelling it leaves work and lock alone. */
   static CompletableFuture<@Nullable Object> of(
-      CompletionStage<?> work, LockScope scope, Call call, Executor callbacks) {
+      CompletionStage<?> work, LockedCall call, Invocation invocation, Executor callbacks) {
     CompletableFuture<@Nullable Object> copy = new CompletableFuture<>();
     work.whenComplete(
         (value, failure) -> {
-          CompletableFuture<?> released = scope.exit();
-          Runnable finish = () -> finish(copy, value, scope.verdict(unwrap(failure)));
+          CompletableFuture<?> released = call.release();
+          Runnable finish = () -> finish(copy, value, call.verdict(unwrap(failure)));
           released.thenRunAsync(finish, released.isDone() ? Runnable::run : callbacks);
         });
-    if (call.declaration().interruptOnLoss()) {
-      scope.losses.arm(() -> callbacks.execute(() -> failEarly(copy, scope)));
+    if (invocation.declaration().interruptOnLoss()) {
+      call.losses.arm(() -> callbacks.execute(() -> failEarly(copy, call)));
     }
     return copy;
   }
 
-  private static void failEarly(CompletableFuture<?> copy, LockScope scope) {
-    if (scope.isRunning()) {
-      copy.completeExceptionally(scope.cutShort());
+  private static void failEarly(CompletableFuture<?> copy, LockedCall call) {
+    if (call.isRunning()) {
+      copy.completeExceptionally(call.cutShort());
     }
   }
 

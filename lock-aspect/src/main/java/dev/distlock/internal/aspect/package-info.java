@@ -1,7 +1,4 @@
-/**
- * Decides when a lock is needed and when its work is over: return, future, publisher or
- * transaction.
- */
+/** The aspect and its advisor, plain and future results, and handles. */
 @NullMarked
 package dev.distlock.internal.aspect;
 

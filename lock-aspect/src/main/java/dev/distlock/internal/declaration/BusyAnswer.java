@@ -2,6 +2,7 @@ package dev.distlock.internal.declaration;
 
 import dev.distlock.LockBusyException;
 import dev.distlock.WhenBusy;
+import dev.distlock.internal.expression.DeclarationMistake;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +24,8 @@ interface BusyAnswer {
       return hasFallback ? Fallback.of(locked) : null;
     }
     if (hasFallback) {
-      throw new Mistake("it has both whenBusy = SKIP and a fallback", "Remove one of them");
+      throw new DeclarationMistake(
+          "it has both whenBusy = SKIP and a fallback", "Remove one of them");
     }
     Object nothing = nothing(locked.returnType().toClass(), kind);
     return (target, proxy, args, busy) -> nothing;
@@ -42,7 +44,7 @@ interface BusyAnswer {
     if (ClassUtils.isVoidType(type)) {
       return null;
     }
-    throw new Mistake(
+    throw new DeclarationMistake(
         "whenBusy = SKIP has no " + type.getSimpleName() + " to return",
         "Name a fallback method instead, or return void, Optional, Mono or Flux");
   }

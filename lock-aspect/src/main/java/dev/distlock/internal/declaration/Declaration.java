@@ -3,6 +3,9 @@ package dev.distlock.internal.declaration;
 import dev.distlock.DistributedLock;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockOptions;
+import dev.distlock.internal.expression.ConditionExpression;
+import dev.distlock.internal.expression.KeyExpression;
+import dev.distlock.internal.expression.LockExpressionParser;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -16,11 +19,14 @@ public final class Declaration {
   private final boolean interruptOnLoss;
   private final ResultKind resultKind;
   private final KeyExpression key;
-  private final @Nullable Condition condition;
+  private final @Nullable ConditionExpression condition;
   private final @Nullable BusyAnswer busyAnswer;
 
   Declaration(
-      String name, LockedMethod locked, Placeholders placeholders, Expressions expressions) {
+      String name,
+      LockedMethod locked,
+      Placeholders placeholders,
+      LockExpressionParser expressions) {
     DistributedLock lock = locked.annotation();
     this.name = name;
     this.resultKind = ReturnTypes.kindOf(locked);
@@ -29,9 +35,9 @@ public final class Declaration {
     this.key =
         lock.key().isEmpty()
             ? KeyExpression.constant(ClassUtils.getQualifiedMethodName(locked.method()))
-            : expressions.key(placeholders.resolve("key", lock.key()), locked);
+            : expressions.key(placeholders.resolve("key", lock.key()), locked.variables());
     String test = placeholders.resolve("condition", lock.condition());
-    this.condition = test.isEmpty() ? null : expressions.condition(test, locked);
+    this.condition = test.isEmpty() ? null : expressions.condition(test, locked.variables());
     this.busyAnswer = BusyAnswer.of(locked, resultKind);
   }
 

@@ -1,5 +1,6 @@
 package dev.distlock.internal.declaration;
 
+import dev.distlock.internal.expression.DeclarationMistake;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -32,7 +33,7 @@ public final class DeclarationCheck
 
   private final Declarations declarations;
   private final ConfigurableListableBeanFactory beanFactory;
-  private final Proxies proxies;
+  private final LockingProxies proxies;
   private final LockScan scan;
   private final Map<Class<?>, List<LockedMethod>> checked = new ConcurrentHashMap<>();
   private final Set<String> exposedEarly = ConcurrentHashMap.newKeySet();
@@ -42,7 +43,7 @@ public final class DeclarationCheck
       Declarations declarations, ConfigurableListableBeanFactory beanFactory, Class<?> aspectType) {
     this.declarations = declarations;
     this.beanFactory = beanFactory;
-    this.proxies = new Proxies(aspectType);
+    this.proxies = new LockingProxies(aspectType);
     this.scan = declarations.scan;
   }
 
@@ -109,7 +110,7 @@ public final class DeclarationCheck
       return;
     }
     Advised proxy = proxies.locking(bean);
-    if (proxy == null && Mocks.isMock(bean)) {
+    if (proxy == null && MockDetector.isMock(bean)) {
       return;
     }
     // A repository has its annotations on the proxy's interfaces, not on the target.
@@ -147,11 +148,11 @@ public final class DeclarationCheck
       try {
         LockedMethod locked = LockedMethod.find(method, type).orElse(null);
         if (locked != null) {
-          Reach.check(locked);
+          ProxyRules.check(locked);
           declarations.find(method, type);
           found.add(locked);
         }
-      } catch (Mistake mistake) {
+      } catch (DeclarationMistake mistake) {
         throw new InvalidDeclarationException(method, type, mistake);
       }
     }
@@ -188,7 +189,7 @@ public final class DeclarationCheck
   private static InvalidDeclarationException invalid(
       String name, LockedMethod locked, String problem, String fix) {
     return new InvalidDeclarationException(
-            locked.method(), locked.targetClass(), new Mistake(problem, fix))
+            locked.method(), locked.targetClass(), new DeclarationMistake(problem, fix))
         .inBean(name);
   }
 }

@@ -1,5 +1,7 @@
 package dev.distlock.internal.declaration;
 
+import dev.distlock.internal.expression.DeclarationMistake;
+import dev.distlock.internal.expression.LockExpressionParser;
 import java.lang.reflect.Method;
 import java.util.Map;
 import java.util.Optional;
@@ -19,12 +21,12 @@ public final class Declarations {
   private final Map<Class<?>, Map<Method, Optional<Declaration>>> parsed =
       new ConcurrentHashMap<>();
   private final Placeholders placeholders;
-  private final Expressions expressions;
+  private final LockExpressionParser expressions;
 
   /** Placeholders and {@code @bean} references are resolved in the given factory. */
   public Declarations(ConfigurableListableBeanFactory beanFactory) {
     this.placeholders = new Placeholders(beanFactory);
-    this.expressions = new Expressions(beanFactory);
+    this.expressions = new LockExpressionParser(beanFactory);
   }
 
   /**
@@ -66,7 +68,7 @@ public final class Declarations {
     try {
       return LockedMethod.find(method, targetClass)
           .map(locked -> new Declaration(name, locked, placeholders, expressions));
-    } catch (Mistake mistake) {
+    } catch (DeclarationMistake mistake) {
       throw new InvalidDeclarationException(method, targetClass, mistake);
     }
   }

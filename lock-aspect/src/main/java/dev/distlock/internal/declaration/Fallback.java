@@ -44,7 +44,7 @@ final class Fallback implements BusyAnswer {
       }
       boolean advisable =
           method.getDeclaringClass().isInstance(proxy)
-              && Reach.canOverride(proxy.getClass(), method);
+              && ProxyRules.canOverride(proxy.getClass(), method);
       return method.invoke(advisable ? proxy : target, passed);
     } catch (InvocationTargetException thrown) {
       throw thrown.getTargetException();

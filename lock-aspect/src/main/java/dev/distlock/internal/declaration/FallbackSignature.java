@@ -2,6 +2,7 @@ package dev.distlock.internal.declaration;
 
 import dev.distlock.LockBusyException;
 import dev.distlock.internal.Text;
+import dev.distlock.internal.expression.DeclarationMistake;
 import java.lang.reflect.Method;
 import java.util.Comparator;
 import java.util.List;
@@ -50,8 +51,9 @@ final class FallbackSignature {
         && candidate.get(count).isAssignableFrom(LockBusyException.class);
   }
 
-  private static Mistake missing(String name, List<Class<?>> parameters, LockedMethod locked) {
-    return new Mistake(
+  private static DeclarationMistake missing(
+      String name, List<Class<?>> parameters, LockedMethod locked) {
+    return new DeclarationMistake(
         "its fallback "
             + Text.quote(name)
             + " is not another method of the bean with the same parameters",
@@ -71,7 +73,7 @@ final class FallbackSignature {
                 || wanted.hasUnresolvableGenerics()
                 || wanted.isAssignableFromResolvedPart(given));
     if (!fits) {
-      throw new Mistake(
+      throw new DeclarationMistake(
           "its fallback " + fallback.getName() + " returns " + given,
           "Make the fallback return " + wanted);
     }
@@ -82,7 +84,7 @@ final class FallbackSignature {
       if (!RuntimeException.class.isAssignableFrom(thrown)
           && !Error.class.isAssignableFrom(thrown)
           && !ReflectionUtils.declaresException(locked.method(), thrown)) {
-        throw new Mistake(
+        throw new DeclarationMistake(
             "its fallback " + fallback.getName() + " throws the checked " + thrown.getName(),
             "Declare that exception on the locked method too, or handle it in the fallback");
       }
@@ -92,14 +94,14 @@ final class FallbackSignature {
   private static void checkOwnLock(Method fallback, LockedMethod locked) {
     LockedMethod own = LockedMethod.find(fallback, locked.targetClass()).orElse(null);
     if (own != null && own.declaredOnType()) {
-      throw new Mistake(
+      throw new DeclarationMistake(
           "its fallback "
               + fallback.getName()
               + " is public, so the lock on the class covers it too",
           "Make the fallback protected or package-private");
     }
     if (own != null && !own.annotation().fallback().isBlank()) {
-      throw new Mistake(
+      throw new DeclarationMistake(
           "its fallback " + fallback.getName() + " has a fallback of its own, which could loop",
           "Remove one of the two fallbacks");
     }

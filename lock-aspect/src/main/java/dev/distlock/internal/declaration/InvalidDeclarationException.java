@@ -1,6 +1,7 @@
 package dev.distlock.internal.declaration;
 
 import dev.distlock.internal.Text;
+import dev.distlock.internal.expression.DeclarationMistake;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.Arrays;
@@ -13,13 +14,13 @@ final class InvalidDeclarationException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
   private final String place;
-  private final Mistake mistake;
+  private final DeclarationMistake mistake;
 
-  InvalidDeclarationException(Method method, Class<?> targetClass, Mistake mistake) {
+  InvalidDeclarationException(Method method, Class<?> targetClass, DeclarationMistake mistake) {
     this(signature(method, targetClass), mistake);
   }
 
-  private InvalidDeclarationException(String place, Mistake mistake) {
+  private InvalidDeclarationException(String place, DeclarationMistake mistake) {
     super(mistake.getCause());
     this.place = place;
     this.mistake = mistake;

@@ -1,6 +1,8 @@
 package dev.distlock.internal.declaration;
 
 import dev.distlock.DistributedLock;
+import dev.distlock.internal.expression.DeclarationMistake;
+import dev.distlock.internal.expression.MethodVariables;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -49,6 +51,11 @@ record LockedMethod(
     return source instanceof Class;
   }
 
+  MethodVariables variables() {
+    return new MethodVariables(
+        method, targetClass, source instanceof Method annotated ? annotated : method);
+  }
+
   ResolvableType returnType() {
     return ResolvableType.forMethodReturnType(method, targetClass);
   }
@@ -92,7 +99,7 @@ record LockedMethod(
             .filter(lock -> found.stream().noneMatch(other -> overrides(other, lock)))
             .toList();
     if (nearest.stream().map(MergedAnnotation::synthesize).distinct().count() > 1) {
-      throw new Mistake(
+      throw new DeclarationMistake(
           nearest.stream()
               .map(
                   lock ->

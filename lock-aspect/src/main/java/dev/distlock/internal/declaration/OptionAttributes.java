@@ -4,6 +4,7 @@ import dev.distlock.DistributedLock;
 import dev.distlock.LockMode;
 import dev.distlock.LockOptions;
 import dev.distlock.internal.Text;
+import dev.distlock.internal.expression.DeclarationMistake;
 import java.time.Duration;
 import java.util.function.BiFunction;
 
@@ -35,7 +36,7 @@ final class OptionAttributes {
     try {
       options = setter.apply(options, Durations.parse(text));
     } catch (IllegalArgumentException refused) {
-      throw new Mistake(
+      throw new DeclarationMistake(
           attribute + " " + Text.quote(text) + " is refused", String.valueOf(refused.getMessage()));
     }
   }
@@ -43,7 +44,7 @@ final class OptionAttributes {
   private void sharing(LockMode mode, String written) {
     if (mode != LockMode.SHARED) {
       if (!written.isBlank()) {
-        throw new Mistake(
+        throw new DeclarationMistake(
             "it has permits, but an exclusive lock has one holder",
             "Add mode = LockMode.SHARED, or remove permits");
       }
@@ -54,7 +55,7 @@ final class OptionAttributes {
       // A placeholder that comes out empty must not lift the limit.
       options = written.isBlank() ? options.shared() : options.shared(Integer.parseInt(permits));
     } catch (IllegalArgumentException refused) {
-      throw new Mistake(
+      throw new DeclarationMistake(
           "permits " + Text.quote(permits) + " is not a whole number of 1 or more",
           "Write the most holders at a time, such as 3, or remove permits for no limit");
     }

@@ -1,6 +1,7 @@
 package dev.distlock.internal.declaration;
 
 import dev.distlock.internal.Text;
+import dev.distlock.internal.expression.DeclarationMistake;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /** Resolves <code>${...}</code> in an attribute's own text, once. Arguments never pass here. */
@@ -23,11 +24,11 @@ final class Placeholders {
     try {
       resolved = beanFactory.resolveEmbeddedValue(text);
     } catch (IllegalArgumentException unresolved) {
-      throw new Mistake(problem, FIX, unresolved);
+      throw new DeclarationMistake(problem, FIX, unresolved);
     }
     // A context without a placeholder configurer leaves unknown placeholders in the text.
     if (resolved == null || (resolved.contains("${") && !text.contains("\\${"))) {
-      throw new Mistake(problem, FIX);
+      throw new DeclarationMistake(problem, FIX);
     }
     return resolved.strip();
   }

@@ -1,5 +1,6 @@
 package dev.distlock.internal.declaration;
 
+import dev.distlock.internal.expression.DeclarationMistake;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.Future;
@@ -42,7 +43,7 @@ final class ReturnTypes {
 
   static ResultKind kindOf(LockedMethod locked) {
     if (KotlinDetector.isSuspendingFunction(locked.method())) {
-      throw new Mistake(
+      throw new DeclarationMistake(
           "a Kotlin suspend function returns before its work is done",
           "Return a Mono, with mono { ... }, or a CompletableFuture");
     }
@@ -56,7 +57,7 @@ final class ReturnTypes {
       return ResultKind.ASYNC_FUTURE;
     }
     if (isDeferred(type) || isEntityWithDeferredBody(declared)) {
-      throw new Mistake(
+      throw new DeclarationMistake(
           "it returns " + declared + ", so the lock could not be held until the work ends",
           "Declare the return type as CompletableFuture, CompletionStage or Reactor's Mono or Flux"
               + (type == Future.class ? ", or add @Async" : "")

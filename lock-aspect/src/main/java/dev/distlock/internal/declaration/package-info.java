@@ -1,4 +1,4 @@
-/** Reads and checks {@link dev.distlock.DistributedLock} annotations, and evaluates their keys. */
+/** Finds {@link dev.distlock.DistributedLock} annotations, and checks them at start-up. */
 @NullMarked
 package dev.distlock.internal.declaration;
 

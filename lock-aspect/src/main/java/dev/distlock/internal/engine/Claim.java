@@ -3,9 +3,9 @@ package dev.distlock.internal.engine;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.distlock.internal.store.Clock.Alarm;
-import dev.distlock.internal.store.Grant;
 import dev.distlock.internal.store.Owner;
 import dev.distlock.internal.store.StoreFault;
+import dev.distlock.internal.store.TurnNotice;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +18,7 @@ final class Claim {
   /** Keeps the place in line alive, and covers a lost grant and a holder that sends none. */
   private static final long REASK_NANOS = MILLISECONDS.toNanos(250);
 
-  private static final long REASK_WITHOUT_GRANTS_NANOS = MILLISECONDS.toNanos(20);
+  private static final long REASK_WITHOUT_NOTICES_NANOS = MILLISECONDS.toNanos(20);
   private static final long SOON_NANOS = MILLISECONDS.toNanos(1);
 
   private enum State {
@@ -59,7 +59,8 @@ final class Claim {
     return outstanding;
   }
 
-  void ask() {
+  /** Asks the store for the key, unless an ask is outstanding. */
+  void acquire() {
     if (state != State.ASKING || outstanding) {
       return;
     }
@@ -70,7 +71,7 @@ final class Claim {
     joining |= queue.hasPatientWaiter();
     int number = ++asks;
     boolean join = joining;
-    queue.send(() -> queue.node.store.ask(owner, number, join), this::answered, this::failed);
+    queue.send(() -> queue.engine.store.acquire(owner, number, join), this::answered, this::failed);
   }
 
   /** Brings the next ask forward: the key may just have become free. */
@@ -82,16 +83,16 @@ final class Claim {
     }
   }
 
-  void granted(Grant grant) {
+  void turnCame(TurnNotice notice) {
     // For an earlier ask the send time is forgotten, but the later ask finds the key ours anyway.
-    if (grant.ask() != asks) {
+    if (notice.ask() != asks) {
       return;
     }
     // A provisional lease is never longer than a full one, and does not cover a minimum hold.
-    long validMillis = Math.min(grant.validMillis(), owner.terms().leaseMillis());
-    if (owner.terms().minHoldMillis() > 0 || !win(grant.fence(), validMillis)) {
+    long validMillis = Math.min(notice.validMillis(), owner.spec().leaseMillis());
+    if (owner.spec().minHoldMillis() > 0 || !win(notice.fence(), validMillis)) {
       askAgain = true;
-      ask();
+      acquire();
     }
   }
 
@@ -104,19 +105,19 @@ final class Claim {
     }
     if (fence.isEmpty()) {
       if (inLine) {
-        boolean announced = queue.node.store.announcesGrants();
-        askAfter(askAgain ? 0 : announced ? REASK_NANOS : REASK_WITHOUT_GRANTS_NANOS);
+        boolean announced = queue.engine.store.announcesTurns();
+        askAfter(askAgain ? 0 : announced ? REASK_NANOS : REASK_WITHOUT_NOTICES_NANOS);
       }
       queue.foundBusy(this, askedAt);
-    } else if (!win(fence.getAsLong(), owner.terms().leaseMillis())) {
-      ask();
+    } else if (!win(fence.getAsLong(), owner.spec().leaseMillis())) {
+      acquire();
     }
   }
 
   private void failed(StoreFault fault) {
     inDoubt |= fault.kind() == StoreFault.Kind.IN_DOUBT;
     if (finishAsk()) {
-      askAfter(Node.backoff(++faults));
+      askAfter(EngineState.backoff(++faults));
       queue.failed(this, fault);
     }
   }
@@ -132,7 +133,7 @@ final class Claim {
 
   private void askAfter(long nanos) {
     nextAsk.cancel();
-    nextAsk = queue.at(queue.now() + nanos, this::ask);
+    nextAsk = queue.at(queue.now() + nanos, this::acquire);
   }
 
   /** Starts the lease, unless the news is so late that there would be no time to renew it. */
@@ -149,7 +150,7 @@ final class Claim {
 
   /** Gives up without having served anyone. */
   void abandon() {
-    retire(new Release(queue.node, owner, queue.now(), 0, () -> {}));
+    retire(new Release(queue.engine, owner, queue.now(), 0, () -> {}));
   }
 
   /** Ends this owner value for good. */

@@ -38,7 +38,7 @@ public final class Hold {
       if (ending != null) {
         return false;
       }
-      if (lease.isValidAt(queue.node.clock.now())) {
+      if (lease.isValidAt(queue.engine.clock.now())) {
         return true;
       }
     }
@@ -102,7 +102,7 @@ public final class Hold {
   void lost(Loss cause) {
     if (loss == null) {
       loss = cause;
-      queue.node.losses.increment();
+      queue.engine.losses.increment();
       queue.warn("was lost: " + cause.reason());
     }
   }

@@ -1,7 +1,7 @@
 package dev.distlock.internal.engine;
 
 import dev.distlock.internal.store.Clock.Alarm;
-import dev.distlock.internal.store.Terms;
+import dev.distlock.internal.store.LeaseSpec;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -19,9 +19,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class KeySetRequest extends CompletableFuture<List<Hold>> {
 
-  private final Node node;
+  private final EngineState engine;
   private final List<String> keys;
-  private final Terms terms;
+  private final LeaseSpec spec;
   private final long waitUntil;
   private final long giveUpAt;
   private final List<Hold> held = new ArrayList<>();
@@ -29,10 +29,11 @@ final class KeySetRequest extends CompletableFuture<List<Hold>> {
   private @Nullable Refusal lastBusy;
   private long lastBusyAt;
 
-  KeySetRequest(Node node, List<String> keys, Terms terms, long waitUntil, long giveUpAt) {
-    this.node = node;
+  KeySetRequest(
+      EngineState engine, List<String> keys, LeaseSpec spec, long waitUntil, long giveUpAt) {
+    this.engine = engine;
     this.keys = keys;
-    this.terms = terms;
+    this.spec = spec;
     this.waitUntil = waitUntil;
     this.giveUpAt = giveUpAt;
   }
@@ -50,10 +51,10 @@ final class KeySetRequest extends CompletableFuture<List<Hold>> {
   }
 
   private void take(int count, boolean wait) {
-    long now = node.clock.now();
+    long now = engine.clock.now();
     List<Waiter> waiters = new ArrayList<>();
     for (String key : keys.subList(held.size(), Math.min(held.size() + count, keys.size()))) {
-      waiters.add(node.enqueue(key, new Waiter(terms, now, wait ? waitUntil : now, giveUpAt)));
+      waiters.add(engine.enqueue(key, new Waiter(spec, now, wait ? waitUntil : now, giveUpAt)));
     }
     step = waiters;
     if (isCancelled()) {
@@ -73,7 +74,7 @@ final class KeySetRequest extends CompletableFuture<List<Hold>> {
       }
     }
     if (failure == null && waited) {
-      lastBusyAt = node.clock.now();
+      lastBusyAt = engine.clock.now();
     }
     if (failure == null && held.size() < keys.size()) {
       take(2 * waiters.size(), false);
@@ -81,9 +82,9 @@ final class KeySetRequest extends CompletableFuture<List<Hold>> {
       succeed();
     } else if (failure instanceof Refusal refusal
         && refusal.isBusy()
-        && node.clock.now() < waitUntil) {
+        && engine.clock.now() < waitUntil) {
       lastBusy = refusal;
-      lastBusyAt = node.clock.now();
+      lastBusyAt = engine.clock.now();
       surplus.forEach(Hold::abandon);
       take(1, true);
     } else {
@@ -94,8 +95,8 @@ final class KeySetRequest extends CompletableFuture<List<Hold>> {
 
   /** A step that got no time because a busy key had used it all up is no sign of an outage. */
   private Throwable blame(Throwable failure) {
-    boolean timedOut = node.clock.now() >= giveUpAt && failure.getCause() == null;
-    boolean hadNoTime = lastBusyAt > giveUpAt - KeyQueue.EVIDENCE_NANOS;
+    boolean timedOut = engine.clock.now() >= giveUpAt && failure.getCause() == null;
+    boolean hadNoTime = lastBusyAt > giveUpAt - HolderEvidence.FRESH_NANOS;
     return lastBusy != null && timedOut && hadNoTime ? lastBusy : failure;
   }
 
@@ -113,7 +114,7 @@ final class KeySetRequest extends CompletableFuture<List<Hold>> {
 
   /** Frees the keys first, so that a caller who tries again does not meet its own holds. */
   private void fail(Throwable failure) {
-    Alarm timeout = node.clock.at(giveUpAt, () -> completeExceptionally(failure));
+    Alarm timeout = engine.clock.at(giveUpAt, () -> completeExceptionally(failure));
     allOf(held.stream().map(hold -> hold.end(false)).toArray(CompletableFuture<?>[]::new))
         .whenComplete(
             (done, never) -> {

@@ -6,7 +6,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.distlock.internal.store.Clock.Alarm;
-import dev.distlock.internal.store.Terms;
+import dev.distlock.internal.store.LeaseSpec;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +33,7 @@ final class Lease {
   final long startedAt;
 
   private final Claim claim;
-  private final Terms terms;
+  private final LeaseSpec spec;
   private final long fence;
   private State state = State.HELD;
   private long deadline;
@@ -49,13 +49,13 @@ final class Lease {
   Lease(KeyQueue queue, Claim claim, long fence, long sentAt, long validMillis) {
     this.queue = queue;
     this.claim = claim;
-    this.terms = claim.owner.terms();
+    this.spec = claim.owner.spec();
     this.fence = fence;
     startedAt = queue.now();
     deadline = deadline(sentAt, validMillis);
-    keepUntil = terms.minHoldMillis() == 0 ? 0 : startedAt + nanos(terms.minHoldMillis());
+    keepUntil = spec.minHoldMillis() == 0 ? 0 : startedAt + nanos(spec.minHoldMillis());
     tickAt(sentAt + renewalGap());
-    if (validMillis < terms.leaseMillis()) {
+    if (validMillis < spec.leaseMillis()) {
       renew(() -> {});
     }
   }
@@ -95,7 +95,7 @@ final class Lease {
   CompletableFuture<?> release(Hold hold, boolean used) {
     boolean held = check();
     boolean turnGoesOn = holders < TURN_HOLDERS && queue.now() - startedAt < TURN_NANOS;
-    if (held && turnGoesOn && !terms.shared() && keepUntil == 0 && queue.handOff(this, terms)) {
+    if (held && turnGoesOn && !spec.shared() && keepUntil == 0 && queue.handOff(this, spec)) {
       return Hold.DONE;
     }
     long validUntil = deadline;
@@ -108,7 +108,11 @@ final class Lease {
         };
     Release release =
         new Release(
-            queue.node, claim.owner, queue.now(), used ? keepUntil : 0, () -> queue.run(foundGone));
+            queue.engine,
+            claim.owner,
+            queue.now(),
+            used ? keepUntil : 0,
+            () -> queue.run(foundGone));
     claim.retire(release);
     end(State.RELEASED);
     return release;
@@ -140,10 +144,10 @@ final class Lease {
       return;
     }
     long sentAt = queue.now();
-    long millis = Math.max(terms.leaseMillis(), NANOSECONDS.toMillis(keepUntil - sentAt) + 1);
+    long millis = Math.max(spec.leaseMillis(), NANOSECONDS.toMillis(keepUntil - sentAt) + 1);
     renewals++;
     queue.send(
-        () -> queue.node.store.renew(claim.owner, millis),
+        () -> queue.engine.store.renew(claim.owner, millis),
         owned -> {
           renewals--;
           renewed(owned, sentAt);
@@ -152,7 +156,7 @@ final class Lease {
         fault -> {
           renewals--;
           if (check()) {
-            tickAt(queue.now() + Math.min(Node.backoff(++faults), renewalGap()));
+            tickAt(queue.now() + Math.min(EngineState.backoff(++faults), renewalGap()));
           }
           queue.afterwards(done);
         });
@@ -164,7 +168,7 @@ final class Lease {
       return;
     }
     if (owned) {
-      deadline = Math.max(deadline, deadline(sentAt, terms.leaseMillis()));
+      deadline = Math.max(deadline, deadline(sentAt, spec.leaseMillis()));
     } else {
       lose(Loss.TAKEN_AWAY);
     }
@@ -179,7 +183,7 @@ final class Lease {
       renew(() -> {});
     }
     long held = queue.now() - startedAt;
-    if (!warned && held > Math.max(MINUTES.toNanos(1), 10 * nanos(terms.leaseMillis()))) {
+    if (!warned && held > Math.max(MINUTES.toNanos(1), 10 * nanos(spec.leaseMillis()))) {
       warned = true;
       queue.warn("has been held for " + NANOSECONDS.toSeconds(held) + " s. Is its holder stuck?");
     }
@@ -191,7 +195,7 @@ final class Lease {
   }
 
   private long renewalGap() {
-    return Math.min(nanos(terms.leaseMillis()) / 4, LONGEST_RENEWAL_GAP);
+    return Math.min(nanos(spec.leaseMillis()) / 4, LONGEST_RENEWAL_GAP);
   }
 
   private static long nanos(long millis) {

@@ -1,8 +1,8 @@
 package dev.distlock.internal.engine;
 
 import dev.distlock.internal.store.Clock;
+import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.internal.store.LockStore;
-import dev.distlock.internal.store.Terms;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -15,12 +15,12 @@ import java.util.concurrent.CompletableFuture;
  */
 public final class LockEngine implements AutoCloseable {
 
-  private final Node node;
+  private final EngineState state;
 
   /** Creates an engine that waits at most {@code timeout} for the store's answer. */
   public LockEngine(LockStore store, Clock clock, Duration timeout) {
-    node = new Node(store, clock, timeout.toNanos());
-    store.onGrant(node::deliver);
+    state = new EngineState(store, clock, timeout.toNanos());
+    store.onTurn(state::deliver);
   }
 
   /**
@@ -28,25 +28,25 @@ public final class LockEngine implements AutoCloseable {
    * future fails with a {@link Refusal}. Cancelling it withdraws the request; if that comes too
    * late, the holds are the caller's to end.
    *
-   * @param keys as {@link Keys#checked} returns them
+   * @param keys as {@link KeyLimits#checked} returns them
    */
-  public CompletableFuture<List<Hold>> acquire(List<String> keys, Terms terms, long waitNanos) {
-    long now = node.clock.now();
+  public CompletableFuture<List<Hold>> acquire(List<String> keys, LeaseSpec spec, long waitNanos) {
+    long now = state.clock.now();
     long waitUntil = now + waitNanos;
-    long giveUpAt = now + Math.max(waitNanos, node.timeout);
+    long giveUpAt = now + Math.max(waitNanos, state.timeout);
     return keys.size() == 1
-        ? node.enqueue(keys.get(0), new Waiter(terms, now, waitUntil, giveUpAt))
-        : new KeySetRequest(node, keys, terms, waitUntil, giveUpAt).start();
+        ? state.enqueue(keys.get(0), new Waiter(spec, now, waitUntil, giveUpAt))
+        : new KeySetRequest(state, keys, spec, waitUntil, giveUpAt).start();
   }
 
   /** Returns the keys that this node holds or waits for. */
   public List<KeyActivity> activity() {
-    return node.queues().stream().map(KeyQueue::activity).flatMap(Optional::stream).toList();
+    return state.queues().stream().map(KeyQueue::activity).flatMap(Optional::stream).toList();
   }
 
   /** Returns how many holds have been lost. */
   public long losses() {
-    return node.losses.sum();
+    return state.losses.sum();
   }
 
   /**
@@ -54,18 +54,18 @@ public final class LockEngine implements AutoCloseable {
    * finishing may need one.
    */
   public void stopWaiting() {
-    node.advanceTo(Node.Phase.DRAINING);
+    state.advanceTo(EngineState.Phase.DRAINING);
   }
 
   /** Returns whether nothing is held or asked for, and no caller awaits a release. */
   public boolean isIdle() {
-    return node.queues().isEmpty() && node.awaitedReleases.get() == 0;
+    return state.queues().isEmpty() && state.awaitedReleases.get() == 0;
   }
 
   /** Refuses all calls. Remaining holders lose their locks, whose keys are left to expire. */
   @Override
   public void close() {
-    node.advanceTo(Node.Phase.CLOSED);
-    node.store.close();
+    state.advanceTo(EngineState.Phase.CLOSED);
+    state.store.close();
   }
 }

@@ -17,7 +17,7 @@ final class Release extends CompletableFuture<@Nullable Void> {
   /** Bounds memory in a long outage. Keys beyond this are left to expire. */
   private static final int MAX_RETRIED = 10_000;
 
-  private final Node node;
+  private final EngineState engine;
   private final Owner owner;
   private final long keepUntil;
   private final Runnable foundGone;
@@ -31,19 +31,20 @@ final class Release extends CompletableFuture<@Nullable Void> {
    * @param keepUntil when the minimum hold ends; 0 if there is none
    * @param foundGone runs, before this future completes, if the owner surely had no hold left
    */
-  Release(Node node, Owner owner, long now, long keepUntil, Runnable foundGone) {
-    this.node = node;
+  Release(EngineState engine, Owner owner, long now, long keepUntil, Runnable foundGone) {
+    this.engine = engine;
     this.owner = owner;
     this.keepUntil = keepUntil;
     this.foundGone = foundGone;
-    node.awaitedReleases.incrementAndGet();
-    timeout = node.clock.at(now + node.timeout, this::stopWaiting);
+    engine.awaitedReleases.incrementAndGet();
+    timeout = engine.clock.at(now + engine.timeout, this::stopWaiting);
   }
 
   void send(boolean barLateAsks) {
-    long keepNanos = keepUntil == 0 ? 0 : keepUntil - node.clock.now();
+    long keepNanos = keepUntil == 0 ? 0 : keepUntil - engine.clock.now();
     long keepMillis = keepNanos > 0 ? NANOSECONDS.toMillis(keepNanos) + 1 : 0;
-    node.store
+    engine
+        .store
         .release(owner, keepMillis, barLateAsks)
         .whenComplete(
             (owned, failure) -> {
@@ -64,17 +65,17 @@ final class Release extends CompletableFuture<@Nullable Void> {
   }
 
   private void failed(StoreFault fault, boolean barLateAsks) {
-    boolean tooMany = faults++ == 0 && node.retriedReleases.incrementAndGet() > MAX_RETRIED;
+    boolean tooMany = faults++ == 0 && engine.retriedReleases.incrementAndGet() > MAX_RETRIED;
     if (tooMany || fault.kind() == StoreFault.Kind.PERMANENT) {
       finish();
     } else {
-      node.clock.at(node.clock.now() + Node.backoff(faults), () -> send(barLateAsks));
+      engine.clock.at(engine.clock.now() + EngineState.backoff(faults), () -> send(barLateAsks));
     }
   }
 
   void finish() {
     if (faults > 0) {
-      node.retriedReleases.decrementAndGet();
+      engine.retriedReleases.decrementAndGet();
     }
     timeout.cancel();
     stopWaiting();
@@ -82,7 +83,7 @@ final class Release extends CompletableFuture<@Nullable Void> {
 
   private void stopWaiting() {
     if (complete(null)) {
-      node.awaitedReleases.decrementAndGet();
+      engine.awaitedReleases.decrementAndGet();
     }
   }
 }

@@ -1,7 +1,7 @@
 package dev.distlock.internal.engine;
 
 import dev.distlock.internal.store.Clock.Alarm;
-import dev.distlock.internal.store.Terms;
+import dev.distlock.internal.store.LeaseSpec;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /** One caller's request for one key, and the future that it waits on. */
 final class Waiter extends CompletableFuture<List<Hold>> {
 
-  final Terms terms;
+  final LeaseSpec spec;
   final long arrivedAt;
 
   /** From this instant, the sight of a holder ends the wait. */
@@ -23,8 +23,8 @@ final class Waiter extends CompletableFuture<List<Hold>> {
   boolean overdue;
   boolean removed;
 
-  Waiter(Terms terms, long arrivedAt, long waitUntil, long giveUpAt) {
-    this.terms = terms;
+  Waiter(LeaseSpec spec, long arrivedAt, long waitUntil, long giveUpAt) {
+    this.spec = spec;
     this.arrivedAt = arrivedAt;
     this.waitUntil = waitUntil;
     this.giveUpAt = giveUpAt;

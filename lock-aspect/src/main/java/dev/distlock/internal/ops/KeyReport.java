@@ -1,7 +1,7 @@
 package dev.distlock.internal.ops;
 
 import dev.distlock.internal.engine.KeyActivity;
-import dev.distlock.internal.store.Holding;
+import dev.distlock.internal.store.KeyStatus;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.util.StringUtils;
 
-/** Who has one key, on any node. See {@link Holding}. */
+/** Who has one key, on any node. See {@link KeyStatus}. */
 public record KeyReport(
     String key,
     boolean held,
@@ -21,7 +21,7 @@ public record KeyReport(
     int waitersOnThisNode)
     implements OperationResponseBody {
 
-  private static final Holding FREE = new Holding(false, List.of(), 0, 0);
+  private static final KeyStatus FREE = new KeyStatus(false, List.of(), 0, 0);
 
   /** Host and process are null where other code wrote the owner value. */
   public record Holder(String owner, @Nullable String host, @Nullable Long pid) {
@@ -38,8 +38,8 @@ public record KeyReport(
     }
   }
 
-  static KeyReport of(String key, Optional<Holding> found, List<KeyActivity> activity) {
-    Holding holding = found.orElse(FREE);
+  static KeyReport of(String key, Optional<KeyStatus> found, List<KeyActivity> activity) {
+    KeyStatus holding = found.orElse(FREE);
     return new KeyReport(
         key,
         found.isPresent(),

@@ -3,7 +3,7 @@ package dev.distlock.internal.ops;
 import static java.lang.System.Logger.Level.DEBUG;
 import static java.lang.System.Logger.Level.WARNING;
 
-import dev.distlock.internal.aspect.LockObserver;
+import dev.distlock.internal.call.LockObserver;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import java.util.concurrent.atomic.AtomicBoolean;

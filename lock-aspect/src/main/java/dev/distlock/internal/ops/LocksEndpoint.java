@@ -5,7 +5,7 @@ import static java.lang.System.Logger.Level.WARNING;
 import dev.distlock.LockKeyException;
 import dev.distlock.internal.Text;
 import dev.distlock.internal.engine.KeyActivity;
-import dev.distlock.internal.engine.Keys;
+import dev.distlock.internal.engine.KeyLimits;
 import dev.distlock.internal.lifecycle.LockRuntime;
 import java.util.List;
 import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
@@ -56,7 +56,7 @@ public final class LocksEndpoint {
 
   private static String checked(String key) {
     try {
-      return Keys.checked(List.of(key)).get(0);
+      return KeyLimits.checked(List.of(key)).get(0);
     } catch (LockKeyException e) {
       String problem = String.valueOf(e.getMessage());
       throw new InvalidEndpointRequestException(problem, problem);

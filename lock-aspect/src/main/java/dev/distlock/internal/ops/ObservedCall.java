@@ -1,8 +1,8 @@
 package dev.distlock.internal.ops;
 
 import dev.distlock.DistributedLockException;
-import dev.distlock.internal.aspect.LockObserver;
-import dev.distlock.internal.aspect.LockObserver.Outcome;
+import dev.distlock.internal.call.LockObserver;
+import dev.distlock.internal.call.LockObserver.Outcome;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import java.util.Locale;

@@ -1,6 +1,7 @@
 package dev.distlock.internal.redis;
 
 import dev.distlock.internal.redis.RedisLockStore.Settings;
+import dev.distlock.internal.redis.client.RedisDriver;
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Kind;
@@ -16,21 +17,21 @@ final class Primaries {
   private final StoreFault noRoute =
       new StoreFault(Kind.REFUSED, "no Redis Cluster node is known to serve its slot", null);
 
-  private final Driver driver;
+  private final RedisDriver driver;
   private final KeyLayout layout;
   private final Settings settings;
   private final Clock clock;
-  private final Map<Object, Session> sessions = new ConcurrentHashMap<>();
+  private final Map<Object, PrimaryConnection> sessions = new ConcurrentHashMap<>();
   private volatile boolean closed;
 
-  Primaries(Driver driver, KeyLayout layout, Settings settings, Clock clock) {
+  Primaries(RedisDriver driver, KeyLayout layout, Settings settings, Clock clock) {
     this.driver = driver;
     this.layout = layout;
     this.settings = settings;
     this.clock = clock;
   }
 
-  void submit(Operation<?> operation) {
+  void submit(ScriptOperation<?> operation) {
     Object route = driver.route(operation.slot);
     if (closed) {
       operation.completeExceptionally(shuttingDown);
@@ -38,26 +39,27 @@ final class Primaries {
       driver.refreshRoutes();
       operation.completeExceptionally(noRoute);
     } else {
-      Session session = sessions.get(route);
+      PrimaryConnection session = sessions.get(route);
       (session == null || session.isReplaceable() ? replace(route, session) : session)
           .submit(operation);
     }
   }
 
-  private Session replace(Object route, @Nullable Session ended) {
+  private PrimaryConnection replace(Object route, @Nullable PrimaryConnection ended) {
     ReplicaPolicy replicas =
         ended != null ? ended.replicas : new ReplicaPolicy(settings, driver, clock);
-    Session fresh = new Session(driver, layout, replicas, clock, settings.attemptTimeout());
+    PrimaryConnection fresh =
+        new PrimaryConnection(driver, layout, replicas, clock, settings.attemptTimeout());
     boolean installed =
         ended == null
             ? sessions.putIfAbsent(route, fresh) == null
             : sessions.replace(route, ended, fresh);
     if (!installed) {
-      Session other = sessions.get(route);
+      PrimaryConnection other = sessions.get(route);
       return other != null ? other : replace(route, null);
     }
     // Addresses come and go in a cluster; only those in use need their replica history.
-    sessions.values().removeIf(Session::isLongEnded);
+    sessions.values().removeIf(PrimaryConnection::isLongEnded);
     if (closed) {
       fresh.end(shuttingDown);
     } else {
@@ -68,7 +70,7 @@ final class Primaries {
 
   boolean trustsGrants(int slot) {
     Object route = driver.route(slot);
-    Session session = route == null ? null : sessions.get(route);
+    PrimaryConnection session = route == null ? null : sessions.get(route);
     return session != null && session.trustsGrants();
   }
 

@@ -3,12 +3,13 @@ package dev.distlock.internal.redis;
 import static java.lang.System.Logger.Level.WARNING;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.distlock.internal.redis.Operation.Verb;
+import dev.distlock.internal.redis.ScriptOperation.Verb;
+import dev.distlock.internal.redis.client.RedisDriver;
 import dev.distlock.internal.store.Clock;
-import dev.distlock.internal.store.Grant;
-import dev.distlock.internal.store.Holding;
+import dev.distlock.internal.store.KeyStatus;
 import dev.distlock.internal.store.LockStore;
 import dev.distlock.internal.store.Owner;
+import dev.distlock.internal.store.TurnNotice;
 import java.lang.management.ManagementFactory;
 import java.security.SecureRandom;
 import java.time.Duration;
@@ -46,10 +47,10 @@ public final class RedisLockStore implements LockStore {
 
   private final String node = newNodeName();
   private final Settings settings;
-  private final Driver driver;
+  private final RedisDriver driver;
   private final KeyLayout layout;
   private final Primaries primaries;
-  private final GrantChannel grants;
+  private final TurnChannel turns;
 
   /**
    * Connects, so that the first call need not. Redis may be down.
@@ -58,7 +59,7 @@ public final class RedisLockStore implements LockStore {
    */
   public static RedisLockStore open(
       RedisConnectionFactory factory, Settings settings, Clock clock, ThreadFactory threads) {
-    Driver driver = Driver.of(factory, settings.attemptTimeout(), threads);
+    RedisDriver driver = RedisDriver.of(factory, settings.attemptTimeout(), threads);
     RedisLockStore store = new RedisLockStore(driver, settings, clock);
     store.warmUp();
     if (!driver.canAwaitReplicas() && store.requiredAcks() > 0) {
@@ -68,12 +69,12 @@ public final class RedisLockStore implements LockStore {
     return store;
   }
 
-  RedisLockStore(Driver driver, Settings settings, Clock clock) {
+  RedisLockStore(RedisDriver driver, Settings settings, Clock clock) {
     this.settings = settings;
     this.driver = driver;
     layout = new KeyLayout(settings.keyPrefix(), driver.isCluster());
     primaries = new Primaries(driver, layout, settings, clock);
-    grants = new GrantChannel(driver, node, layout, clock);
+    turns = new TurnChannel(driver, node, layout, clock);
   }
 
   private static String newNodeName() {
@@ -101,18 +102,18 @@ public final class RedisLockStore implements LockStore {
   }
 
   @Override
-  public CompletableFuture<OptionalLong> ask(Owner owner, int ask, boolean join) {
+  public CompletableFuture<OptionalLong> acquire(Owner owner, int ask, boolean join) {
     return submit(
-        join ? Verb.WAIT : Verb.TRY,
+        join ? Verb.ACQUIRE_OR_WAIT : Verb.ACQUIRE,
         owner,
-        owner.terms().initialMillis(),
+        owner.spec().initialMillis(),
         ask,
         reply -> {
           long fence = (Long) reply;
           if (fence == 0 && join) {
-            grants.ensureListening();
+            turns.ensureListening();
           } else if (fence > 0 && ask > 1) {
-            grants.wonByAsking();
+            turns.wonByAsking();
           }
           return fence > 0 ? OptionalLong.of(fence) : OptionalLong.empty();
         });
@@ -120,68 +121,71 @@ public final class RedisLockStore implements LockStore {
 
   @Override
   public CompletableFuture<Boolean> renew(Owner owner, long millis) {
-    return submit(Verb.RENEW, owner, millis, 0, Operation::isYes);
+    return submit(Verb.RENEW, owner, millis, 0, ScriptOperation::isYes);
   }
 
   @Override
   public CompletableFuture<Boolean> release(Owner owner, long keepMillis, boolean barLateAsks) {
-    Verb verb = barLateAsks ? Verb.BAR : Verb.FREE;
+    Verb verb = barLateAsks ? Verb.RELEASE_AND_BAR : Verb.RELEASE;
     if (!driver.mayResend()) {
-      return submit(verb, owner, keepMillis, 0, Operation::isYes);
+      return submit(verb, owner, keepMillis, 0, ScriptOperation::isYes);
     }
     // The second copy of a release finds no hold, so its answer proves nothing. A renewal's does.
-    return renew(owner, Math.max(owner.terms().leaseMillis(), keepMillis))
+    return renew(owner, Math.max(owner.spec().leaseMillis(), keepMillis))
         .exceptionally(unknown -> true)
         .thenCompose(held -> submit(verb, owner, keepMillis, 0, reply -> held));
   }
 
   @Override
-  public void onGrant(Consumer<Grant> listener) {
-    grants.listen(listener, key -> primaries.trustsGrants(layout.slot(layout.lock(key))));
+  public void onTurn(Consumer<TurnNotice> listener) {
+    turns.listen(listener, key -> primaries.trustsGrants(layout.slot(layout.lock(key))));
   }
 
   @Override
-  public boolean announcesGrants() {
-    return grants.isListening();
+  public boolean announcesTurns() {
+    return turns.isListening();
   }
 
   @Override
-  public CompletableFuture<Optional<Holding>> inspect(String key) {
-    return submit(new Operation<>(layout, key, Verb.INSPECT, "", 0, 0, 0, RedisLockStore::holding));
+  public CompletableFuture<Optional<KeyStatus>> inspect(String key) {
+    return submit(
+        new ScriptOperation<>(layout, key, Verb.INSPECT, "", 0, 0, 0, RedisLockStore::holding));
   }
 
   @Override
   public CompletableFuture<Boolean> evict(String key) {
-    return submit(new Operation<>(layout, key, Verb.EVICT, "", 0, 0, 0, Operation::isYes));
+    return submit(
+        new ScriptOperation<>(layout, key, Verb.EVICT, "", 0, 0, 0, ScriptOperation::isYes));
   }
 
   @Override
   public void close() {
-    grants.close();
+    turns.close();
     primaries.close();
     driver.close();
   }
 
   private <T> CompletableFuture<T> submit(
       Verb verb, Owner owner, long millis, int ask, Function<Object, T> decoder) {
-    int permits = owner.terms().shared() ? owner.terms().permits() : 0;
+    int permits = owner.spec().shared() ? owner.spec().permits() : 0;
     String value = node + ":" + owner.id();
-    return submit(new Operation<>(layout, owner.key(), verb, value, millis, permits, ask, decoder));
+    return submit(
+        new ScriptOperation<>(layout, owner.key(), verb, value, millis, permits, ask, decoder));
   }
 
-  private <T> CompletableFuture<T> submit(Operation<T> operation) {
+  private <T> CompletableFuture<T> submit(ScriptOperation<T> operation) {
     primaries.submit(operation);
     return operation;
   }
 
-  private static Optional<Holding> holding(Object reply) {
+  private static Optional<KeyStatus> holding(Object reply) {
     if (!(reply instanceof List<?> fields)) {
       return Optional.empty();
     }
     return Optional.of(
-        new Holding(
-            Operation.isYes(fields.get(0)),
-            fields.stream().skip(3).map(Script::text).toList(),
+        new KeyStatus(
+            ScriptOperation.isYes(fields.get(0)),
+            fields.stream().skip(3).map(LuaScript::text).toList(),
             (Long) fields.get(1),
             ((Long) fields.get(2)).intValue()));
   }

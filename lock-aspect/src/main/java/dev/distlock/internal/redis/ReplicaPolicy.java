@@ -3,6 +3,7 @@ package dev.distlock.internal.redis;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.distlock.internal.redis.RedisLockStore.Settings;
+import dev.distlock.internal.redis.client.RedisDriver;
 import dev.distlock.internal.store.Clock;
 import java.util.OptionalInt;
 
@@ -39,7 +40,7 @@ final class ReplicaPolicy {
   private boolean sawPassingReplica;
   private long graceEndsAt;
 
-  ReplicaPolicy(Settings settings, Driver driver, Clock clock) {
+  ReplicaPolicy(Settings settings, RedisDriver driver, Clock clock) {
     this.setting = settings.replicaAcks();
     // A cluster tells its old primary at once. Sentinel takes some ten seconds to.
     this.mayBeReplacedUnawares = driver.canAwaitReplicas() && !driver.isCluster();

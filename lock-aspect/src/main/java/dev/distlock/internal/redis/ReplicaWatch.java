@@ -3,6 +3,8 @@ package dev.distlock.internal.redis;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.distlock.internal.redis.client.RedisDriver;
+import dev.distlock.internal.redis.client.RedisLink;
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Kind;
@@ -25,7 +27,7 @@ final class ReplicaWatch {
 
   private static final long LONGEST_LAG = SECONDS.toNanos(2);
 
-  private final Link link;
+  private final RedisLink link;
   private final ReplicaPolicy policy;
   private final boolean canWait;
   private final Clock clock;
@@ -40,7 +42,8 @@ final class ReplicaWatch {
   private boolean confirming;
   private @Nullable CompletableFuture<Boolean> next;
 
-  ReplicaWatch(Link link, ReplicaPolicy policy, Driver driver, Clock clock, Duration timeout) {
+  ReplicaWatch(
+      RedisLink link, ReplicaPolicy policy, RedisDriver driver, Clock clock, Duration timeout) {
     this.link = link;
     this.policy = policy;
     this.canWait = driver.canAwaitReplicas();
@@ -93,7 +96,7 @@ final class ReplicaWatch {
   }
 
   private CompletableFuture<Replication> probeByInfo() {
-    return Script.REPLICAS
+    return LuaScript.REPLICAS
         .run(link, List.of(), List.of())
         .thenCompose(
             reply -> {

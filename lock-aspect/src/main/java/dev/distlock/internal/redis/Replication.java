@@ -16,11 +16,11 @@ record Replication(boolean online, boolean backlog, long departures, String id, 
   /** Reads the reply of {@code replicas.lua}. */
   static Replication of(List<Object> reply) {
     return new Replication(
-        Operation.isYes(reply.get(0)),
-        Operation.isYes(reply.get(1)),
+        ScriptOperation.isYes(reply.get(0)),
+        ScriptOperation.isYes(reply.get(1)),
         (Long) reply.get(2),
-        Script.text(reply.get(3)),
-        Script.text(reply.get(4)));
+        LuaScript.text(reply.get(3)),
+        LuaScript.text(reply.get(4)));
   }
 
   /** Returns whether this server was promoted to replace that one. */

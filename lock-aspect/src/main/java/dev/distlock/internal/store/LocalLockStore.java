@@ -27,13 +27,13 @@ public final class LocalLockStore implements LockStore {
 
   /** One holder; or, with no owner, what remains of its minimum hold. */
   private static final class Entry {
-    final Terms terms;
+    final LeaseSpec spec;
     @Nullable Owner owner;
     long keptUntil;
     Clock.Alarm removal = Clock.Alarm.NONE;
 
     Entry(Owner owner) {
-      this.terms = owner.terms();
+      this.spec = owner.spec();
       this.owner = owner;
     }
   }
@@ -43,11 +43,11 @@ public final class LocalLockStore implements LockStore {
   }
 
   @Override
-  public synchronized CompletableFuture<OptionalLong> ask(Owner owner, int ask, boolean join) {
+  public synchronized CompletableFuture<OptionalLong> acquire(Owner owner, int ask, boolean join) {
     List<Entry> holders = entries.computeIfAbsent(owner.key(), key -> new ArrayList<>(1));
     if (entryOf(owner) == null) {
       for (Entry holder : holders) {
-        if (holders.size() >= Math.min(holder.terms.permits(), owner.terms().permits())) {
+        if (holders.size() >= Math.min(holder.spec.permits(), owner.spec().permits())) {
           return completedFuture(OptionalLong.empty());
         }
       }
@@ -76,15 +76,15 @@ public final class LocalLockStore implements LockStore {
   }
 
   @Override
-  public void onGrant(Consumer<Grant> listener) {}
+  public void onTurn(Consumer<TurnNotice> listener) {}
 
   @Override
-  public boolean announcesGrants() {
+  public boolean announcesTurns() {
     return false;
   }
 
   @Override
-  public synchronized CompletableFuture<Optional<Holding>> inspect(String key) {
+  public synchronized CompletableFuture<Optional<KeyStatus>> inspect(String key) {
     return completedFuture(Optional.ofNullable(entries.get(key)).map(this::describe));
   }
 
@@ -114,17 +114,17 @@ public final class LocalLockStore implements LockStore {
     }
   }
 
-  private Holding describe(List<Entry> holders) {
+  private KeyStatus describe(List<Entry> holders) {
     String node = ManagementFactory.getRuntimeMXBean().getName() + ":local:";
     List<String> owners = new ArrayList<>();
     long millis = 0;
     for (Entry entry : holders) {
       long kept = NANOSECONDS.toMillis(entry.keptUntil - clock.now());
-      millis = Math.max(millis, entry.owner == null ? kept : entry.terms.initialMillis());
+      millis = Math.max(millis, entry.owner == null ? kept : entry.spec.initialMillis());
       if (entry.owner != null && owners.size() < 100) {
         owners.add(node + entry.owner.id());
       }
     }
-    return new Holding(holders.get(0).terms.shared(), owners, millis, 0);
+    return new KeyStatus(holders.get(0).spec.shared(), owners, millis, 0);
   }
 }

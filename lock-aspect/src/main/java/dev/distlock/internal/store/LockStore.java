@@ -14,14 +14,14 @@ import java.util.function.Consumer;
 public interface LockStore extends AutoCloseable {
 
   /**
-   * Takes the key for {@link Terms#initialMillis}, if it has room and nobody is ahead in its line,
-   * or if the owner has it already.
+   * Takes the key for {@link LeaseSpec#initialMillis}, if it has room and nobody is ahead in its
+   * line, or if the owner has it already.
    *
-   * @param ask counts this owner's asks; a {@link Grant} echoes it
+   * @param ask counts this owner's asks; a {@link TurnNotice} echoes it
    * @param join whether to take or keep a place in line if the key is busy
    * @return a fence above that of each earlier holder; empty if the key is busy
    */
-  CompletableFuture<OptionalLong> ask(Owner owner, int ask, boolean join);
+  CompletableFuture<OptionalLong> acquire(Owner owner, int ask, boolean join);
 
   /** Sets the time to live of the owner's hold. Answers false if it has none. */
   CompletableFuture<Boolean> renew(Owner owner, long millis);
@@ -36,13 +36,13 @@ public interface LockStore extends AutoCloseable {
   CompletableFuture<Boolean> release(Owner owner, long keepMillis, boolean barLateAsks);
 
   /** Sets the one listener for grants, before any other call. */
-  void onGrant(Consumer<Grant> listener);
+  void onTurn(Consumer<TurnNotice> listener);
 
   /** Returns whether grants can be expected to arrive. If not, waiting owners ask more often. */
-  boolean announcesGrants();
+  boolean announcesTurns();
 
   /** Tells who has the key, on any node; empty if nobody has. */
-  CompletableFuture<Optional<Holding>> inspect(String key);
+  CompletableFuture<Optional<KeyStatus>> inspect(String key);
 
   /** Frees the key whoever has it. Answers whether anyone had. */
   CompletableFuture<Boolean> evict(String key);

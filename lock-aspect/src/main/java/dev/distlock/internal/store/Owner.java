@@ -6,4 +6,4 @@ package dev.distlock.internal.store;
  *
  * @param id unique within this node; the store adds the node's own identity
  */
-public record Owner(long id, String key, Terms terms) {}
+public record Owner(long id, String key, LeaseSpec spec) {}

@@ -178,7 +178,7 @@ end
 
 -- Operations ----------------------------------------------------------------------------------
 
-local function take(key, verb, owner, millis, permits, ask)
+local function acquire(key, verb, owner, millis, permits, ask)
   if type(key.holder) == 'table' then
     error(key.holder)
   end
@@ -196,7 +196,7 @@ local function take(key, verb, owner, millis, permits, ask)
     fence() -- before the key is taken, in case it fails
     enter(key, owner, permits, millis)
   else
-    if verb == 'wait' then
+    if verb == 'acquire_or_wait' then
       put(key, 'w:' .. owner, now() + PLACE_MILLIS, format(' %d %.0f ', permits, millis) .. ask)
       if not (place and key.line:find(owner .. ' ', 1, true)) then
         key.line = key.line .. owner .. ' '
@@ -226,7 +226,7 @@ local function leave(key, verb, owner, millis, permits)
   elseif remove(key, 'w:' .. owner) then
     leaveLine(key, owner)
   end
-  if verb == 'bar' then
+  if verb == 'release_and_bar' then
     put(key, 'b:' .. owner, now() + BAR_MILLIS, '')
   end
   serveLine(key)
@@ -259,6 +259,6 @@ local function onOpenKey(operation)
 end
 
 return {
-  take = onOpenKey(take), renewReader = onOpenKey(renewReader), leave = onOpenKey(leave),
+  acquire = onOpenKey(acquire), renewReader = onOpenKey(renewReader), leave = onOpenKey(leave),
   inspect = onOpenKey(inspect), serveLine = onOpenKey(serveLine),
 }

@@ -5,13 +5,13 @@
 -- ARGV   for each operation: "<verb> <millis> <permits, 0 if exclusive> <ask>", and the owner
 -- Reply  one element for each operation: an error's text if it failed, otherwise
 --
---   try      take the key for millis                      the fence, or 0 if busy
---   wait     the same; if busy, keep a place in line      the fence, or 0 if busy
---   renew    let the owner's hold last millis from now    1, or 0 if it has none
---   free     end its hold or place; keep the key millis   1, or 0 if it had no hold
---   bar      free, and refuse the owner's late asks       as free
---   inspect  who has the key                              0, or {shared, ttl, line, owner...}
---   evict    delete the key, whoever has it               1, or 0 if it was free
+--   acquire          take the key for millis                      the fence, or 0 if busy
+--   acquire_or_wait  the same; if busy, keep a place in line      the fence, or 0 if busy
+--   renew            let the owner's hold last millis from now    1, or 0 if it has none
+--   release          end its hold or place; keep the key millis   1, or 0 if it had no hold
+--   release_and_bar  the same, and refuse the owner's late asks   as release
+--   inspect          who has the key                              0, or {shared, ttl, line, owner...}
+--   evict            delete the key, whoever has it               1, or 0 if it was free
 --
 -- The lock key is a string: an owner value, "distlock:shared" or RESTING. ledger.lua describes the
 -- ledger, which an exclusive lock does without until someone has to wait.
@@ -67,14 +67,14 @@ local function withLedger()
   return ledgerOperations
 end
 
-local function take(lock, ledger, verb, owner, millis, permits, ask)
+local function acquire(lock, ledger, verb, owner, millis, permits, ask)
   if permits == '0' and not (anyLedger and call('EXISTS', ledger) == 1) then
     local token = fence()
     if call('SET', lock, owner, 'NX', 'PX', millis) then
       return token
     end
   end
-  return withLedger().take(lock, ledger, verb, owner, millis, permits, ask)
+  return withLedger().acquire(lock, ledger, verb, owner, millis, permits, ask)
 end
 
 local function renew(lock, ledger, verb, owner, millis, permits)
@@ -84,7 +84,7 @@ local function renew(lock, ledger, verb, owner, millis, permits)
   return holderOf(lock) == owner and call('PEXPIRE', lock, millis) or 0
 end
 
-local function free(lock, ledger, verb, owner, millis, permits)
+local function release(lock, ledger, verb, owner, millis, permits)
   local held = permits == '0' and holderOf(lock) == owner
   if held and millis == '0' then
     call('DEL', lock)
@@ -92,15 +92,15 @@ local function free(lock, ledger, verb, owner, millis, permits)
     call('PEXPIRE', lock, millis) -- first: once it has written, a script may exceed maxmemory
     call('SET', lock, RESTING, 'KEEPTTL')
   end
-  if verb == 'bar' or permits ~= '0' or (anyLedger and call('EXISTS', ledger) == 1) then
+  if verb == 'release_and_bar' or permits ~= '0' or (anyLedger and call('EXISTS', ledger) == 1) then
     held = withLedger().leave(lock, ledger, verb, owner, millis, permits) == 1 or held
   end
   return held and 1 or 0
 end
 
 local function run(lock, ledger, verb, owner, millis, permits, ask)
-  if verb == 'try' or verb == 'wait' then
-    return take(lock, ledger, verb, owner, millis, permits, ask)
+  if verb == 'acquire' or verb == 'acquire_or_wait' then
+    return acquire(lock, ledger, verb, owner, millis, permits, ask)
   elseif verb == 'inspect' then
     return withLedger().inspect(lock, ledger, verb, owner, millis, permits, ask)
   elseif verb == 'evict' then
@@ -108,7 +108,7 @@ local function run(lock, ledger, verb, owner, millis, permits, ask)
     withLedger().serveLine(lock, ledger, verb, owner, millis, permits, ask)
     return deleted
   end
-  local held = (verb == 'renew' and renew or free)(lock, ledger, verb, owner, millis, permits, ask)
+  local held = (verb == 'renew' and renew or release)(lock, ledger, verb, owner, millis, permits, ask)
   -- A replica must not answer "not yours". This deletes nothing, but there it fails as a write.
   return held == 1 and 1 or call('HDEL', ledger, '')
 end
@@ -118,7 +118,7 @@ for i = 1, COUNT do
   current = i
   local lock, ledger = KEYS[1 + i], KEYS[1 + COUNT + i]
   local request, owner = ARGV[2 * i - 1], ARGV[2 * i]
-  parsed[request] = parsed[request] or { request:match('^(%a+) (%d+) (%d+) (%d+)$') }
+  parsed[request] = parsed[request] or { request:match('^(%S+) (%d+) (%d+) (%d+)$') }
   local verb, millis, permits, ask = unpack(parsed[request])
   local ok, reply = pcall(run, lock, ledger, verb, owner, millis, permits, ask)
   replies[i] = ok and reply or tostring(type(reply) == 'table' and reply.err or reply)

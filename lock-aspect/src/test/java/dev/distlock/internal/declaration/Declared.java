@@ -3,6 +3,8 @@ package dev.distlock.internal.declaration;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.distlock.DistributedLock;
+import dev.distlock.internal.expression.DeclarationMistake;
+import dev.distlock.internal.expression.LockExpressionParser;
 import java.lang.reflect.Method;
 import java.util.Map;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
@@ -35,13 +37,13 @@ final class Declared {
         name,
         new LockedMethod(method, type, lock, method),
         new Placeholders(BEANS),
-        new Expressions(BEANS));
+        new LockExpressionParser(BEANS));
   }
 
   /** Returns the cause and fix with which these attributes are refused. */
   static String refusal(Class<?> type, String name, Map<String, ?> attributes) {
-    Mistake mistake =
-        assertThatExceptionOfType(Mistake.class)
+    DeclarationMistake mistake =
+        assertThatExceptionOfType(DeclarationMistake.class)
             .isThrownBy(() -> with(type, name, attributes))
             .actual();
     return mistake.problem() + ". " + mistake.fix();

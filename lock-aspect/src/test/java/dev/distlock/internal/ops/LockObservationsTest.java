@@ -10,7 +10,7 @@ import dev.distlock.LockBusyException;
 import dev.distlock.LockHandle;
 import dev.distlock.LockLostException;
 import dev.distlock.LockUnavailableException;
-import dev.distlock.internal.aspect.LockObserver;
+import dev.distlock.internal.call.LockObserver;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.RedisServer;
 import io.micrometer.core.instrument.MeterRegistry;

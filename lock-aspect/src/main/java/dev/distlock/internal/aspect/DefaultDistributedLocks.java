@@ -1,0 +1,62 @@
+package dev.distlock.internal.aspect;
+
+import dev.distlock.DistributedLocks;
+import dev.distlock.LockHandle;
+import dev.distlock.LockOptions;
+import dev.distlock.internal.call.CallFactory;
+import dev.distlock.internal.call.CallHandle;
+import dev.distlock.internal.call.LockedCall;
+import dev.distlock.internal.engine.Refusal;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Optional;
+
+/** The {@link DistributedLocks} bean. Each handle is a {@link LockedCall} that has no method. */
+public final class DefaultDistributedLocks implements DistributedLocks {
+  private static final LockOptions FAIL_FAST = LockOptions.defaults().withWaitTime(Duration.ZERO);
+
+  private final CallFactory calls;
+
+  public DefaultDistributedLocks(CallFactory calls) {
+    this.calls = calls;
+  }
+
+  @Override
+  public Optional<LockHandle> tryAcquire(String key) {
+    try {
+      return Optional.of(open(Collections.singletonList(key), FAIL_FAST));
+    } catch (Refusal refusal) {
+      if (refusal.isBusy()) {
+        return Optional.empty();
+      }
+      throw refusal.toException();
+    }
+  }
+
+  @Override
+  public LockHandle acquire(Collection<String> keys, LockOptions options) {
+    try {
+      return open(keys, options);
+    } catch (Refusal refusal) {
+      throw refusal.toException();
+    }
+  }
+
+  @Override
+  public LockHandle current() {
+    LockedCall call = calls.stack().current();
+    if (call == null) {
+      throw new IllegalStateException(
+          "No @DistributedLock method is running on this thread. Call it through its bean and not"
+              + " through 'this'; in a publisher, read LockHandle.class from the Reactor context");
+    }
+    return CallHandle.viewOf(call);
+  }
+
+  private LockHandle open(Collection<String> keys, LockOptions options) {
+    LockedCall call = calls.create(null, keys, options);
+    call.enter();
+    return CallHandle.owning(call);
+  }
+}

@@ -1,0 +1,12 @@
+package dev.distlock.internal.call;
+
+import dev.distlock.internal.store.LeaseSpec;
+import java.util.List;
+
+/**
+ * What one call asks for, with the defaults filled in.
+ *
+ * @param keys sorted, without repeats
+ */
+record LockRequest(
+    List<String> keys, LeaseSpec spec, long waitNanos, boolean untilTransactionEnds) {}

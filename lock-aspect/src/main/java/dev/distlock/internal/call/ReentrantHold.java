@@ -1,0 +1,109 @@
+package dev.distlock.internal.call;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.distlock.LockLostException;
+import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.engine.Loss;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A hold and all who rely on it: the call that took it, calls that re-entered, and transactions.
+ * The last to leave releases it.
+ */
+public final class ReentrantHold {
+
+  /** One who relies on a key. */
+  interface User {
+    /** Must not block. */
+    void keyLost();
+
+    /** Returns whether a newcomer may use the key while this one does. */
+    boolean admits(User newcomer);
+  }
+
+  final Hold hold;
+  final boolean shared;
+
+  // Guarded by this.
+  private final List<User> users = new ArrayList<>(2);
+
+  ReentrantHold(Hold hold, boolean shared, User first) {
+    this.hold = hold;
+    this.shared = shared;
+    users.add(first);
+    hold.onLoss(this::announceLoss);
+  }
+
+  /** Returns false if the key has been released, or a present user does not admit this one. */
+  synchronized boolean join(User user) {
+    return !users.isEmpty() && users.stream().allMatch(u -> u.admits(user)) && users.add(user);
+  }
+
+  /** The future completes when the key is released, or at once if others still use it. */
+  CompletableFuture<?> leave(User user) {
+    boolean last;
+    synchronized (this) {
+      last = users.remove(user) && users.isEmpty();
+    }
+    if (last) {
+      return hold.release();
+    }
+    // Records a deadline that has just passed, as the release would have.
+    hold.isHeld();
+    return Hold.DONE;
+  }
+
+  private void announceLoss() {
+    List<User> present;
+    synchronized (this) {
+      present = List.copyOf(users);
+    }
+    present.forEach(User::keyLost);
+  }
+
+  /** Starts an action on every key at once, so that they share round trips. */
+  static CompletableFuture<?> forAll(
+      Collection<ReentrantHold> keys, Function<ReentrantHold, CompletableFuture<?>> action) {
+    return keys.size() == 1
+        ? action.apply(keys.iterator().next())
+        : CompletableFuture.allOf(keys.stream().map(action).toArray(CompletableFuture<?>[]::new));
+  }
+
+  /** Asks the store about each key. {@link #refuseCommitIfLost} then has the answer. */
+  public static CompletableFuture<?> confirm(Collection<ReentrantHold> keys) {
+    return forAll(keys, key -> key.hold.confirm());
+  }
+
+  /** Returns the exception for the first of the keys that is known to be lost, if one is. */
+  static @Nullable LockLostException firstLoss(
+      Collection<ReentrantHold> keys,
+      String sequel,
+      boolean bodyFinished,
+      @Nullable Throwable cause) {
+    for (ReentrantHold key : keys) {
+      Loss loss = key.hold.loss();
+      if (loss != null) {
+        return new LockLostException(key.hold.key(), loss.reason() + sequel, bodyFinished, cause);
+      }
+    }
+    return null;
+  }
+
+  /** Throws if one of the keys is lost, which makes Spring roll back instead of committing. */
+  public static void refuseCommitIfLost(
+      Collection<ReentrantHold> keys, BooleanSupplier bodyFinished) {
+    for (ReentrantHold key : keys) {
+      if (!key.hold.isHeld() && key.hold.loss() != null) {
+        throw requireNonNull(
+            firstLoss(keys, ". The transaction is rolled back", bodyFinished.getAsBoolean(), null));
+      }
+    }
+  }
+}

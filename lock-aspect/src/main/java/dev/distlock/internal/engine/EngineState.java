@@ -1,0 +1,85 @@
+package dev.distlock.internal.engine;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.distlock.internal.store.Clock;
+import dev.distlock.internal.store.LeaseSpec;
+import dev.distlock.internal.store.LockStore;
+import dev.distlock.internal.store.Owner;
+import dev.distlock.internal.store.TurnNotice;
+import java.util.Collection;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
+
+/** What all the keys of one engine share. A key has a queue only while it is in use. */
+final class EngineState {
+
+  enum Phase {
+    RUNNING,
+    DRAINING,
+    CLOSED
+  }
+
+  final LockStore store;
+  final Clock clock;
+  final long timeout;
+  final AtomicInteger awaitedReleases = new AtomicInteger();
+  final AtomicInteger retriedReleases = new AtomicInteger();
+
+  final LongAdder losses = new LongAdder();
+
+  private final Map<String, KeyQueue> queues = new ConcurrentHashMap<>();
+  private final AtomicLong ownerIds = new AtomicLong();
+  private volatile Phase phase = Phase.RUNNING;
+
+  EngineState(LockStore store, Clock clock, long timeout) {
+    this.store = store;
+    this.clock = clock;
+    this.timeout = timeout;
+  }
+
+  /** Returns the pause after so many faults in a row: short enough to recover within a second. */
+  static long backoff(int faults) {
+    return MILLISECONDS.toNanos(25L << Math.min(faults - 1, 4));
+  }
+
+  Waiter enqueue(String key, Waiter waiter) {
+    while (!queues.computeIfAbsent(key, k -> new KeyQueue(this, k)).add(waiter)) {
+      // That queue fell out of use just now; the next look-up makes a new one.
+    }
+    return waiter;
+  }
+
+  void deliver(TurnNotice notice) {
+    KeyQueue queue = queues.get(notice.key());
+    if (queue != null) {
+      queue.deliver(notice);
+    }
+  }
+
+  void forget(KeyQueue queue) {
+    queues.remove(queue.key, queue);
+  }
+
+  Collection<KeyQueue> queues() {
+    return queues.values();
+  }
+
+  Owner newOwner(String key, LeaseSpec spec) {
+    return new Owner(ownerIds.incrementAndGet(), key, spec);
+  }
+
+  Phase phase() {
+    return phase;
+  }
+
+  synchronized void advanceTo(Phase next) {
+    if (next.compareTo(phase) > 0) {
+      phase = next;
+      queues().forEach(KeyQueue::windDown);
+    }
+  }
+}

@@ -1,0 +1,28 @@
+package dev.distlock.internal.engine;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+/** The latest news that a key has a holder. A caller is told "busy" only on such evidence. */
+final class HolderEvidence {
+  /** How long the news counts: three re-asks. */
+  static final long FRESH_NANOS = MILLISECONDS.toNanos(750);
+
+  private boolean seen;
+  private long since;
+  private long heardAt;
+
+  /** Records news, heard now, that the key had a holder at or after an earlier instant. */
+  void saw(long since, long now) {
+    this.seen = true;
+    this.since = since;
+    this.heardAt = now;
+  }
+
+  void forget() {
+    seen = false;
+  }
+
+  boolean showsHolderSince(long instant, long now) {
+    return seen && since >= instant && heardAt > now - FRESH_NANOS;
+  }
+}

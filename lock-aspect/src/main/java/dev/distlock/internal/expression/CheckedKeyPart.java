@@ -1,0 +1,66 @@
+package dev.distlock.internal.expression;
+
+import java.lang.reflect.Field;
+import java.util.Objects;
+import org.springframework.expression.TypedValue;
+import org.springframework.expression.spel.ExpressionState;
+import org.springframework.expression.spel.SpelNode;
+import org.springframework.expression.spel.ast.CompoundExpression;
+import org.springframework.expression.spel.ast.OpPlus;
+import org.springframework.expression.spel.ast.SpelNodeImpl;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * A node that refuses an unusable value on its way into a key's text. SpEL itself has no hook for
+ * this: its {@code +} turns null into "null" without asking anyone.
+ */
+final class CheckedKeyPart extends SpelNodeImpl {
+
+  private static final Field CHILDREN =
+      Objects.requireNonNull(ReflectionUtils.findField(SpelNodeImpl.class, "children"));
+
+  static {
+    ReflectionUtils.makeAccessible(CHILDREN);
+  }
+
+  private final SpelNodeImpl part;
+  private final String source;
+  private final boolean mayBeNull;
+
+  private CheckedKeyPart(SpelNodeImpl part, boolean mayBeNull) {
+    super(part.getStartPosition(), part.getEndPosition(), part);
+    this.part = part;
+    this.source = part.toStringAST();
+    this.mayBeNull = mayBeNull;
+  }
+
+  /** Wraps every operand of {@code +}, and every receiver of {@code toString()}, below the node. */
+  static void insertInto(SpelNode node) {
+    SpelNodeImpl[] children =
+        (SpelNodeImpl[]) Objects.requireNonNull(ReflectionUtils.getField(CHILDREN, node));
+    for (int i = 0; i < children.length; i++) {
+      insertInto(children[i]);
+      if (node instanceof OpPlus) {
+        children[i] = new CheckedKeyPart(children[i], false);
+      } else if (node instanceof CompoundExpression
+          && i + 1 < children.length
+          && children[i + 1].toStringAST().equals("toString()")) {
+        children[i] = new CheckedKeyPart(children[i], true);
+      }
+    }
+  }
+
+  @Override
+  public TypedValue getValueInternal(ExpressionState state) {
+    TypedValue typed = part.getValueInternal(state);
+    if (typed.getValue() != null || !mayBeNull) {
+      KeyText.check(typed.getValue(), source);
+    }
+    return typed;
+  }
+
+  @Override
+  public String toStringAST() {
+    return source;
+  }
+}

@@ -1,0 +1,58 @@
+package dev.distlock.internal.expression;
+
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.convert.TypeDescriptor;
+import org.springframework.expression.TypeConverter;
+import org.springframework.expression.spel.support.StandardTypeConverter;
+import org.springframework.util.ObjectUtils;
+
+/** Gives a value the text that SpEL's {@code +} would, or refuses it as a part of a key. */
+final class KeyText {
+
+  private static final TypeConverter CONVERTER = new StandardTypeConverter();
+  private static final TypeDescriptor STRING = TypeDescriptor.valueOf(String.class);
+
+  private KeyText() {}
+
+  /** Returns the text of a value; {@code source} is the piece of the expression that gave it. */
+  static String of(@Nullable Object value, String source) {
+    if (value != null && UnstableText.isPlain(value)) {
+      return value.toString();
+    }
+    check(value, source);
+    TypeDescriptor type = TypeDescriptor.forObject(value);
+    return String.valueOf(
+        CONVERTER.canConvert(type, STRING) ? CONVERTER.convertValue(value, type, STRING) : value);
+  }
+
+  static void check(@Nullable Object value, String source) {
+    if (value == null) {
+      throw new UnusableKeyPart(source + " is null. Pass a value, or give a default with ?:");
+    }
+    if (value instanceof Optional) {
+      throw new UnusableKeyPart(source + " is an Optional. Use its value, with get() or orElse()");
+    }
+    // SpEL joins the texts of the elements, and does not use the container's toString.
+    Collection<?> elements = UnstableText.isUnordered(value) ? null : elements(value);
+    if (elements != null) {
+      String element = "an element of " + source;
+      elements.forEach(each -> check(each, element));
+      return;
+    }
+    String flaw = UnstableText.flawIn(value);
+    if (flaw != null) {
+      throw new UnusableKeyPart(source + " has " + flaw);
+    }
+  }
+
+  /** Returns the elements of a collection or array, or null for any other value. */
+  static @Nullable Collection<?> elements(Object value) {
+    if (value.getClass().isArray()) {
+      return Arrays.asList(ObjectUtils.toObjectArray(value));
+    }
+    return value instanceof Collection<?> collection ? collection : null;
+  }
+}

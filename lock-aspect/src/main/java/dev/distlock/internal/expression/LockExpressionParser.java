@@ -1,0 +1,62 @@
+package dev.distlock.internal.expression;
+
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.context.expression.BeanFactoryResolver;
+import org.springframework.expression.EvaluationException;
+import org.springframework.expression.ParseException;
+import org.springframework.expression.spel.SpelNode;
+import org.springframework.expression.spel.standard.SpelExpressionParser;
+import org.springframework.expression.spel.support.StandardEvaluationContext;
+import org.springframework.expression.spel.support.StandardTypeLocator;
+
+/** Parses and checks the SpEL of keys and conditions. */
+public final class LockExpressionParser {
+
+  private final SpelExpressionParser parser = new SpelExpressionParser();
+  private final StandardEvaluationContext shared = new StandardEvaluationContext();
+  private final BeanFactory beanFactory;
+
+  public LockExpressionParser(ConfigurableListableBeanFactory beanFactory) {
+    this.beanFactory = beanFactory;
+    shared.setBeanResolver(new BeanFactoryResolver(beanFactory));
+    shared.setTypeLocator(new StandardTypeLocator(beanFactory.getBeanClassLoader()));
+    // Creates the lazy resolvers now, before threads share them.
+    shared.applyDelegatesTo(new StandardEvaluationContext());
+  }
+
+  public KeyExpression key(String text, MethodVariables variables) {
+    if (text.isEmpty()) {
+      throw new DeclarationMistake(
+          "its key is blank", "Write a key, or leave it out to lock on the method's name");
+    }
+
+    ExpressionErrors errors = ExpressionErrors.ofKey(text);
+    SpelNode tree = parse(errors);
+    new ExpressionCheck(errors, variables, beanFactory, shared).check(tree);
+    CheckedKeyPart.insertInto(tree);
+    return new KeyExpression(text, new MethodExpression(tree, variables, shared)::value);
+  }
+
+  public ConditionExpression condition(String text, MethodVariables variables) {
+
+    ExpressionErrors errors = ExpressionErrors.ofCondition(text);
+    SpelNode tree = parse(errors);
+    Class<?> type = new ExpressionCheck(errors, variables, beanFactory, shared).check(tree);
+    if (!type.isAssignableFrom(Boolean.class) && type != String.class) {
+      throw errors.misspelled("gives " + type.getSimpleName() + ", not true or false");
+    }
+    return new ConditionExpression(text, new MethodExpression(tree, variables, shared));
+  }
+
+  private SpelNode parse(ExpressionErrors errors) {
+    try {
+      return parser.parseRaw(errors.text()).getAST();
+    } catch (ParseException | EvaluationException invalid) {
+      throw errors.misspelled("is not valid SpEL (" + invalid.getSimpleMessage() + ")");
+    } catch (IllegalStateException invalid) {
+      // How SpEL's tokenizer reports a character that it does not know.
+      throw errors.misspelled("is not valid SpEL (" + invalid.getMessage() + ")");
+    }
+  }
+}

@@ -1,0 +1,138 @@
+package dev.distlock.internal.expression;
+
+import java.lang.reflect.Method;
+import java.lang.reflect.RecordComponent;
+import java.sql.Timestamp;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Calendar;
+import java.util.Collection;
+import java.util.Date;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.SortedSet;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * Recognises values that can be equal and yet print differently. As part of a key, they would have
+ * two callers take different locks for the same thing, and neither would know.
+ */
+final class UnstableText {
+
+  /** Ends the search in a cycle, which a record with its own {@code toString} can be part of. */
+  private static final int DEEPEST = 6;
+
+  private static final String USE_A_PROPERTY = ". Use one of its properties, such as an id";
+
+  /** What {@code Object.toString} prints for a class, a lambda or an array; no e-mail address. */
+  private static final Pattern IDENTITY =
+      Pattern.compile("(?:\\.[A-Z][\\w$/]{0,200}+;?|\\[[BCDFIJSZ])@[0-9a-f]{1,8}(?![\\w.-])");
+
+  private record Shape(boolean printsIdentity, List<Method> components) {}
+
+  private static final ClassValue<Shape> SHAPES =
+      new ClassValue<>() {
+        @Override
+        protected Shape computeValue(Class<?> type) {
+          return new Shape(
+              ClassUtils.getMethod(type, "toString").getDeclaringClass() == Object.class,
+              Stream.ofNullable(type.getRecordComponents())
+                  .flatMap(Arrays::stream)
+                  .map(RecordComponent::getAccessor)
+                  .filter(Method::trySetAccessible)
+                  .toList());
+        }
+      };
+
+  private UnstableText() {}
+
+  /** Returns whether the value is of a usual key type, whose own text needs no check. */
+  static boolean isPlain(Object value) {
+    return value instanceof String
+        || value instanceof Long
+        || value instanceof Integer
+        || value instanceof UUID;
+  }
+
+  static boolean isUnordered(Object value) {
+    return (value instanceof Set && !(value instanceof SortedSet || value instanceof EnumSet))
+        || (value instanceof Map && !(value instanceof SortedMap || value instanceof EnumMap));
+  }
+
+  /** Returns what is unstable in the value's {@code toString} and how to avoid it, or null. */
+  static @Nullable String flawIn(Object value) {
+    return flawIn(value, 0);
+  }
+
+  private static @Nullable String flawIn(Object value, int depth) {
+    if (isPlain(value) || value instanceof Enum || depth > DEEPEST) {
+      return null;
+    }
+    Class<?> type = value.getClass();
+    if (SHAPES.get(type).printsIdentity()) {
+      return a(type, "whose toString is Object's and differs on every node" + USE_A_PROPERTY);
+    }
+    if (isUnordered(value)) {
+      return a(
+          type,
+          "whose order can differ between calls. Use a sorted one, or take a key for each element,"
+              + " as in #ids.!['item:' + #this]");
+    }
+    if (type == Date.class || value instanceof Timestamp || value instanceof Calendar) {
+      return a(type, "whose text depends on the node's time zone. Use its toInstant()");
+    }
+    Collection<?> contents = contents(value);
+    if (contents == null) {
+      return value instanceof CharSequence ? null : flawInText(value);
+    }
+    for (Object nested : contents) {
+      String flaw = nested == null ? null : flawIn(nested, depth + 1);
+      // A record with its own toString may leave the component out.
+      if (flaw != null && value.toString().contains(String.valueOf(nested))) {
+        return flaw;
+      }
+    }
+    return null;
+  }
+
+  /** The fields of an ordinary class may be lazy or huge, so only its text is looked at. */
+  private static @Nullable String flawInText(Object value) {
+    String text = value.toString();
+    return text.contains("@") && IDENTITY.matcher(text).find()
+        ? a(
+            value.getClass(),
+            "whose text includes Object's toString and differs on every node" + USE_A_PROPERTY)
+        : null;
+  }
+
+  private static @Nullable Collection<?> contents(Object value) {
+    if (value instanceof Record) {
+      List<@Nullable Object> components = new ArrayList<>();
+      for (Method accessor : SHAPES.get(value.getClass()).components()) {
+        components.add(ReflectionUtils.invokeMethod(accessor, value));
+      }
+      return components;
+    }
+    if (value instanceof Map<?, ?> map) {
+      return Stream.concat(map.keySet().stream(), map.values().stream()).toList();
+    }
+    if (value instanceof Optional<?> optional) {
+      return optional.stream().toList();
+    }
+    return value instanceof Collection<?> collection ? collection : null;
+  }
+
+  private static String a(Class<?> type, String flaw) {
+    return "a " + type.getTypeName() + ", " + flaw;
+  }
+}

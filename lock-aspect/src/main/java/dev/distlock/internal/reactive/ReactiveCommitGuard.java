@@ -1,0 +1,95 @@
+package dev.distlock.internal.reactive;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.distlock.LockLostException;
+import dev.distlock.internal.call.LockedCall;
+import dev.distlock.internal.call.ReentrantHold;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.reactive.TransactionContext;
+import org.springframework.transaction.reactive.TransactionSynchronization;
+import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
+
+/** Does for one reactive transaction inside a locked publisher what {@code CommitGuard} does. */
+final class ReactiveCommitGuard implements TransactionSynchronization {
+
+  /** A commit that is itself cancelled never reports back, and must not keep the lock for good. */
+  private static final long LONGEST_COMMIT_SECONDS = 30;
+
+  private final LockedCall call;
+  private final ReactorBridge bridge;
+  private final TransactionContext transaction;
+  private final @Nullable String name;
+  private final boolean readOnly;
+  private final CompletableFuture<Boolean> completed = new CompletableFuture<>();
+
+  /** Returns a context under which every transaction that begins gets a guard. */
+  static Context watching(Context context, LockedCall call, ReactorBridge bridge) {
+    return new TransactionSpottingContext(context, transaction -> guard(transaction, call, bridge));
+  }
+
+  private static void guard(TransactionContext transaction, LockedCall call, ReactorBridge bridge) {
+    Set<TransactionSynchronization> open = ReactiveTransaction.synchronizations(transaction);
+    if (open == null || !call.isRunning() || ReactiveTransaction.surrounds(transaction, call)) {
+      return;
+    }
+    synchronized (open) {
+      if (open.stream().noneMatch(s -> s instanceof ReactiveCommitGuard g && g.call.equals(call))) {
+        open.add(new ReactiveCommitGuard(call, bridge, transaction));
+      }
+    }
+  }
+
+  private ReactiveCommitGuard(
+      LockedCall call, ReactorBridge bridge, TransactionContext transaction) {
+    this.call = call;
+    this.bridge = bridge;
+    this.transaction = transaction;
+    this.name = transaction.getCurrentTransactionName();
+    this.readOnly = transaction.isCurrentTransactionReadOnly();
+  }
+
+  @Override
+  public Mono<Void> beforeCommit(boolean readOnly) {
+    // While it is being resumed, the caller's transaction looks like a new one.
+    if (ReactiveTransaction.surrounds(transaction, call)) {
+      return Mono.empty();
+    }
+    return bridge
+        .await(this::confirm)
+        .then(
+            Mono.fromRunnable(
+                () ->
+                    ReentrantHold.refuseCommitIfLost(call.held(), () -> call.losses.isOwn(name))));
+  }
+
+  private CompletableFuture<?> confirm() {
+    // A cancel does not stop a commit, so the release must wait for it.
+    if (!call.pin(completed)) {
+      throw new LockLostException(
+          call.keys.get(0),
+          "its publisher ended before this transaction, which is rolled back",
+          false,
+          null);
+    }
+    completed.completeOnTimeout(false, LONGEST_COMMIT_SECONDS, SECONDS);
+    call.losses.commitBegan(this);
+    return ReentrantHold.confirm(call.held());
+  }
+
+  @Override
+  public Mono<Void> afterCompletion(int status) {
+    return Mono.fromRunnable(
+        () -> {
+          if (status == STATUS_ROLLED_BACK) {
+            call.rolledBack(this);
+          } else {
+            call.losses.commitEnded(this, name, status == STATUS_COMMITTED && !readOnly);
+          }
+          completed.complete(true);
+        });
+  }
+}

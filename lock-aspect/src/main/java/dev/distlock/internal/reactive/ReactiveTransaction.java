@@ -1,0 +1,140 @@
+package dev.distlock.internal.reactive;
+
+import dev.distlock.internal.call.CallFactory;
+import dev.distlock.internal.call.LockedCall;
+import dev.distlock.internal.call.TransactionHolds;
+import java.lang.ref.Cleaner;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.Ordered;
+import org.springframework.transaction.reactive.TransactionContext;
+import org.springframework.transaction.reactive.TransactionSynchronization;
+import reactor.core.publisher.Mono;
+import reactor.util.context.ContextView;
+
+/**
+ * Ties {@link TransactionHolds} to a subscriber's transaction, as {@code ThreadTransaction} does.
+ */
+final class ReactiveTransaction {
+
+  /** A transaction that is cancelled as it begins never resumes the one it suspended. */
+  private static final Duration LONGEST_RESUMPTION = Duration.ofSeconds(5);
+
+  final TransactionHolds keys = new TransactionHolds(null);
+
+  private final CallFactory owner;
+  private final ReactorBridge bridge;
+  private volatile CompletableFuture<Boolean> resumption = CompletableFuture.completedFuture(true);
+  private volatile boolean watched;
+
+  private ReactiveTransaction(CallFactory owner, ReactorBridge bridge) {
+    this.owner = owner;
+    this.bridge = bridge;
+  }
+
+  /** Returns null outside a transaction. */
+  static @Nullable ReactiveTransaction of(
+      ContextView context, CallFactory owner, ReactorBridge bridge) {
+    Set<TransactionSynchronization> open =
+        synchronizations(context.getOrDefault(TransactionContext.class, null));
+    if (open == null) {
+      return null;
+    }
+    // The branches of one transaction may subscribe at the same time.
+    synchronized (open) {
+      for (TransactionSynchronization present : open) {
+        if (present instanceof Release release && release.transaction.owner.equals(owner)) {
+          return release.transaction;
+        }
+      }
+      var transaction = new ReactiveTransaction(owner, bridge);
+      open.add(new Confirm(transaction));
+      open.add(new Release(transaction));
+      return transaction;
+    }
+  }
+
+  /** Returns the live set of an open transaction, or null. A resumed transaction has a new set. */
+  static @Nullable Set<TransactionSynchronization> synchronizations(
+      @Nullable TransactionContext transaction) {
+    return transaction != null && transaction.isActualTransactionActive()
+        ? transaction.getSynchronizations()
+        : null;
+  }
+
+  /** Returns whether the open transaction is the one in which the call was opened. */
+  static boolean surrounds(TransactionContext transaction, LockedCall call) {
+    Set<TransactionSynchronization> open = synchronizations(transaction);
+    if (open == null || call.transaction == null) {
+      return false;
+    }
+    synchronized (open) {
+      return open.stream()
+          .anyMatch(s -> s instanceof Release r && r.transaction.keys.equals(call.transaction));
+    }
+  }
+
+  /** Completes once this transaction is not suspended. Until then Spring cannot roll it back. */
+  Mono<Void> resumed() {
+    return bridge.await(() -> resumption).timeout(LONGEST_RESUMPTION, Mono.empty());
+  }
+
+  /**
+   * Spring tells a transaction nothing if it is cancelled while suspended. Its keys are then freed
+   * once it is garbage, which is the only proof that it will not commit.
+   */
+  private void suspended() {
+    resumption = new CompletableFuture<>();
+    if (!watched) {
+      watched = true;
+      Abandoned.CLEANER.register(this, keys::release);
+    }
+  }
+
+  /** Starts its thread only in an application that needs it. */
+  private static final class Abandoned {
+    static final Cleaner CLEANER = Cleaner.create();
+  }
+
+  private record Confirm(ReactiveTransaction transaction) implements TransactionSynchronization {
+    @Override
+    public Mono<Void> suspend() {
+      return Mono.fromRunnable(transaction::suspended);
+    }
+
+    @Override
+    public Mono<Void> resume() {
+      return Mono.fromRunnable(() -> transaction.resumption.complete(true));
+    }
+
+    @Override
+    public Mono<Void> beforeCommit(boolean readOnly) {
+      TransactionHolds keys = transaction.keys;
+      return transaction
+          .bridge
+          .await(keys::confirm)
+          .then(Mono.fromRunnable(keys::refuseCommitIfLost));
+    }
+  }
+
+  /** Runs first, so that later callbacks, which cannot see the transaction, can lock anew. */
+  private record Release(ReactiveTransaction transaction)
+      implements TransactionSynchronization, Ordered {
+    @Override
+    public int getOrder() {
+      return HIGHEST_PRECEDENCE;
+    }
+
+    @Override
+    public Mono<Void> afterCommit() {
+      return afterCompletion(STATUS_COMMITTED);
+    }
+
+    @Override
+    public Mono<Void> afterCompletion(int status) {
+      return transaction.bridge.await(transaction.keys::release);
+    }
+  }
+}

@@ -1,0 +1,46 @@
+package dev.distlock.internal.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.regex.Matcher.quoteReplacement;
+
+import dev.distlock.internal.redis.client.RedisLink;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.data.redis.core.script.RedisScript;
+
+/** A Lua file of this package. */
+record LuaScript(String source, String sha) {
+
+  private static final Pattern INCLUDE = Pattern.compile("(?m)^--#include (\\S+)$");
+
+  static final LuaScript LOCKS = load("locks.lua");
+  static final LuaScript REPLICAS = load("replicas.lua");
+
+  private static LuaScript load(String file) {
+    String source =
+        INCLUDE.matcher(read(file)).replaceAll(line -> quoteReplacement(read(line.group(1))));
+    RedisScript<?> script = RedisScript.of(source);
+    return new LuaScript(script.getScriptAsString(), script.getSha1());
+  }
+
+  private static String read(String file) {
+    return RedisScript.of(new ClassPathResource(file, LuaScript.class)).getScriptAsString();
+  }
+
+  /** Decodes a bulk string in a reply. */
+  static String text(Object reply) {
+    return reply instanceof byte[] bytes ? new String(bytes, UTF_8) : reply.toString();
+  }
+
+  /** Runs by digest, and by source if the server's cache lacks it. Call on the link's thread. */
+  CompletableFuture<List<Object>> run(RedisLink link, List<byte[]> keys, List<byte[]> args) {
+    return link.eval(sha, true, keys, args)
+        .exceptionallyCompose(
+            failure ->
+                RedisErrors.isMissingScript(failure)
+                    ? link.eval(source, false, keys, args)
+                    : CompletableFuture.failedFuture(failure));
+  }
+}

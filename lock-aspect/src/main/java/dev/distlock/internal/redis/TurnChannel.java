@@ -1,0 +1,120 @@
+package dev.distlock.internal.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.distlock.internal.redis.client.RedisDriver;
+import dev.distlock.internal.store.Clock;
+import dev.distlock.internal.store.TurnNotice;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * This node's subscription to its grants, opened when a caller first waits. Nothing depends on it
+ * but speed.
+ */
+final class TurnChannel {
+
+  /** As PLACE_MILLIS in ledger.lua: a grant lasts as long as the place would have. */
+  static final long PLACE_MILLIS = 2000;
+
+  private static final long RESUBSCRIBE_GAP = SECONDS.toNanos(2);
+
+  /** A half-open subscription shows only in waiters that keep finding out by asking. */
+  private static final int MAX_MISSES = 3;
+
+  private static final long PROMPT_NANOS = MILLISECONDS.toNanos(100);
+
+  private static final Pattern MESSAGE =
+      Pattern.compile("(\\d{1,18}) (\\d{1,9}) (\\d{1,18}) (.*)", Pattern.DOTALL);
+
+  private final RedisDriver driver;
+  private final byte[] channel;
+  private final KeyLayout layout;
+  private final Clock clock;
+  private final AtomicInteger misses = new AtomicInteger();
+  private volatile long receivedAt;
+  private volatile Consumer<TurnNotice> listener = notice -> {};
+  private volatile Predicate<String> isTrusted = key -> false;
+  private volatile RedisDriver.@Nullable Connection subscription;
+
+  // Guarded by this.
+  private CompletableFuture<?> attempt = CompletableFuture.completedFuture(true);
+  private long nextAttemptAt;
+  private boolean closed;
+
+  TurnChannel(RedisDriver driver, String node, KeyLayout layout, Clock clock) {
+    this.driver = driver;
+    this.channel = ("distlock:" + node).getBytes(UTF_8);
+    this.layout = layout;
+    this.clock = clock;
+  }
+
+  /** A grant for a key that is not trusted is passed on only as a reason to ask again. */
+  void listen(Consumer<TurnNotice> listener, Predicate<String> isTrusted) {
+    this.listener = listener;
+    this.isTrusted = isTrusted;
+  }
+
+  boolean isListening() {
+    RedisDriver.Connection current = subscription;
+    return current != null && current.isOpen() && misses.get() < MAX_MISSES;
+  }
+
+  void ensureListening() {
+    if (!isListening()) {
+      resubscribe();
+    }
+  }
+
+  /** A repeated ask has won. That is a miss unless a message has just prompted it. */
+  void wonByAsking() {
+    if (clock.now() - receivedAt > PROMPT_NANOS) {
+      misses.incrementAndGet();
+    }
+  }
+
+  private synchronized void resubscribe() {
+    if (!closed && attempt.isDone() && clock.now() >= nextAttemptAt) {
+      nextAttemptAt = clock.now() + RESUBSCRIBE_GAP;
+      attempt = driver.subscribe(channel, this::received).thenAccept(this::use);
+    }
+  }
+
+  private synchronized void use(RedisDriver.@Nullable Connection next) {
+    RedisDriver.Connection previous = subscription;
+    subscription = next;
+    misses.set(0);
+    if (previous != null) {
+      previous.close();
+    }
+    if (closed && next != null) {
+      use(null);
+    }
+  }
+
+  private void received(byte[] bytes) {
+    misses.set(0);
+    receivedAt = clock.now();
+    Matcher message = MESSAGE.matcher(new String(bytes, UTF_8));
+    if (message.matches()) {
+      long ownerId = Long.parseLong(message.group(1));
+      int ask = Integer.parseInt(message.group(2));
+      long fence = Long.parseLong(message.group(3));
+      String key = layout.name(message.group(4));
+      listener.accept(
+          new TurnNotice(key, ownerId, ask, fence, isTrusted.test(key) ? PLACE_MILLIS : 0));
+    }
+  }
+
+  synchronized void close() {
+    closed = true;
+    use(null);
+  }
+}

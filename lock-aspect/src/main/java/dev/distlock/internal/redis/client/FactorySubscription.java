@@ -1,0 +1,70 @@
+package dev.distlock.internal.redis.client;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadFactory;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.Message;
+import org.springframework.data.redis.connection.MessageListener;
+import org.springframework.data.redis.connection.SubscriptionListener;
+
+/**
+ * A subscription through the application's factory. It has a thread for as long as it lasts,
+ * because Jedis's {@code subscribe} does not return before that.
+ */
+final class FactorySubscription
+    implements RedisDriver.Connection, MessageListener, SubscriptionListener {
+
+  private final Consumer<byte[]> listener;
+  private final Executor newThread;
+  private final CompletableFuture<RedisDriver.Connection> subscribed = new CompletableFuture<>();
+  private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
+  private volatile Runnable hangUp = () -> {};
+
+  FactorySubscription(Consumer<byte[]> listener, ThreadFactory threads) {
+    this.listener = listener;
+    this.newThread = task -> threads.newThread(task).start();
+  }
+
+  CompletableFuture<RedisDriver.Connection> start(
+      Supplier<BorrowedConnection> connections, byte[] channel) {
+    newThread.execute(
+        () -> {
+          try (BorrowedConnection borrowed = connections.get()) {
+            hangUp = borrowed::hangUp;
+            borrowed.connection().subscribe(this, channel);
+            subscribed.complete(this);
+            ended.join();
+          } catch (RuntimeException e) {
+            subscribed.completeExceptionally(e);
+            ended.complete(true);
+          }
+        });
+    return subscribed;
+  }
+
+  @Override
+  public void onChannelSubscribed(byte[] channel, long count) {
+    subscribed.complete(this);
+  }
+
+  @Override
+  public void onMessage(Message message, byte @Nullable [] pattern) {
+    listener.accept(message.getBody());
+  }
+
+  @Override
+  public boolean isOpen() {
+    return !ended.isDone();
+  }
+
+  @Override
+  public void close() {
+    if (isOpen()) {
+      CompletableFuture.runAsync(hangUp, newThread)
+          .whenComplete((done, failure) -> ended.complete(true));
+    }
+  }
+}

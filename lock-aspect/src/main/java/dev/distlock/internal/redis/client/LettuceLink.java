@@ -1,0 +1,67 @@
+package dev.distlock.internal.redis.client;
+
+import io.lettuce.core.RedisFuture;
+import io.lettuce.core.ScriptOutputType;
+import io.lettuce.core.api.StatefulRedisConnection;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** One Lettuce connection. */
+final class LettuceLink implements RedisLink {
+
+  private final StatefulRedisConnection<byte[], byte[]> connection;
+  private final Executor loop;
+  private final AtomicBoolean closed = new AtomicBoolean();
+
+  LettuceLink(StatefulRedisConnection<byte[], byte[]> connection, Executor loop) {
+    this.connection = connection;
+    this.loop = loop;
+  }
+
+  @Override
+  public void execute(Runnable task) {
+    loop.execute(task);
+  }
+
+  @Override
+  public CompletableFuture<List<Object>> eval(
+      String script, boolean byDigest, List<byte[]> keys, List<byte[]> args) {
+    byte[][] keyArray = keys.toArray(byte[][]::new);
+    byte[][] argArray = args.toArray(byte[][]::new);
+    RedisFuture<List<Object>> replies =
+        byDigest
+            ? connection.async().evalsha(script, ScriptOutputType.MULTI, keyArray, argArray)
+            : connection.async().eval(script, ScriptOutputType.MULTI, keyArray, argArray);
+    return replies.toCompletableFuture();
+  }
+
+  @Override
+  public void together(Runnable commands) {
+    connection.setAutoFlushCommands(false);
+    try {
+      commands.run();
+    } finally {
+      connection.setAutoFlushCommands(true);
+      connection.flushCommands();
+    }
+  }
+
+  @Override
+  public CompletableFuture<Long> awaitReplicas(int replicas, long millis) {
+    return connection.async().waitForReplication(replicas, millis).toCompletableFuture();
+  }
+
+  @Override
+  public boolean isOpen() {
+    return connection.isOpen();
+  }
+
+  @Override
+  public void close() {
+    if (closed.compareAndSet(false, true)) {
+      connection.closeAsync();
+    }
+  }
+}

@@ -1,0 +1,14 @@
+package dev.distlock.internal.store;
+
+/**
+ * How a key is to be held.
+ *
+ * @param permits the most holders at a time; 1 if not shared
+ */
+public record LeaseSpec(boolean shared, int permits, long leaseMillis, long minHoldMillis) {
+
+  /** Returns the time to live of a new hold, which must cover the minimum hold from the start. */
+  public long initialMillis() {
+    return Math.max(leaseMillis, minHoldMillis);
+  }
+}
