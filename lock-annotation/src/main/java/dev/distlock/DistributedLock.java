@@ -79,6 +79,13 @@ public @interface DistributedLock {
   boolean untilTransactionEnds() default true;
 
   /**
+   * Whether the method must see what the previous holder wrote. When a key is newly acquired, the
+   * thread's JPA entities and MyBatis cache are brought up to date. Where that cannot be done, as
+   * in an older MySQL snapshot, the call fails with a {@link DistributedLockException}.
+   */
+  boolean freshReads() default true;
+
+  /**
    * Whether losing the lock stops the work at once: the thread is interrupted, a publisher is
    * cancelled, a future fails. When false, the work runs to its end and the call fails then.
    */

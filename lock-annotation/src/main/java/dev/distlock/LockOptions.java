@@ -13,7 +13,7 @@ public final class LockOptions {
   private static final Duration SHORTEST_LEASE = Duration.ofMillis(100);
   private static final Duration LONGEST = Duration.ofDays(365);
   private static final LockOptions DEFAULTS =
-      new LockOptions(null, null, Duration.ZERO, LockMode.EXCLUSIVE, 1, true);
+      new LockOptions(null, null, Duration.ZERO, LockMode.EXCLUSIVE, 1, true, null);
 
   private final @Nullable Duration waitTime;
   private final @Nullable Duration leaseTime;
@@ -21,6 +21,7 @@ public final class LockOptions {
   private final LockMode mode;
   private final int permits;
   private final boolean untilTransactionEnds;
+  private final @Nullable Boolean freshReads;
 
   private LockOptions(
       @Nullable Duration waitTime,
@@ -28,13 +29,15 @@ public final class LockOptions {
       Duration minHoldTime,
       LockMode mode,
       int permits,
-      boolean untilTransactionEnds) {
+      boolean untilTransactionEnds,
+      @Nullable Boolean freshReads) {
     this.waitTime = waitTime;
     this.leaseTime = leaseTime;
     this.minHoldTime = minHoldTime;
     this.mode = mode;
     this.permits = permits;
     this.untilTransactionEnds = untilTransactionEnds;
+    this.freshReads = freshReads;
   }
 
   /** Returns the annotation's defaults: exclusive, with the configured wait and lease times. */
@@ -45,24 +48,34 @@ public final class LockOptions {
   /** Sets {@link DistributedLock#waitTime}. */
   public LockOptions withWaitTime(Duration waitTime) {
     checkRange("waitTime", waitTime, Duration.ZERO);
-    return new LockOptions(waitTime, leaseTime, minHoldTime, mode, permits, untilTransactionEnds);
+    return new LockOptions(
+        waitTime, leaseTime, minHoldTime, mode, permits, untilTransactionEnds, freshReads);
   }
 
   /** Sets {@link DistributedLock#leaseTime}, to 100 ms or more. */
   public LockOptions withLeaseTime(Duration leaseTime) {
     checkRange("leaseTime", leaseTime, SHORTEST_LEASE);
-    return new LockOptions(waitTime, leaseTime, minHoldTime, mode, permits, untilTransactionEnds);
+    return new LockOptions(
+        waitTime, leaseTime, minHoldTime, mode, permits, untilTransactionEnds, freshReads);
   }
 
   /** Sets {@link DistributedLock#minHoldTime}. */
   public LockOptions withMinHoldTime(Duration minHoldTime) {
     checkRange("minHoldTime", minHoldTime, Duration.ZERO);
-    return new LockOptions(waitTime, leaseTime, minHoldTime, mode, permits, untilTransactionEnds);
+    return new LockOptions(
+        waitTime, leaseTime, minHoldTime, mode, permits, untilTransactionEnds, freshReads);
   }
 
   /** Sets {@link DistributedLock#untilTransactionEnds}. */
   public LockOptions withUntilTransactionEnds(boolean untilTransactionEnds) {
-    return new LockOptions(waitTime, leaseTime, minHoldTime, mode, permits, untilTransactionEnds);
+    return new LockOptions(
+        waitTime, leaseTime, minHoldTime, mode, permits, untilTransactionEnds, freshReads);
+  }
+
+  /** Sets {@link DistributedLock#freshReads}. */
+  public LockOptions withFreshReads(boolean freshReads) {
+    return new LockOptions(
+        waitTime, leaseTime, minHoldTime, mode, permits, untilTransactionEnds, freshReads);
   }
 
   /** Makes the lock {@link LockMode#SHARED}, among any number of holders. */
@@ -76,7 +89,13 @@ public final class LockOptions {
       throw new IllegalArgumentException("permits must be 1 or more, but is " + permits);
     }
     return new LockOptions(
-        waitTime, leaseTime, minHoldTime, LockMode.SHARED, permits, untilTransactionEnds);
+        waitTime,
+        leaseTime,
+        minHoldTime,
+        LockMode.SHARED,
+        permits,
+        untilTransactionEnds,
+        freshReads);
   }
 
   /** Returns the wait time; empty where the configured one applies. */
@@ -107,6 +126,11 @@ public final class LockOptions {
   /** Returns whether a surrounding transaction keeps the lock until it ends. */
   public boolean untilTransactionEnds() {
     return untilTransactionEnds;
+  }
+
+  /** Returns whether reads must be fresh; empty where the configured choice applies. */
+  public Optional<Boolean> freshReads() {
+    return Optional.ofNullable(freshReads);
   }
 
   private static void checkRange(String name, Duration value, Duration least) {

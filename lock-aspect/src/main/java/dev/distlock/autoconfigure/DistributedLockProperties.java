@@ -21,8 +21,7 @@ import org.springframework.core.Ordered;
 @ConfigurationProperties(prefix = "distributed-lock", ignoreUnknownFields = false)
 public final class DistributedLockProperties {
 
-  private static final Duration SHORTEST_TIMEOUT = Duration.ofMillis(100);
-  private static final Duration LONGEST_TIMEOUT = Duration.ofDays(365);
+  private static final Duration LONGEST = Duration.ofDays(365);
   private static final Pattern AT_MOST_ONE_HASH_TAG = Pattern.compile("[^{]*(\\{[^{}]+}[^{]*)?");
 
   /** Where locks are kept. */
@@ -49,10 +48,19 @@ public final class DistributedLockProperties {
   private final Duration redisTimeout;
 
   /**
-   * How many replicas must acknowledge a lock: "auto" for one whenever the primary has a replica, a
-   * number to fail without that many, or 0 for none.
+   * How many replicas must acknowledge each lock. With fewer, locks are unavailable. "auto" and 0
+   * wait for none: the holders put their locks back after a failover.
    */
   private final OptionalInt replicaAcks;
+
+  /**
+   * How long a node keeps its locks without Redis, and how long a recovery waits for an absent
+   * node; 10s or more.
+   */
+  private final Duration sessionTime;
+
+  /** Whether a locked method must see what the previous holder wrote to the database. */
+  private final boolean freshReads;
 
   /** Where locks are kept. "local" excludes only the threads of this process, and is for tests. */
   private final Store store;
@@ -69,6 +77,8 @@ public final class DistributedLockProperties {
       @DefaultValue("30s") String leaseTime,
       @DefaultValue("2s") String redisTimeout,
       @DefaultValue("auto") String replicaAcks,
+      @DefaultValue("30s") String sessionTime,
+      @DefaultValue("true") boolean freshReads,
       @DefaultValue("redis") String store,
       @DefaultValue("" + (Ordered.LOWEST_PRECEDENCE - 1000)) String order) {
     LockOptions ranges = LockOptions.defaults();
@@ -83,8 +93,9 @@ public final class DistributedLockProperties {
             "lease-time",
             leaseTime,
             text -> ranges.withLeaseTime(Durations.parse(text)).leaseTime().orElseThrow());
-    this.redisTimeout =
-        read("redis-timeout", redisTimeout, DistributedLockProperties::parseTimeout);
+    this.redisTimeout = read("redis-timeout", redisTimeout, text -> parseAtLeast(text, "100ms"));
+    this.sessionTime = read("session-time", sessionTime, text -> parseAtLeast(text, "10s"));
+    this.freshReads = freshReads;
     this.replicaAcks = read("replica-acks", replicaAcks, DistributedLockProperties::parseAcks);
     this.store = read("store", store, DistributedLockProperties::parseStore);
     this.order = read("order", order, DistributedLockProperties::parseOrder);
@@ -115,6 +126,16 @@ public final class DistributedLockProperties {
     return replicaAcks;
   }
 
+  /** Returns how long a node keeps its locks without Redis. */
+  public Duration sessionTime() {
+    return sessionTime;
+  }
+
+  /** Returns whether reads are kept fresh under locks that do not say. */
+  public boolean freshReads() {
+    return freshReads;
+  }
+
   /** Returns where locks are kept. */
   public Store store() {
     return store;
@@ -142,12 +163,12 @@ public final class DistributedLockProperties {
     return text;
   }
 
-  private static Duration parseTimeout(String text) {
-    Duration timeout = Durations.parse(text);
-    if (timeout.compareTo(SHORTEST_TIMEOUT) < 0 || timeout.compareTo(LONGEST_TIMEOUT) > 0) {
-      throw new IllegalArgumentException("Write a timeout between 100ms and 365d");
+  private static Duration parseAtLeast(String text, String least) {
+    Duration time = Durations.parse(text);
+    if (time.compareTo(Durations.parse(least)) < 0 || time.compareTo(LONGEST) > 0) {
+      throw new IllegalArgumentException("Write a time between " + least + " and 365d");
     }
-    return timeout;
+    return time;
   }
 
   private static OptionalInt parseAcks(String text) {

@@ -3,6 +3,7 @@ package dev.distlock.simulation;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.simulation.World.Node;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -83,7 +84,7 @@ final class Callers {
   void stopWaiting(Node node) {
     world.time.trace(node, "stops waiting");
     service.draining(node);
-    node.engine().stopWaiting();
+    node.engine().stopWaiting(Duration.ZERO);
   }
 
   void close(Node node) {

@@ -2,6 +2,7 @@ package dev.distlock.support;
 
 import static dev.distlock.support.Background.PATIENCE;
 import static dev.distlock.support.Background.eventually;
+import static dev.distlock.support.Fleet.freshKey;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.distlock.DistributedLocks;

@@ -56,7 +56,7 @@ public final class DefaultDistributedLocks implements DistributedLocks {
 
   private LockHandle open(Collection<String> keys, LockOptions options) {
     LockedCall call = calls.create(null, keys, options);
-    call.enter();
+    call.enter(null);
     return CallHandle.owning(call);
   }
 }

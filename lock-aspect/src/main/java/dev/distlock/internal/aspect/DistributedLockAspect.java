@@ -66,7 +66,7 @@ public final class DistributedLockAspect {
 
     LockedCall call = calls.create(declaration.name(), invocation.keys(), declaration.options());
     try {
-      call.enter();
+      call.enter(invocation);
     } catch (Refusal refusal) {
       return invocation.refused(refusal);
     }
@@ -110,6 +110,7 @@ public final class DistributedLockAspect {
     }
     try {
       Object result = stack.run(call, invocation.joinPoint()::proceed);
+      call.checkReads();
       if (invocation.declaration().resultKind() == ResultKind.ASYNC_FUTURE
           && result instanceof Future<?> work
           && !(result instanceof CompletionStage)) {

@@ -7,6 +7,7 @@ import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.store.LeaseSpec;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,8 @@ public final class CallFactory {
   private final CallStack stack;
   private final Supplier<@Nullable TransactionHolds> threadTransaction;
   private final LockObserver observer;
+  private final List<ReadGuard> readGuards;
+  private final boolean defaultFreshReads;
   private final Duration defaultWait;
   private final Duration defaultLease;
 
@@ -27,12 +30,16 @@ public final class CallFactory {
       CallStack stack,
       Supplier<@Nullable TransactionHolds> threadTransaction,
       LockObserver observer,
+      List<ReadGuard> readGuards,
+      boolean defaultFreshReads,
       Duration defaultWait,
       Duration defaultLease) {
     this.runtime = runtime;
     this.stack = stack;
     this.threadTransaction = threadTransaction;
     this.observer = observer;
+    this.readGuards = readGuards;
+    this.defaultFreshReads = defaultFreshReads;
     this.defaultWait = defaultWait;
     this.defaultLease = defaultLease;
   }
@@ -63,7 +70,8 @@ public final class CallFactory {
                 options.leaseTime().orElse(defaultLease).toMillis(),
                 options.minHoldTime().toMillis()),
             options.waitTime().orElse(defaultWait).toNanos(),
-            options.untilTransactionEnds());
+            options.untilTransactionEnds(),
+            options.freshReads().orElse(defaultFreshReads) ? readGuards : List.of());
     LockObserver.Watch watch = observer.start(method == null ? HANDLES : method, parentObservation);
     return new LockedCall(runtime.engine(), method, request, parent, transaction, watch);
   }

@@ -70,6 +70,13 @@ public final class CallHandle implements LockHandle {
       }
       owns = false;
     }
+    try {
+      call.checkReads();
+    } catch (RuntimeException stale) {
+      call.release().join();
+      call.verdict(stale);
+      throw stale;
+    }
     call.release().join();
     if (call.verdict(null) instanceof LockLostException lost) {
       throw lost;

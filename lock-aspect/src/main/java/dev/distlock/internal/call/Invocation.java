@@ -3,6 +3,7 @@ package dev.distlock.internal.call;
 import dev.distlock.LockBusyException;
 import dev.distlock.internal.declaration.Declaration;
 import dev.distlock.internal.engine.Refusal;
+import java.lang.reflect.Method;
 import java.util.List;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.reflect.MethodSignature;
@@ -19,11 +20,12 @@ public record Invocation(Declaration declaration, ProceedingJoinPoint joinPoint)
     return declaration.keys(joinPoint.getTarget(), joinPoint.getArgs());
   }
 
+  public Method method() {
+    return ((MethodSignature) joinPoint.getSignature()).getMethod();
+  }
+
   public boolean canReturn(Class<?> type) {
-    return ((MethodSignature) joinPoint.getSignature())
-        .getMethod()
-        .getReturnType()
-        .isAssignableFrom(type);
+    return method().getReturnType().isAssignableFrom(type);
   }
 
   /** Returns the result of a skip or a fallback, or throws. */

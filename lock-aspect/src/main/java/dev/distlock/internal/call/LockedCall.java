@@ -36,6 +36,7 @@ public final class LockedCall implements ReentrantHold.User {
   private final LockEngine engine;
   private final LockRequest wanted;
   private final boolean isHandle;
+  private final List<Runnable> readChecks = new ArrayList<>(0);
 
   // Written under this monitor.
   private volatile List<ReentrantHold> held = List.of();
@@ -70,17 +71,29 @@ public final class LockedCall implements ReentrantHold.User {
   /**
    * Acquires and starts, on a thread that may block.
    *
+   * @param invocation null for a handle
    * @throws Refusal if a key is busy or unavailable
    */
-  public void enter() {
+  public void enter(@Nullable Invocation invocation) {
     try {
       awaitKeys();
+      List<Hold> acquired = request.join();
       start();
+      if (!acquired.isEmpty()) {
+        for (ReadGuard guard : wanted.readGuards()) {
+          readChecks.add(guard.keyAcquired(acquired.get(0).key(), invocation));
+        }
+      }
     } catch (RuntimeException | Error e) {
       release();
       endedEarly(e);
       throw e;
     }
+  }
+
+  /** Throws if the work, which has just ended, may have read what was stale. */
+  public void checkReads() {
+    readChecks.forEach(Runnable::run);
   }
 
   private void awaitKeys() {

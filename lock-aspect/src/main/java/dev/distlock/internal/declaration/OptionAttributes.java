@@ -24,7 +24,9 @@ final class OptionAttributes {
     attributes.duration("leaseTime", lock.leaseTime(), LockOptions::withLeaseTime);
     attributes.duration("minHoldTime", lock.minHoldTime(), LockOptions::withMinHoldTime);
     attributes.sharing(lock.mode(), lock.permits());
-    return attributes.options.withUntilTransactionEnds(lock.untilTransactionEnds());
+    LockOptions options = attributes.options.withUntilTransactionEnds(lock.untilTransactionEnds());
+    // True is also what an annotation that is silent says, so it leaves the choice to the property.
+    return lock.freshReads() ? options : options.withFreshReads(false);
   }
 
   private void duration(

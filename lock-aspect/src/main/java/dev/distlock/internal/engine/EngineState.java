@@ -17,12 +17,6 @@ import java.util.concurrent.atomic.LongAdder;
 /** What all the keys of one engine share. A key has a queue only while it is in use. */
 final class EngineState {
 
-  enum Phase {
-    RUNNING,
-    DRAINING,
-    CLOSED
-  }
-
   final LockStore store;
   final Clock clock;
   final long timeout;
@@ -33,7 +27,8 @@ final class EngineState {
 
   private final Map<String, KeyQueue> queues = new ConcurrentHashMap<>();
   private final AtomicLong ownerIds = new AtomicLong();
-  private volatile Phase phase = Phase.RUNNING;
+  private volatile long waitLimit = Long.MAX_VALUE;
+  private volatile boolean closed;
 
   EngineState(LockStore store, Clock clock, long timeout) {
     this.store = store;
@@ -72,14 +67,25 @@ final class EngineState {
     return new Owner(ownerIds.incrementAndGet(), key, spec);
   }
 
-  Phase phase() {
-    return phase;
+  boolean mayWait(Waiter waiter) {
+    return waiter.waitUntil <= waitLimit;
   }
 
-  synchronized void advanceTo(Phase next) {
-    if (next.compareTo(phase) > 0) {
-      phase = next;
-      queues().forEach(KeyQueue::windDown);
-    }
+  boolean isShuttingDown() {
+    return waitLimit != Long.MAX_VALUE;
+  }
+
+  boolean isClosed() {
+    return closed;
+  }
+
+  synchronized void limitWaits(long instant) {
+    waitLimit = Math.min(waitLimit, instant);
+    queues().forEach(KeyQueue::windDown);
+  }
+
+  void close() {
+    closed = true;
+    limitWaits(0);
   }
 }

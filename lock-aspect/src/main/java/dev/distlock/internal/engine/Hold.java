@@ -2,6 +2,7 @@ package dev.distlock.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.distlock.internal.store.Clock;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -59,10 +60,13 @@ public final class Hold {
     lossListener = listener;
   }
 
-  /** Checks with the store. Afterwards {@link #isHeld} has its answer, if it gave one. */
+  /** Checks with the store, for up to its timeout. Then {@link #isHeld} has any answer it gave. */
   public CompletableFuture<?> confirm() {
     CompletableFuture<Boolean> done = new CompletableFuture<>();
-    queue.run(() -> lease.renew(() -> done.complete(true)));
+    Clock clock = queue.engine.clock;
+    Clock.Alarm timeout = clock.at(clock.now() + queue.engine.timeout, () -> done.complete(false));
+    done.thenRun(timeout::cancel);
+    queue.run(() -> lease.confirm(done));
     return done;
   }
 

@@ -64,8 +64,8 @@ final class KeyQueue extends KeyMutex {
 
   private void admit(Waiter waiter) {
     waiter.queue = this;
-    boolean patient = waiter.isPatient() && engine.phase() == EngineState.Phase.RUNNING;
-    if (engine.phase() == EngineState.Phase.CLOSED) {
+    boolean patient = waiter.isPatient() && engine.mayWait(waiter);
+    if (engine.isClosed()) {
       waiters.refuse(waiter, Refusal.shuttingDown(key));
     } else if (!patient && isBlocked(waiter)) {
       waiters.refuseAsBusy(waiter);
@@ -189,8 +189,8 @@ final class KeyQueue extends KeyMutex {
   void windDown() {
     run(
         () -> {
-          waiters.makeAllOverdue();
-          if (engine.phase() == EngineState.Phase.CLOSED) {
+          waiters.endLongWaits();
+          if (engine.isClosed()) {
             waiters.refuseAll(waiter -> true, Refusal.shuttingDown(key));
             leases().forEach(lease -> lease.lose(Loss.SHUTDOWN));
           }

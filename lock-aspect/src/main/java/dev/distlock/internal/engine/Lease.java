@@ -7,6 +7,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.distlock.internal.store.Clock.Alarm;
 import dev.distlock.internal.store.LeaseSpec;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +44,7 @@ final class Lease {
   private @Nullable Hold holder;
 
   private Alarm nextTick = Alarm.NONE;
+  private List<CompletableFuture<Boolean>> confirmations = List.of();
   private int renewals;
   private int faults;
   private boolean warned;
@@ -56,7 +59,7 @@ final class Lease {
     keepUntil = spec.minHoldMillis() == 0 ? 0 : startedAt + nanos(spec.minHoldMillis());
     tickAt(sentAt + renewalGap());
     if (validMillis < spec.leaseMillis()) {
-      renew(() -> {});
+      renew();
     }
   }
 
@@ -87,7 +90,7 @@ final class Lease {
   void keepFor(long millis) {
     keepUntil = Math.max(keepUntil, queue.now() + nanos(millis));
     if (keepUntil > deadline) {
-      renew(() -> {});
+      renew();
     }
   }
 
@@ -133,16 +136,35 @@ final class Lease {
     }
     state = next;
     nextTick.cancel();
+    complete(confirmations);
     queue.ended(this, next == State.LOST);
     return true;
   }
 
-  /** Asks the store to extend the lease. Runs {@code done} once it has answered or failed. */
-  void renew(Runnable done) {
+  /** Completes the future once a renewal sent from now on is answered, or the lease has ended. */
+  void confirm(CompletableFuture<Boolean> done) {
+    confirmations = new ArrayList<>(confirmations);
+    confirmations.removeIf(CompletableFuture::isDone);
+    confirmations.add(done);
+    if (check()) {
+      renew();
+    } else {
+      complete(confirmations);
+    }
+  }
+
+  private void complete(List<CompletableFuture<Boolean>> waiting) {
+    if (!waiting.isEmpty()) {
+      queue.afterwards(() -> waiting.forEach(done -> done.complete(true)));
+    }
+  }
+
+  /** Asks the store to extend the lease. After a fault, the next tick comes early. */
+  private void renew() {
     if (!check()) {
-      queue.afterwards(done);
       return;
     }
+    List<CompletableFuture<Boolean>> waiting = confirmations;
     long sentAt = queue.now();
     long millis = Math.max(spec.leaseMillis(), NANOSECONDS.toMillis(keepUntil - sentAt) + 1);
     renewals++;
@@ -151,14 +173,13 @@ final class Lease {
         owned -> {
           renewals--;
           renewed(owned, sentAt);
-          queue.afterwards(done);
+          complete(waiting);
         },
         fault -> {
           renewals--;
           if (check()) {
             tickAt(queue.now() + Math.min(EngineState.backoff(++faults), renewalGap()));
           }
-          queue.afterwards(done);
         });
   }
 
@@ -180,7 +201,7 @@ final class Lease {
     }
     tickAt(queue.now() + renewalGap());
     if (renewals == 0) {
-      renew(() -> {});
+      renew();
     }
     long held = queue.now() - startedAt;
     if (!warned && held > Math.max(MINUTES.toNanos(1), 10 * nanos(spec.leaseMillis()))) {

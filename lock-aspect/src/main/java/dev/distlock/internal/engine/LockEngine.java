@@ -50,11 +50,11 @@ public final class LockEngine implements AutoCloseable {
   }
 
   /**
-   * Turns waiters away, now and from now on. A free key can still be taken, since work that is
-   * finishing may need one.
+   * Turns away, now and from now on, each waiter whose wait would outlast the grace. A free key can
+   * still be taken, since work that is finishing may need one.
    */
-  public void stopWaiting() {
-    state.advanceTo(EngineState.Phase.DRAINING);
+  public void stopWaiting(Duration grace) {
+    state.limitWaits(state.clock.now() + grace.toNanos());
   }
 
   /** Returns whether nothing is held or asked for, and no caller awaits a release. */
@@ -65,7 +65,7 @@ public final class LockEngine implements AutoCloseable {
   /** Refuses all calls. Remaining holders lose their locks, whose keys are left to expire. */
   @Override
   public void close() {
-    state.advanceTo(EngineState.Phase.CLOSED);
+    state.close();
     state.store.close();
   }
 }

@@ -23,6 +23,7 @@ final class Release extends CompletableFuture<@Nullable Void> {
   private final Runnable foundGone;
   private final Alarm timeout;
   private int faults;
+  private boolean mayHaveRun;
 
   /**
    * Starts the timeout; {@link #send} must follow, or {@link #finish} if there is nothing to
@@ -57,14 +58,15 @@ final class Release extends CompletableFuture<@Nullable Void> {
   }
 
   private void answered(boolean owned) {
-    // After a fault, "not yours" may be the work of this release's own earlier attempt.
-    if (!owned && faults == 0 && !isDone()) {
+    // "Not yours" may be the work of an earlier attempt, if one may have run.
+    if (!owned && !mayHaveRun && !isDone()) {
       foundGone.run();
     }
     finish();
   }
 
   private void failed(StoreFault fault, boolean barLateAsks) {
+    mayHaveRun |= fault.kind() == StoreFault.Kind.IN_DOUBT;
     boolean tooMany = faults++ == 0 && engine.retriedReleases.incrementAndGet() > MAX_RETRIED;
     if (tooMany || fault.kind() == StoreFault.Kind.PERMANENT) {
       finish();

@@ -33,15 +33,18 @@ final class WaiterLine {
       waiter.overdue = true;
       overdue.add(waiter);
     }
-    if (queue.engine.phase() != EngineState.Phase.RUNNING) {
+    if (queue.engine.isShuttingDown()) {
       waiter.giveUpAt = Math.min(waiter.giveUpAt, queue.now() + queue.engine.timeout);
     }
     waiter.alarm.cancel();
     waiter.alarm = queue.at(waiter.giveUpAt, () -> queue.timeIsUp(waiter));
   }
 
-  void makeAllOverdue() {
-    all.forEach(this::makeOverdue);
+  /** Cuts short the waits that a shutdown leaves no time for. */
+  void endLongWaits() {
+    all.stream()
+        .filter(waiter -> waiter.overdue || !queue.engine.mayWait(waiter))
+        .forEach(this::makeOverdue);
   }
 
   void serveFirst(Lease lease) {

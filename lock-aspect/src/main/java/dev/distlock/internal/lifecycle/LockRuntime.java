@@ -97,7 +97,7 @@ public final class LockRuntime
   @Override
   public void onApplicationEvent(ContextClosedEvent event) {
     if (event.getApplicationContext().equals(context)) {
-      run.engine.stopWaiting();
+      run.engine.stopWaiting(Duration.ZERO);
     }
   }
 
@@ -106,7 +106,7 @@ public final class LockRuntime
   public void stop(Runnable stopped) {
     running = false;
     Run stopping = run;
-    stopping.engine.stopWaiting();
+    stopping.engine.stopWaiting(Duration.ZERO);
     Runnable drain =
         () -> {
           while (!stopping.engine.isIdle() && !stopping.callbacks.isShutdown()) {

@@ -136,6 +136,11 @@ final class PrimaryConnection {
   }
 
   private void flush(RedisLink open, ReplicaWatch ready) {
+    if (!open.isOpen()) {
+      // Known not to have run, which matters to a release.
+      end(new StoreFault(Kind.REFUSED, "the connection to Redis was closed", null));
+      return;
+    }
     Round round = new Round();
     for (ScriptOperation<?> next;
         round.operations.size() < MAX_BATCH && (next = queued.poll()) != null; ) {

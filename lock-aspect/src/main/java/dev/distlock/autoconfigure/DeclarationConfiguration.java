@@ -1,0 +1,29 @@
+package dev.distlock.autoconfigure;
+
+import static org.springframework.beans.factory.config.BeanDefinition.ROLE_INFRASTRUCTURE;
+
+import dev.distlock.internal.aspect.DistributedLockAspect;
+import dev.distlock.internal.declaration.DeclarationCheck;
+import dev.distlock.internal.declaration.Declarations;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Role;
+
+/** Finds the annotations, and checks them at start-up. */
+@Configuration(proxyBeanMethods = false)
+@Role(ROLE_INFRASTRUCTURE)
+class DeclarationConfiguration {
+  @Bean
+  @Role(ROLE_INFRASTRUCTURE)
+  static Declarations distributedLockDeclarations(ConfigurableListableBeanFactory beanFactory) {
+    return new Declarations(beanFactory);
+  }
+
+  @Bean
+  @Role(ROLE_INFRASTRUCTURE)
+  static DeclarationCheck distributedLockDeclarationCheck(
+      Declarations declarations, ConfigurableListableBeanFactory beanFactory) {
+    return new DeclarationCheck(declarations, beanFactory, DistributedLockAspect.class);
+  }
+}
