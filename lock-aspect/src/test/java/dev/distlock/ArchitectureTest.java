@@ -26,7 +26,7 @@ class ArchitectureTest {
           entry("ops", "call lifecycle engine redis store"),
           entry("aspect", "reactive call declaration engine"),
           entry("reactive", "call declaration engine"),
-          entry("transaction", "call"),
+          entry("transaction", "call declaration"),
           entry("call", "declaration lifecycle engine store"),
           entry("declaration", "expression"),
           entry("expression", ""),
