@@ -34,13 +34,15 @@ class StoreConfiguration {
     var settings =
         new RedisLockStore.Settings(
             properties.keyPrefix(), properties.redisTimeout(), properties.replicaAcks());
-    try {
-      return new LockRuntime(
-          context,
-          (clock, threads) -> RedisLockStore.open(factory, settings, clock, threads),
-          properties.redisTimeout());
-    } catch (IllegalStateException refused) {
-      throw new UnfitFactoryException(factory, refused);
-    }
+    return new LockRuntime(
+        context,
+        (clock, threads) -> {
+          try {
+            return RedisLockStore.open(factory, settings, clock, threads);
+          } catch (IllegalStateException refused) {
+            throw new UnfitFactoryException(factory, refused);
+          }
+        },
+        properties.redisTimeout());
   }
 }

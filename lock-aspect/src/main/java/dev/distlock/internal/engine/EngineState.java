@@ -27,7 +27,7 @@ final class EngineState {
 
   private final Map<String, KeyQueue> queues = new ConcurrentHashMap<>();
   private final AtomicLong ownerIds = new AtomicLong();
-  private volatile long waitLimit = Long.MAX_VALUE;
+  private volatile long longestWait = Long.MAX_VALUE;
   private volatile boolean closed;
 
   EngineState(LockStore store, Clock clock, long timeout) {
@@ -68,19 +68,19 @@ final class EngineState {
   }
 
   boolean mayWait(Waiter waiter) {
-    return waiter.waitUntil <= waitLimit;
+    return waiter.waitUntil - clock.now() <= longestWait;
   }
 
   boolean isShuttingDown() {
-    return waitLimit != Long.MAX_VALUE;
+    return longestWait != Long.MAX_VALUE;
   }
 
   boolean isClosed() {
     return closed;
   }
 
-  synchronized void limitWaits(long instant) {
-    waitLimit = Math.min(waitLimit, instant);
+  synchronized void limitWaits(long nanos) {
+    longestWait = Math.min(longestWait, nanos);
     queues().forEach(KeyQueue::windDown);
   }
 

@@ -50,11 +50,11 @@ public final class LockEngine implements AutoCloseable {
   }
 
   /**
-   * Turns away, now and from now on, each waiter whose wait would outlast the grace. A free key can
-   * still be taken, since work that is finishing may need one.
+   * Turns away, now and from now on, each waiter with more of its wait left than the grace. A free
+   * key can still be taken, since work that is finishing may need one.
    */
   public void stopWaiting(Duration grace) {
-    state.limitWaits(state.clock.now() + grace.toNanos());
+    state.limitWaits(grace.toNanos());
   }
 
   /** Returns whether nothing is held or asked for, and no caller awaits a release. */

@@ -25,7 +25,7 @@ public final class Refusal extends RuntimeException {
     this.outage = outage;
   }
 
-  static Refusal busy(String key) {
+  public static Refusal busy(String key) {
     return new Refusal(key, null, null);
   }
 
