@@ -6,6 +6,7 @@ import org.springframework.expression.TypedValue;
 import org.springframework.expression.spel.ExpressionState;
 import org.springframework.expression.spel.SpelNode;
 import org.springframework.expression.spel.ast.CompoundExpression;
+import org.springframework.expression.spel.ast.MethodReference;
 import org.springframework.expression.spel.ast.OpPlus;
 import org.springframework.expression.spel.ast.SpelNodeImpl;
 import org.springframework.util.ReflectionUtils;
@@ -34,13 +35,17 @@ final class CheckedKeyPart extends SpelNodeImpl {
     this.mayBeNull = mayBeNull;
   }
 
-  /** Wraps every operand of {@code +}, and every receiver of {@code toString()}, below the node. */
+  /**
+   * Wraps every operand of {@code +} and {@code concat}, and every receiver of {@code toString()},
+   * below the node.
+   */
   static void insertInto(SpelNode node) {
     SpelNodeImpl[] children =
         (SpelNodeImpl[]) Objects.requireNonNull(ReflectionUtils.getField(CHILDREN, node));
     for (int i = 0; i < children.length; i++) {
       insertInto(children[i]);
-      if (node instanceof OpPlus) {
+      if (node instanceof OpPlus
+          || (node instanceof MethodReference call && call.getName().equals("concat"))) {
         children[i] = new CheckedKeyPart(children[i], false);
       } else if (node instanceof CompoundExpression
           && i + 1 < children.length

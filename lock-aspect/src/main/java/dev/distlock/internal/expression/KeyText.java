@@ -35,12 +35,15 @@ final class KeyText {
     if (value instanceof Optional) {
       throw new UnusableKeyPart(source + " is an Optional. Use its value, with get() or orElse()");
     }
-    // SpEL joins the texts of the elements, and does not use the container's toString.
-    Collection<?> elements = UnstableText.isUnordered(value) ? null : elements(value);
-    if (elements != null) {
-      String element = "an element of " + source;
-      elements.forEach(each -> check(each, element));
+    // The bytes of a digest, or the characters of a word, are one thing and not several.
+    if (value instanceof byte[] || value instanceof char[]) {
       return;
+    }
+    if (value instanceof Collection || value.getClass().isArray()) {
+      throw new UnusableKeyPart(
+          source
+              + " is a collection or array, which joined into text would protect none of its elements."
+              + " Take a key for each, as in #ids.!['item:' + #this]");
     }
     String flaw = UnstableText.flawIn(value);
     if (flaw != null) {

@@ -2,7 +2,11 @@ package dev.distlock.internal.expression;
 
 import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
+import java.math.BigDecimal;
 import java.sql.Timestamp;
+import java.time.OffsetDateTime;
+import java.time.OffsetTime;
+import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Calendar;
@@ -20,6 +24,8 @@ import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -38,13 +44,15 @@ final class UnstableText {
   private static final Pattern IDENTITY =
       Pattern.compile("(?:\\.[A-Z][\\w$/]{0,200}+;?|\\[[BCDFIJSZ])@[0-9a-f]{1,8}(?![\\w.-])");
 
-  private record Shape(boolean printsIdentity, List<Method> components) {}
+  private record Shape(boolean isEntity, boolean printsIdentity, List<Method> components) {}
 
   private static final ClassValue<Shape> SHAPES =
       new ClassValue<>() {
         @Override
         protected Shape computeValue(Class<?> type) {
           return new Shape(
+              MergedAnnotations.from(type, SearchStrategy.SUPERCLASS)
+                  .isPresent("jakarta.persistence.Entity"),
               ClassUtils.getMethod(type, "toString").getDeclaringClass() == Object.class,
               Stream.ofNullable(type.getRecordComponents())
                   .flatMap(Arrays::stream)
@@ -64,7 +72,7 @@ final class UnstableText {
         || value instanceof UUID;
   }
 
-  static boolean isUnordered(Object value) {
+  private static boolean isUnordered(Object value) {
     return (value instanceof Set && !(value instanceof SortedSet || value instanceof EnumSet))
         || (value instanceof Map && !(value instanceof SortedMap || value instanceof EnumMap));
   }
@@ -79,6 +87,9 @@ final class UnstableText {
       return null;
     }
     Class<?> type = value.getClass();
+    if (SHAPES.get(type).isEntity()) {
+      return a(type, "a JPA entity, whose text can change with its state. Use its id");
+    }
     if (SHAPES.get(type).printsIdentity()) {
       return a(type, "whose toString is Object's and differs on every node" + USE_A_PROPERTY);
     }
@@ -91,12 +102,28 @@ final class UnstableText {
     if (type == Date.class || value instanceof Timestamp || value instanceof Calendar) {
       return a(type, "whose text depends on the node's time zone. Use its toInstant()");
     }
+    if (value instanceof ZonedDateTime || value instanceof OffsetDateTime) {
+      return a(type, "which prints one moment differently in each zone. Use its toInstant()");
+    }
+    if (value instanceof OffsetTime) {
+      return a(
+          type,
+          "which prints one time differently at each offset. Use its withOffsetSameInstant(T(java.time.ZoneOffset).UTC).toLocalTime()");
+    }
+    if (value instanceof BigDecimal) {
+      return a(
+          type,
+          "for which 10.0 and 10.00 would be two locks. Use its stripTrailingZeros().toPlainString()");
+    }
     Collection<?> contents = contents(value);
     if (contents == null) {
       return value instanceof CharSequence ? null : flawInText(value);
     }
     for (Object nested : contents) {
-      String flaw = nested == null ? null : flawIn(nested, depth + 1);
+      String flaw =
+          nested == null
+              ? a(type, "with a null in it. Pass a value, or join the parts that are never null")
+              : flawIn(nested, depth + 1);
       // A record with its own toString may leave the component out.
       if (flaw != null && value.toString().contains(String.valueOf(nested))) {
         return flaw;

@@ -6,10 +6,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.distlock.LockKeyException;
+import jakarta.persistence.Entity;
+import jakarta.persistence.Id;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.time.OffsetDateTime;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Date;
@@ -80,6 +84,18 @@ class KeyExpressionTest {
       return "Holder(value=" + value + ")";
     }
   }
+
+  @Entity
+  static class Account {
+    @Id public long id = 7;
+
+    @Override
+    public String toString() {
+      return "Account(balance=0)";
+    }
+  }
+
+  private static final OffsetDateTime NOON = OffsetDateTime.parse("2030-01-01T12:00+02:00");
 
   static class Service {
     void call(Object a, Object b) {}
@@ -182,13 +198,28 @@ class KeyExpressionTest {
     return Stream.of(
         arguments("#a", null, "is null"),
         arguments("#a", Arrays.asList("x", null), "is null"),
-        arguments("'k:' + #a", new String[] {"x", null}, "an element of #a is null"),
+        arguments("'k:' + #a", new String[] {"x"}, "protect none of its elements"),
+        arguments("'k:' + #a", List.of(1, 2), "protect none of its elements"),
+        arguments("'k:' + #a", new TreeSet<>(Set.of(1)), "protect none of its elements"),
+        arguments("'k:'.concat(#a)", List.of(1), "protect none of its elements"),
+        arguments("#a.toString()", List.of(1), "protect none of its elements"),
+        arguments("#a", BigDecimal.TEN, "stripTrailingZeros"),
+        arguments("#a", List.of(BigDecimal.TEN), "stripTrailingZeros"),
+        arguments("'k:' + #a", new Box(BigDecimal.TEN), "stripTrailingZeros"),
+        arguments("'k:' + #a", NOON, "toInstant"),
+        arguments("'k:' + #a", NOON.toZonedDateTime(), "toInstant"),
+        arguments("'k:' + #a", NOON.toOffsetTime(), "withOffsetSameInstant"),
+        arguments("'k:' + #a", new Account(), "JPA entity"),
+        arguments("'k:' + #a", new Account() {}, "JPA entity"),
+        arguments("'k:' + #a", new Box(new Account()), "JPA entity"),
+        arguments("'k:' + #a", new Box(null), "with a null in it"),
+        arguments("#a", new Box(new Box(null)), "with a null in it"),
         arguments("'k:' + #a.value", new Box(null), "#a.value is null"),
         arguments("'k:' + #a?.value", null, "#a?.value is null"),
         arguments("'k:' + #a.value", null, "'value' cannot be found on null"),
         arguments("#a", new Object(), "toString is Object's"),
         arguments("#a.toString()", new Object(), "toString is Object's"),
-        arguments("'k:' + #a", List.of(new Object()), "toString is Object's"),
+        arguments("#a", List.of(new Object()), "toString is Object's"),
         arguments("'k:' + #a", new Box(List.of(new Box(lambda))), "toString is Object's"),
         arguments("'k:' + #a", new Box(Optional.of(new Object())), "toString is Object's"),
         arguments("'k:' + #a", new Box(new int[] {1}), "int[]"),
@@ -196,7 +227,7 @@ class KeyExpressionTest {
         arguments("'k:' + #a", new Holder(new byte[1]), "includes Object's toString"),
         arguments("'k:' + #a", new Holder(new String[1]), "includes Object's toString"),
         arguments("'k:' + #a", new Holder(lambda), "includes Object's toString"),
-        arguments("'k:' + #a", Set.of(1, 2), "order can differ"),
+        arguments("'k:' + #a", new Box(Set.of(1, 2)), "order can differ"),
         arguments("'k:' + #a", new Box(Map.of(1, 2)), "order can differ"),
         arguments("'k:' + #a", Date.from(Instant.EPOCH), "time zone"),
         arguments("'k:' + #a", Optional.empty(), "is an Optional"),
@@ -214,10 +245,22 @@ class KeyExpressionTest {
   }
 
   @Test
+  void fixesForAmbiguousPartsGiveOneKeyForEqualValues() {
+    String amount = "'k:' + #a.stripTrailingZeros().toPlainString()";
+    assertThat(keys(amount, new BigDecimal("10.0"), null)).containsExactly("k:10");
+    assertThat(keys(amount, new BigDecimal("10.00"), null)).containsExactly("k:10");
+    assertThat(keys("'k:' + #a.toInstant()", NOON, null)).containsExactly("k:2030-01-01T10:00:00Z");
+    String time = "#a.withOffsetSameInstant(T(java.time.ZoneOffset).UTC).toLocalTime().toString()";
+    assertThat(keys(time, NOON.toOffsetTime(), null)).containsExactly("10:00");
+    assertThat(keys("'k:' + #a.id", new Account(), null)).containsExactly("k:7");
+  }
+
+  @Test
   void onlyWhatIsPrintedHasToBeStable() {
     Labelled cyclic = new Labelled("label", new ArrayList<>(List.of(new Object())));
     cyclic.hidden().add(cyclic);
     assertThat(keys("#a", cyclic, null)).containsExactly("label");
+    assertThat(keys("#a", new Labelled("label", null), null)).containsExactly("label");
     assertThat(keys("#a", new Holder("jo.Ann@abc.de"), null))
         .containsExactly("Holder(value=jo.Ann@abc.de)");
   }
@@ -241,16 +284,16 @@ class KeyExpressionTest {
             1.5,
             'c',
             true,
-            new BigDecimal("1E+3"),
+            BigInteger.TEN,
             new UUID(1, 2),
             Colour.RED,
             LocalDate.EPOCH,
             Locale.UK,
             String.class,
             new Box(1),
-            List.of(1, "x"),
-            new int[] {1, 2},
-            new TreeSet<>(Set.of(2, 1)),
+            new Box(List.of(1, "x")),
+            new byte[] {1, 2},
+            new char[] {'a', 'b'},
             new TreeMap<>(Map.of(1, 2)),
             Duration.ZERO);
     Random random = new Random(1);
