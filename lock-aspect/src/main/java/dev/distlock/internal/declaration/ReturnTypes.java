@@ -3,6 +3,7 @@ package dev.distlock.internal.declaration;
 import dev.distlock.internal.expression.DeclarationMistake;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +40,19 @@ final class ReturnTypes {
           """,
           Pattern.COMMENTS);
 
+  /** Types that produce their elements only as they are read, as do their subtypes. */
+  private static final Pattern LAZY =
+      Pattern.compile(
+          """
+          java\\.util\\.(stream\\.BaseStream|Iterator|Spliterator|Enumeration)
+          | java\\.(sql\\.ResultSet|nio\\.file\\.DirectoryStream)
+          | kotlin\\.sequences\\.Sequence
+          | org\\.(apache\\.ibatis\\.cursor\\.Cursor|hibernate\\.ScrollableResults|jooq\\.Cursor)
+          """,
+          Pattern.COMMENTS);
+
+  private static final String RESPONSE_ENTITY = "org.springframework.http.ResponseEntity";
+
   private ReturnTypes() {}
 
   static ResultKind kindOf(LockedMethod locked) {
@@ -49,6 +63,11 @@ final class ReturnTypes {
     }
     ResolvableType declared = locked.returnType();
     Class<?> type = declared.toClass();
+    if (isLazy(declared)) {
+      throw new DeclarationMistake(
+          "it returns " + declared + ", whose elements would be read after the lock is released",
+          "Return a List or a Flux, or lock the method that reads the elements");
+    }
     ResultKind kind = OBSERVABLE.get(type.getName());
     if (kind != null && isUsable(kind, type)) {
       return kind;
@@ -56,7 +75,7 @@ final class ReturnTypes {
     if (type == Future.class && isAsync(locked)) {
       return ResultKind.ASYNC_FUTURE;
     }
-    if (isDeferred(type) || isEntityWithDeferredBody(declared)) {
+    if (is(DEFERRED, type) || isEntityWithDeferredBody(declared)) {
       throw new DeclarationMistake(
           "it returns " + declared + ", so the lock could not be held until the work ends",
           "Declare the return type as CompletableFuture, CompletionStage or Reactor's Mono or Flux"
@@ -77,14 +96,24 @@ final class ReturnTypes {
   }
 
   private static boolean isEntityWithDeferredBody(ResolvableType type) {
-    return type.toClass().getName().equals("org.springframework.http.ResponseEntity")
-        && isDeferred(type.getGeneric().toClass());
+    return type.toClass().getName().equals(RESPONSE_ENTITY)
+        && is(DEFERRED, type.getGeneric().toClass());
   }
 
-  private static boolean isDeferred(@Nullable Class<?> type) {
+  private static boolean isLazy(ResolvableType declared) {
+    Class<?> type = declared.toClass();
+    boolean wrapper =
+        type == Optional.class
+            || type == Future.class
+            || type.getName().equals(RESPONSE_ENTITY)
+            || OBSERVABLE.containsKey(type.getName());
+    return wrapper ? isLazy(declared.getGeneric()) : is(LAZY, type);
+  }
+
+  private static boolean is(Pattern kind, @Nullable Class<?> type) {
     return type != null
-        && (DEFERRED.matcher(type.getName()).matches()
-            || isDeferred(type.getSuperclass())
-            || Arrays.stream(type.getInterfaces()).anyMatch(ReturnTypes::isDeferred));
+        && (kind.matcher(type.getName()).matches()
+            || is(kind, type.getSuperclass())
+            || Arrays.stream(type.getInterfaces()).anyMatch(parent -> is(kind, parent)));
   }
 }

@@ -4,14 +4,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.distlock.LockBusyException;
 import dev.distlock.WhenBusy;
+import java.sql.ResultSet;
+import java.util.Enumeration;
+import java.util.Iterator;
+import java.util.ListIterator;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Spliterator;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Flow;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -64,6 +71,26 @@ class ReturnTypesTest {
     Flow.Publisher<String> flow();
 
     Callable<String> callable();
+
+    Stream<String> stream();
+
+    IntStream ints();
+
+    ListIterator<String> iterator();
+
+    Spliterator<String> spliterator();
+
+    Enumeration<String> enumeration();
+
+    ResultSet rows();
+
+    Optional<Stream<String>> optionalStream();
+
+    CompletableFuture<? extends Stream<String>> futureStream();
+
+    Mono<Iterator<String>> monoIterator();
+
+    Iterable<String> iterable();
   }
 
   private static final Map<String, ?> SKIP = Map.of("whenBusy", WhenBusy.SKIP);
@@ -72,6 +99,7 @@ class ReturnTypesTest {
   @CsvSource({
     "nothing,VALUE",
     "text,VALUE",
+    "iterable,VALUE",
     "stage,STAGE",
     "completable,STAGE",
     "async,ASYNC_FUTURE",
@@ -89,6 +117,24 @@ class ReturnTypesTest {
   void typeWhoseEndCannotBeSeenIsRefused(String method) {
     assertThat(Declared.refusal(Service.class, method, Map.of()))
         .contains("until the work ends", "CompletableFuture");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "stream",
+        "ints",
+        "iterator",
+        "spliterator",
+        "enumeration",
+        "rows",
+        "optionalStream",
+        "futureStream",
+        "monoIterator"
+      })
+  void resultThatIsReadLazilyIsRefused(String method) {
+    assertThat(Declared.refusal(Service.class, method, Map.of()))
+        .contains("after the lock is released", "Return a List");
   }
 
   @Test
