@@ -5,6 +5,7 @@ import static org.springframework.beans.factory.config.BeanDefinition.ROLE_INFRA
 import dev.distlock.internal.aspect.DistributedLockAspect;
 import dev.distlock.internal.declaration.DeclarationCheck;
 import dev.distlock.internal.declaration.Declarations;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -23,7 +24,13 @@ class DeclarationConfiguration {
   @Bean
   @Role(ROLE_INFRASTRUCTURE)
   static DeclarationCheck distributedLockDeclarationCheck(
-      Declarations declarations, ConfigurableListableBeanFactory beanFactory) {
-    return new DeclarationCheck(declarations, beanFactory, DistributedLockAspect.class);
+      Declarations declarations,
+      ConfigurableListableBeanFactory beanFactory,
+      ObjectProvider<DistributedLockProperties> properties) {
+    return new DeclarationCheck(
+        declarations,
+        beanFactory,
+        DistributedLockAspect.class,
+        () -> properties.getObject().allowSelfCalls());
   }
 }

@@ -3,6 +3,7 @@ package dev.distlock.autoconfigure;
 import dev.distlock.LockOptions;
 import dev.distlock.internal.declaration.Durations;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.OptionalInt;
 import java.util.function.Function;
@@ -23,6 +24,8 @@ public final class DistributedLockProperties {
 
   private static final Duration LONGEST = Duration.ofDays(365);
   private static final Pattern AT_MOST_ONE_HASH_TAG = Pattern.compile("[^{]*(\\{[^{}]+}[^{]*)?");
+  private static final Pattern CLASS_AND_METHOD =
+      Pattern.compile("(\\p{javaJavaIdentifierPart}+\\.)+(\\p{javaJavaIdentifierPart}+|<init>)");
 
   /** Where locks are kept. */
   public enum Store {
@@ -62,6 +65,12 @@ public final class DistributedLockProperties {
   /** Whether a locked method must see what the previous holder wrote to the database. */
   private final boolean freshReads;
 
+  /**
+   * Methods, by class and name, whose calls through "this" to a locked method are meant to take no
+   * lock, such as com.acme.Orders.importAll.
+   */
+  private final List<String> allowSelfCalls;
+
   /** Where locks are kept. "local" excludes only the threads of this process, and is for tests. */
   private final Store store;
 
@@ -78,7 +87,8 @@ public final class DistributedLockProperties {
       @DefaultValue("2s") String redisTimeout,
       @DefaultValue("auto") String replicaAcks,
       @DefaultValue("30s") String sessionTime,
-      @DefaultValue("true") boolean freshReads,
+      @DefaultValue("true") String freshReads,
+      @DefaultValue List<String> allowSelfCalls,
       @DefaultValue("redis") String store,
       @DefaultValue("" + (Ordered.LOWEST_PRECEDENCE - 1000)) String order) {
     LockOptions ranges = LockOptions.defaults();
@@ -95,7 +105,12 @@ public final class DistributedLockProperties {
             text -> ranges.withLeaseTime(Durations.parse(text)).leaseTime().orElseThrow());
     this.redisTimeout = read("redis-timeout", redisTimeout, text -> parseAtLeast(text, "100ms"));
     this.sessionTime = read("session-time", sessionTime, text -> parseAtLeast(text, "10s"));
-    this.freshReads = freshReads;
+    this.freshReads = read("fresh-reads", freshReads, DistributedLockProperties::parseSwitch);
+    this.allowSelfCalls =
+        allowSelfCalls.stream()
+            .filter(text -> !text.isBlank())
+            .map(text -> read("allow-self-calls", text, DistributedLockProperties::parseMethod))
+            .toList();
     this.replicaAcks = read("replica-acks", replicaAcks, DistributedLockProperties::parseAcks);
     this.store = read("store", store, DistributedLockProperties::parseStore);
     this.order = read("order", order, DistributedLockProperties::parseOrder);
@@ -136,6 +151,11 @@ public final class DistributedLockProperties {
     return freshReads;
   }
 
+  /** Returns the methods that may call a locked one through {@code this}, as Class.method. */
+  public List<String> allowSelfCalls() {
+    return allowSelfCalls;
+  }
+
   /** Returns where locks are kept. */
   public Store store() {
     return store;
@@ -156,11 +176,36 @@ public final class DistributedLockProperties {
   }
 
   private static String parsePrefix(String text) {
+    if (text.contains("#{")) {
+      throw new IllegalArgumentException(
+          "The prefix is plain text, and #{...} in it is not evaluated. Use a ${...} placeholder, or put the expression in each key");
+    }
+    if (text.contains("${")) {
+      throw new IllegalArgumentException(
+          "Its placeholder has no value. Define that property, or give it a default: ${name:default}");
+    }
     if (!AT_MOST_ONE_HASH_TAG.matcher(text).matches()) {
       throw new IllegalArgumentException(
           "Use { only for one complete hash tag that is not empty, such as {app}:");
     }
     return text;
+  }
+
+  private static boolean parseSwitch(String text) {
+    return switch (text.toLowerCase(Locale.ROOT)) {
+      case "true", "on", "yes", "1" -> true;
+      case "false", "off", "no", "0" -> false;
+      default -> throw new IllegalArgumentException("Write true or false");
+    };
+  }
+
+  private static String parseMethod(String text) {
+    String name = text.replaceFirst("#|::", ".").replace("()", "");
+    if (!CLASS_AND_METHOD.matcher(name).matches()) {
+      throw new IllegalArgumentException(
+          "Write the calling method's class and name, without parameters or wildcards, such as com.acme.Orders.importAll");
+    }
+    return name;
   }
 
   private static Duration parseAtLeast(String text, String least) {

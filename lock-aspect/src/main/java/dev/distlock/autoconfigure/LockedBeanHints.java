@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
 import org.springframework.aot.hint.ReflectionHints;
+import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.beans.factory.aot.BeanRegistrationAotContribution;
 import org.springframework.beans.factory.aot.BeanRegistrationAotProcessor;
 import org.springframework.beans.factory.support.RegisteredBean;
@@ -37,18 +38,24 @@ final class LockedBeanHints implements BeanRegistrationAotProcessor {
       return null;
     }
     return (generation, code) -> {
-      ReflectionHints hints = generation.getRuntimeHints().reflection();
-      registerMethods(hints, type);
-      locked.forEach(method -> registerParameters(hints, method, type));
+      RuntimeHints hints = generation.getRuntimeHints();
+      registerCode(hints, type);
+      locked.forEach(method -> registerParameters(hints.reflection(), method, type));
     };
   }
 
-  /** All of them: the start-up check reads the whole hierarchy, and a fallback can be anywhere. */
-  private static void registerMethods(ReflectionHints hints, @Nullable Class<?> type) {
+  /**
+   * The start-up check reads the methods and class files of the whole hierarchy, and a fallback can
+   * be anywhere in it.
+   */
+  private static void registerCode(RuntimeHints hints, @Nullable Class<?> type) {
     if (type != null && type != Object.class) {
-      hints.registerType(type, INVOKE_DECLARED_METHODS, INVOKE_PUBLIC_METHODS);
-      registerMethods(hints, type.getSuperclass());
-      Stream.of(type.getInterfaces()).forEach(parent -> registerMethods(hints, parent));
+      hints.reflection().registerType(type, INVOKE_DECLARED_METHODS, INVOKE_PUBLIC_METHODS);
+      String topLevel =
+          ClassUtils.convertClassNameToResourcePath(type.getName().split("\\$", 2)[0]);
+      hints.resources().registerPattern(topLevel + ".class").registerPattern(topLevel + "$*.class");
+      registerCode(hints, type.getSuperclass());
+      Stream.of(type.getInterfaces()).forEach(parent -> registerCode(hints, parent));
     }
   }
 

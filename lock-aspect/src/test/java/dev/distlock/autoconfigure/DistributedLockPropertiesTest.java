@@ -41,6 +41,9 @@ class DistributedLockPropertiesTest {
     assertThat(defaults.leaseTime()).hasSeconds(30);
     assertThat(defaults.redisTimeout()).hasSeconds(2);
     assertThat(defaults.replicaAcks()).isEmpty();
+    assertThat(defaults.sessionTime()).hasSeconds(30);
+    assertThat(defaults.freshReads()).isTrue();
+    assertThat(defaults.allowSelfCalls()).isEmpty();
     assertThat(defaults.store()).isEqualTo(Store.REDIS);
     assertThat(defaults.order()).isEqualTo(Ordered.LOWEST_PRECEDENCE - 1000);
   }
@@ -53,7 +56,9 @@ class DistributedLockPropertiesTest {
             "lease_time: PT1M",
             "redis-timeout: '500ms '",
             "store: ' Local '",
+            "session-time: 10 seconds",
             "order: 700");
+    assertThat(set.sessionTime()).hasSeconds(10);
     assertThat(set.waitTime()).hasMillis(1500);
     assertThat(set.leaseTime()).hasMinutes(1);
     assertThat(set.redisTimeout()).hasMillis(500);
@@ -65,6 +70,24 @@ class DistributedLockPropertiesTest {
   @CsvSource({"AUTO,-1", "off,0", "false,0", "\"OFF\",0", "0,0", "2,2"})
   void replicaAcksIsAutoOffOrANumber(String text, int expected) throws IOException {
     assertThat(bind("replica-acks: " + text).replicaAcks().orElse(-1)).isEqualTo(expected);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false,false", "off,false", "\" No \",false", "0,false", "TRUE,true", "\"on\",true"})
+  void freshReadsIsASwitch(String text, boolean expected) throws IOException {
+    assertThat(bind("fresh-reads: " + text).freshReads()).isEqualTo(expected);
+  }
+
+  @Test
+  void allowedSelfCallsAreAListOrOneLine() throws IOException {
+    assertThat(
+            bind("allow-self-calls:", "- a.Shop.sell", "- ' Shop#buy() '", "- Shop.<init>")
+                .allowSelfCalls())
+        .containsExactly("a.Shop.sell", "Shop.buy", "Shop.<init>");
+    assertThat(bind("allow-self-calls: a.Shop$Till::open, Shop.buy,").allowSelfCalls())
+        .containsExactly("a.Shop$Till.open", "Shop.buy");
+    assertThat(bind("allow-self-calls:").allowSelfCalls()).isEmpty();
+    assertThat(bind("allow-self-calls: []").allowSelfCalls()).isEmpty();
   }
 
   @ParameterizedTest
@@ -87,6 +110,14 @@ class DistributedLockPropertiesTest {
           key-prefix    | "{}:"       | hash tag
           key-prefix    | "{app:"     | hash tag
           key-prefix    | "{a}{b}"    | hash tag
+          key-prefix    | "#{@app}:"  | not evaluated
+          key-prefix    | "${nope}:"  | placeholder has no value
+          session-time  | 9s          | between 10s and 365d
+          session-time  | 30          | 30ms or 30s
+          fresh-reads   | maybe       | true or false
+          fresh-reads   | ""          | true or false
+          allow-self-calls | true     | class and name
+          allow-self-calls | a.Shop.* | class and name
           store         | memory      | redis, or local
           store         | ""          | redis, or local
           order         | first       | whole number

@@ -97,6 +97,15 @@ class RuntimeHintsTest {
   }
 
   @Test
+  void selfCallCheckCanReadTheClassFilesOfLockedBeans() {
+    String file = "dev/distlock/autoconfigure/RuntimeHintsTest";
+    assertThat(hints)
+        .matches(resource().forResource(file + ".class"))
+        .matches(resource().forResource(file + "$Base.class"))
+        .matches(resource().forResource(file + "$Orders$1.class"));
+  }
+
+  @Test
   void keysCanReadTheirParameters() {
     assertThat(hints)
         .matches(reflection().onMethod(Order.class, "region").invoke())

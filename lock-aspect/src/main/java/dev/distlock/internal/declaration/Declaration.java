@@ -2,14 +2,15 @@ package dev.distlock.internal.declaration;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.LockBusyException;
+import dev.distlock.LockMode;
 import dev.distlock.LockOptions;
 import dev.distlock.internal.expression.ConditionExpression;
+import dev.distlock.internal.expression.DeclarationMistake;
 import dev.distlock.internal.expression.KeyExpression;
 import dev.distlock.internal.expression.LockExpressionParser;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.ClassUtils;
 
 /** One method's lock, parsed and checked. Immutable. */
 public final class Declaration {
@@ -34,11 +35,34 @@ public final class Declaration {
     this.interruptOnLoss = lock.interruptOnLoss();
     this.key =
         lock.key().isEmpty()
-            ? KeyExpression.constant(ClassUtils.getQualifiedMethodName(locked.method()))
+            ? defaultKey(locked)
             : expressions.key(placeholders.resolve("key", lock.key()), locked.variables());
     String test = placeholders.resolve("condition", lock.condition());
     this.condition = test.isEmpty() ? null : expressions.condition(test, locked.variables());
     this.busyAnswer = BusyAnswer.of(locked, resultKind);
+  }
+
+  private static KeyExpression defaultKey(LockedMethod locked) {
+    if (locked.declaredOnType()) {
+      throw new DeclarationMistake(
+          "the annotation is on a type and has no key, so each method would have a lock of its own",
+          ("For one lock on all the methods, write key = \"'%s'\". For a lock per method, write"
+                  + " key = \"method.declaringClass.name + '.' + methodName\"")
+              .formatted(((Class<?>) locked.source()).getName()));
+    }
+    return KeyExpression.constant(locked.defaultKey(), locked.variables());
+  }
+
+  /**
+   * Returns whether a call with this lock is sure to have the other's already. Each list names a
+   * call's arguments, with equal text for equal values.
+   */
+  boolean covers(List<String> arguments, Declaration other, List<String> otherArguments) {
+    return (options.mode() == LockMode.EXCLUSIVE || other.options.mode() == LockMode.SHARED)
+        && key.forms(arguments).containsAll(other.key.forms(otherArguments))
+        && (condition == null
+            || (other.condition != null
+                && condition.form(arguments).equals(other.condition.form(otherArguments))));
   }
 
   /** Returns the target class and method name, which is also Spring's name for its transaction. */

@@ -2,12 +2,14 @@ package dev.distlock.internal.declaration;
 
 import dev.distlock.internal.expression.DeclarationMistake;
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
@@ -35,22 +37,32 @@ public final class DeclarationCheck
   private final ConfigurableListableBeanFactory beanFactory;
   private final LockingProxies proxies;
   private final LockScan scan;
+  private final BeanRules beanRules;
   private final Map<Class<?>, List<LockedMethod>> checked = new ConcurrentHashMap<>();
   private final Set<String> exposedEarly = ConcurrentHashMap.newKeySet();
 
-  /** Checks the factory's beans, and that the advice of {@code aspectType} applies to them. */
+  /**
+   * Checks the factory's beans, and that the advice of {@code aspectType} applies to them.
+   *
+   * @param allowedSelfCalls the methods, by class and name, that may call a locked one through
+   *     {@code this}
+   */
   public DeclarationCheck(
-      Declarations declarations, ConfigurableListableBeanFactory beanFactory, Class<?> aspectType) {
+      Declarations declarations,
+      ConfigurableListableBeanFactory beanFactory,
+      Class<?> aspectType,
+      Supplier<List<String>> allowedSelfCalls) {
     this.declarations = declarations;
     this.beanFactory = beanFactory;
     this.proxies = new LockingProxies(aspectType);
     this.scan = declarations.scan;
+    this.beanRules = new BeanRules(declarations, beanFactory, allowedSelfCalls);
   }
 
   /** Runs before proxying, which would fail on a final class without naming the lock. */
   @Override
   public Object postProcessBeforeInitialization(Object bean, String beanName) {
-    checkType(beanName, bean.getClass());
+    checkType(beanName, bean.getClass(), true);
     return bean;
   }
 
@@ -88,7 +100,7 @@ public final class DeclarationCheck
 
   private void checkFutureBean(String name) {
     Class<?> type = beanFactory.getBeanDefinition(name).isAbstract() ? null : predictType(name);
-    List<LockedMethod> locked = type == null ? List.of() : checkType(name, type);
+    List<LockedMethod> locked = type == null ? List.of() : checkType(name, type, true);
     if (!locked.isEmpty() && !aspectsAreOn()) {
       throw unadvised(name, locked.get(0));
     }
@@ -114,8 +126,8 @@ public final class DeclarationCheck
       return;
     }
     // A repository has its annotations on the proxy's interfaces, not on the target.
-    for (LockedMethod locked :
-        checkType(name, scan.mentionsLock(targetClass) ? targetClass : bean.getClass())) {
+    Class<?> annotated = scan.mentionsLock(targetClass) ? targetClass : bean.getClass();
+    for (LockedMethod locked : checkType(name, annotated, !AopUtils.isJdkDynamicProxy(proxy))) {
       if (proxy == null) {
         throw unadvised(name, locked);
       }
@@ -131,15 +143,22 @@ public final class DeclarationCheck
     }
   }
 
-  private List<LockedMethod> checkType(String name, Class<?> beanClass) {
+  /** Until a bean's proxy exists it is taken for a subclass, the kind that intercepts more. */
+  private List<LockedMethod> checkType(String name, Class<?> beanClass, boolean subclassProxy) {
     if (!scan.mentionsLock(beanClass)) {
       return List.of();
     }
+    List<LockedMethod> locked;
     try {
-      return checked.computeIfAbsent(ClassUtils.getUserClass(beanClass), this::lockedMethods);
+      locked = checked.computeIfAbsent(ClassUtils.getUserClass(beanClass), this::lockedMethods);
     } catch (InvalidDeclarationException invalid) {
       throw invalid.inBean(name);
     }
+    // An abstract type is only what a future bean is declared as: its methods may be overridden.
+    if (!locked.isEmpty() && !Modifier.isAbstract(beanClass.getModifiers())) {
+      beanRules.check(name, locked, subclassProxy);
+    }
+    return locked;
   }
 
   private List<LockedMethod> lockedMethods(Class<?> type) {
@@ -188,8 +207,6 @@ public final class DeclarationCheck
 
   private static InvalidDeclarationException invalid(
       String name, LockedMethod locked, String problem, String fix) {
-    return new InvalidDeclarationException(
-            locked.method(), locked.targetClass(), new DeclarationMistake(problem, fix))
-        .inBean(name);
+    return locked.invalid(name, new DeclarationMistake(problem, fix));
   }
 }

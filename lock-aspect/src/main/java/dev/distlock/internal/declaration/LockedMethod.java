@@ -42,13 +42,23 @@ record LockedMethod(
               .filter(annotation -> covers(owner(annotation), method, targetClass))
               .toList();
     }
-    return nearest(found)
-        .map(lock -> new LockedMethod(method, targetClass, lock.synthesize(), source(lock)));
+    Optional<MergedAnnotation<DistributedLock>> nearest = nearest(found);
+    nearest.ifPresent(ComposedAnnotations::check);
+    return nearest.map(
+        lock -> new LockedMethod(method, targetClass, lock.synthesize(), source(lock)));
   }
 
   /** Returns whether the annotation is on a class or interface, not on a method. */
   boolean declaredOnType() {
     return source instanceof Class;
+  }
+
+  String defaultKey() {
+    return ClassUtils.getQualifiedMethodName(method);
+  }
+
+  InvalidDeclarationException invalid(String bean, DeclarationMistake mistake) {
+    return new InvalidDeclarationException(method, targetClass, mistake).inBean(bean);
   }
 
   MethodVariables variables() {

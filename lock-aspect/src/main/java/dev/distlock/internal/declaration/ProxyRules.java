@@ -18,12 +18,6 @@ final class ProxyRules {
   static void check(LockedMethod locked) {
     Class<?> type = locked.targetClass();
     checkModifiers(locked.method(), type);
-    if (isLifecycleCallback(locked.method(), type)) {
-      throw new DeclarationMistake(
-          "Spring calls init and destroy methods on the bean itself, past its proxy",
-          "Take the lock inside the method with DistributedLocks, or move the work to an"
-              + " @EventListener(ApplicationReadyEvent.class) method");
-    }
     if (Modifier.isFinal(type.getModifiers()) && !Proxy.isProxyClass(type)) {
       throw new DeclarationMistake(
           "its class is final, so Spring cannot proxy it",
@@ -55,7 +49,7 @@ final class ProxyRules {
     }
   }
 
-  private static boolean isLifecycleCallback(Method method, Class<?> type) {
+  static boolean isLifecycleCallback(Method method, Class<?> type) {
     MergedAnnotations annotations = MergedAnnotations.from(method);
     String name = method.getParameterCount() == 0 ? method.getName() : "";
     return annotations.isPresent("jakarta.annotation.PostConstruct")

@@ -2,6 +2,7 @@ package dev.distlock.internal.expression;
 
 import dev.distlock.LockKeyException;
 import dev.distlock.internal.Text;
+import java.util.List;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.convert.support.DefaultConversionService;
 
@@ -14,6 +15,12 @@ public final class ConditionExpression {
   ConditionExpression(String text, MethodExpression expression) {
     this.text = text;
     this.expression = expression;
+  }
+
+  /** Returns the condition with the given text in place of each parameter. */
+  public String form(List<String> arguments) {
+    return new ExpressionForm(expression.tree().toStringAST(), expression.variables())
+        .over(arguments);
   }
 
   public boolean holds(Object target, Object[] args) {

@@ -13,15 +13,26 @@ import org.springframework.core.NestedExceptionUtils;
 public final class KeyExpression {
 
   private final String text;
+  private final List<ExpressionForm> forms;
   private final BiFunction<Object, Object[], @Nullable Object> expression;
 
-  KeyExpression(String text, BiFunction<Object, Object[], @Nullable Object> expression) {
+  KeyExpression(
+      String text,
+      List<ExpressionForm> forms,
+      BiFunction<Object, Object[], @Nullable Object> expression) {
     this.text = text;
+    this.forms = forms;
     this.expression = expression;
   }
 
-  public static KeyExpression constant(String key) {
-    return new KeyExpression(key, (target, args) -> key);
+  public static KeyExpression constant(String key, MethodVariables variables) {
+    return new KeyExpression(
+        key, List.of(new ExpressionForm("'" + key + "'", variables)), (target, args) -> key);
+  }
+
+  /** Returns each key that the expression lists, with the given text in place of each parameter. */
+  public List<String> forms(List<String> arguments) {
+    return forms.stream().map(form -> form.over(arguments)).toList();
   }
 
   public List<String> keys(Object target, Object[] args) {

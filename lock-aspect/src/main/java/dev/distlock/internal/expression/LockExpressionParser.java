@@ -1,11 +1,14 @@
 package dev.distlock.internal.expression;
 
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.expression.BeanFactoryResolver;
 import org.springframework.expression.EvaluationException;
 import org.springframework.expression.ParseException;
 import org.springframework.expression.spel.SpelNode;
+import org.springframework.expression.spel.ast.InlineList;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
 import org.springframework.expression.spel.support.StandardEvaluationContext;
 import org.springframework.expression.spel.support.StandardTypeLocator;
@@ -35,7 +38,14 @@ public final class LockExpressionParser {
     SpelNode tree = parse(errors);
     new ExpressionCheck(errors, variables, beanFactory, shared).check(tree);
     CheckedKeyPart.insertInto(tree);
-    return new KeyExpression(text, new MethodExpression(tree, variables, shared)::value);
+    Stream<SpelNode> listed =
+        tree instanceof InlineList
+            ? IntStream.range(0, tree.getChildCount()).mapToObj(tree::getChild)
+            : Stream.of(tree);
+    return new KeyExpression(
+        text,
+        listed.map(key -> new ExpressionForm(key.toStringAST(), variables)).toList(),
+        new MethodExpression(tree, variables, shared)::value);
   }
 
   public ConditionExpression condition(String text, MethodVariables variables) {

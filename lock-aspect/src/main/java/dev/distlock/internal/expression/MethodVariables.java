@@ -45,6 +45,10 @@ public final class MethodVariables {
         : indexes.getOrDefault(variable, -1);
   }
 
+  String methodName() {
+    return method.getName();
+  }
+
   Class<?> typeOf(int index) {
     return ResolvableType.forMethodParameter(method, index, targetClass).toClass();
   }

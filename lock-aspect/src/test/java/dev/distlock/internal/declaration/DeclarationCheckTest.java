@@ -10,6 +10,7 @@ import jakarta.annotation.PostConstruct;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.reflect.Method;
+import java.util.List;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aspectj.lang.ProceedingJoinPoint;
@@ -37,9 +38,9 @@ import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Role;
 import org.springframework.context.annotation.Scope;
 import org.springframework.context.annotation.ScopedProxyMode;
-import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.AliasFor;
+import org.springframework.util.ObjectUtils;
 
 /** Every placement of the annotation either reaches the aspect or stops start-up. */
 @SuppressWarnings("unused") // Some methods exist only to be refused.
@@ -72,7 +73,7 @@ class DeclarationCheckTest {
     @Bean
     static DeclarationCheck check(
         Declarations declarations, ConfigurableListableBeanFactory beans) {
-      return new DeclarationCheck(declarations, beans, KeyEcho.class);
+      return new DeclarationCheck(declarations, beans, KeyEcho.class, List::of);
     }
   }
 
@@ -304,7 +305,7 @@ class DeclarationCheckTest {
     public void run(long id) {}
   }
 
-  @DistributedLock(fallback = "whenBusy")
+  @DistributedLock(key = "'k'", fallback = "whenBusy")
   static class CoveredFallback {
     public void run() {}
 
@@ -459,13 +460,7 @@ class DeclarationCheckTest {
   }
 
   private static void assertRefused(ApplicationContextRunner application, String... message) {
-    application.run(
-        context -> {
-          assertThat(context).hasFailed();
-          assertThat(NestedExceptionUtils.getMostSpecificCause(context.getStartupFailure()))
-              .isInstanceOf(InvalidDeclarationException.class)
-              .hasMessageContaining("of bean 'subject'")
-              .hasMessageContainingAll(message);
-        });
+    Applications.assertRefused(
+        application, ObjectUtils.addObjectToArray(message, "of bean 'subject'"));
   }
 }

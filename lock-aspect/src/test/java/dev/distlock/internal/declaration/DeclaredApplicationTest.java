@@ -15,7 +15,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.WebApplicationType;
-import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
@@ -48,12 +47,7 @@ class DeclaredApplicationTest {
   }
 
   private final ApplicationContextRunner application =
-      new ApplicationContextRunner()
-          .withConfiguration(
-              AutoConfigurations.of(
-                  AopAutoConfiguration.class, DistributedLockAutoConfiguration.class))
-          .withPropertyValues("distributed-lock.store=local", "shop=north")
-          .withBean(Orders.class);
+      Applications.with().withPropertyValues("shop=north").withBean(Orders.class);
 
   @Test
   void bodyRunsOnlyWithAUsableKeyThatIsFree() {

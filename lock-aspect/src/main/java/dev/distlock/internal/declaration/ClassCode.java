@@ -1,0 +1,83 @@
+package dev.distlock.internal.declaration;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.asm.ClassVisitor;
+import org.springframework.asm.MethodVisitor;
+import org.springframework.asm.Opcodes;
+import org.springframework.asm.SpringAsmInfo;
+
+/** One class file's supertypes and method bodies. Names are the JVM's, with slashes. */
+final class ClassCode extends ClassVisitor {
+
+  /** A method that has a body. Its signature is its name and descriptor. */
+  static final class Body {
+    final ClassCode owner;
+    final String name;
+    final String signature;
+    final MethodFlow flow;
+    private final int access;
+
+    private Body(ClassCode owner, int access, String name, String descriptor) {
+      this.owner = owner;
+      this.access = access;
+      this.name = name;
+      this.signature = name + descriptor;
+      this.flow = new MethodFlow(descriptor, !is(Opcodes.ACC_STATIC));
+    }
+
+    /** Returns whether the method has any of the access flags. */
+    boolean is(int flags) {
+      return (access & flags) != 0;
+    }
+  }
+
+  final String name;
+  final List<String> supertypes = new ArrayList<>();
+  final Map<String, Body> bodies = new LinkedHashMap<>();
+  boolean isInterface;
+  @Nullable String sourceFile;
+
+  ClassCode(String name) {
+    super(SpringAsmInfo.ASM_VERSION);
+    this.name = name;
+  }
+
+  @Override
+  public void visit(
+      int version,
+      int access,
+      String name,
+      @Nullable String generics,
+      @Nullable String superclass,
+      String[] interfaces) {
+    isInterface = (access & Opcodes.ACC_INTERFACE) != 0;
+    supertypes.addAll(List.of(interfaces));
+    if (superclass != null) {
+      supertypes.add(superclass);
+    }
+  }
+
+  @Override
+  public void visitSource(@Nullable String file, @Nullable String debug) {
+    sourceFile = file;
+  }
+
+  @Override
+  public @Nullable MethodVisitor visitMethod(
+      int access,
+      String name,
+      String descriptor,
+      @Nullable String generics,
+      String @Nullable [] exceptions) {
+    if ((access & (Opcodes.ACC_ABSTRACT | Opcodes.ACC_NATIVE)) != 0) {
+      return null;
+    }
+    Body body = new Body(this, access, name, descriptor);
+    bodies.put(body.signature, body);
+    return body.flow;
+  }
+}

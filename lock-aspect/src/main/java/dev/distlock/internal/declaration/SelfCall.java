@@ -1,0 +1,37 @@
+package dev.distlock.internal.declaration;
+
+import dev.distlock.internal.expression.DeclarationMistake;
+import java.util.Collection;
+import java.util.stream.Stream;
+
+/**
+ * A call to a locked method that misses the proxy.
+ *
+ * @param caller where the call is written. A lambda or an anonymous class counts as part of the
+ *     method around it
+ */
+record SelfCall(LockedMethod callee, StackTraceElement caller) {
+
+  /**
+   * Returns whether one of the names is the caller's, in its own class or in the bean's. A name may
+   * leave out the package.
+   */
+  boolean isAmong(Collection<String> names) {
+    return Stream.of(caller.getClassName(), callee.targetClass().getName())
+        .map(type -> "." + dotted(type + "." + caller.getMethodName()))
+        .anyMatch(own -> names.stream().anyMatch(name -> own.endsWith("." + dotted(name))));
+  }
+
+  DeclarationMistake mistake() {
+    return new DeclarationMistake(
+        caller + " calls it through this, which misses Spring's proxy and takes no lock",
+        ("Call it on an injected reference to the bean (@Lazy or ObjectProvider), move it to another"
+                + " bean, or give the caller the same lock. If the call is meant to take no lock,"
+                + " add %s.%s to distributed-lock.allow-self-calls")
+            .formatted(caller.getClassName(), caller.getMethodName()));
+  }
+
+  private static String dotted(String name) {
+    return name.replace('$', '.');
+  }
+}

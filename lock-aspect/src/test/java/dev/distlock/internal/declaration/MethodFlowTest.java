@@ -1,0 +1,35 @@
+package dev.distlock.internal.declaration;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.springframework.asm.ClassReader;
+
+class MethodFlowTest {
+
+  /** A wrong stack effect soon empties the stack, or leaves two paths with different depths. */
+  @Test
+  void followsTheStackThroughEveryMethodOfTheJdksCorePackages() throws IOException {
+    List<Path> classes;
+    try (Stream<Path> files = Files.walk(Path.of(URI.create("jrt:/java.base/java")))) {
+      classes = files.filter(file -> file.toString().endsWith(".class")).toList();
+    }
+    assertThat(classes).hasSizeGreaterThan(2_000);
+    for (Path file : classes) {
+      ClassCode code = new ClassCode(file.toString());
+      new ClassReader(Files.readAllBytes(file)).accept(code, ClassReader.SKIP_FRAMES);
+      for (ClassCode.Body body : code.bodies.values()) {
+        assertThatCode(body.flow::summary)
+            .as("%s %s", file, body.signature)
+            .doesNotThrowAnyException();
+      }
+    }
+  }
+}

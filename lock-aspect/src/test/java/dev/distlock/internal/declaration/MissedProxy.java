@@ -1,0 +1,261 @@
+package dev.distlock.internal.declaration;
+
+import dev.distlock.DistributedLock;
+import dev.distlock.LockMode;
+import jakarta.annotation.PostConstruct;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+
+/** Beans whose method {@code go} runs a locked method without its lock. */
+@SuppressWarnings("unused") // Some members exist only to be read as bytecode.
+interface MissedProxy {
+
+  class Direct extends Shipping {
+    public void go(long id) {
+      this.ship(id);
+    }
+  }
+
+  class MethodReference extends Shipping {
+    public void go(List<Long> ids) {
+      ids.forEach(this::ship);
+    }
+  }
+
+  class NestedLambda extends Shipping {
+    public void go(List<List<Long>> ids) {
+      ids.forEach(some -> some.forEach(id -> ship(id + 1)));
+    }
+  }
+
+  class AnonymousClass extends Shipping {
+    public Object go(long id) {
+      return new Object() {
+        @Override
+        public String toString() {
+          ship(id);
+          return "";
+        }
+      };
+    }
+  }
+
+  class InnerClass extends Shipping {
+    class Outer {
+      class Worker {
+        void go() {
+          ship(1);
+        }
+      }
+
+      Object worker() {
+        return new Worker();
+      }
+    }
+
+    final Outer outer = new Outer();
+  }
+
+  class NestedClassGivenThis extends Shipping {
+    record Worker(Shipping shipping) {
+      void go() {
+        shipping.ship(1);
+      }
+    }
+
+    public Object worker() {
+      return new Worker(this);
+    }
+  }
+
+  class StaticHelperGivenThis extends Shipping {
+    public void start() {
+      go(1.0, this);
+    }
+
+    static void go(double weight, Shipping shipping) {
+      shipping.ship(1);
+    }
+  }
+
+  abstract class Template {
+    public void go() {
+      step();
+    }
+
+    protected abstract void step();
+  }
+
+  class FromSuperclass extends Template {
+    @DistributedLock
+    @Override
+    protected void step() {}
+  }
+
+  interface Handler<T> {
+    void handle(T value);
+
+    default void go(T value) {
+      handle(value);
+    }
+  }
+
+  class FromDefaultMethodOverBridge implements Handler<Long> {
+    @DistributedLock(key = "#id")
+    @Override
+    public void handle(Long id) {}
+  }
+
+  class AtConstruction extends Shipping {
+    @PostConstruct
+    private void go() {
+      ship(1);
+    }
+  }
+
+  class FinalAtConstruction extends Shipping {
+    @PostConstruct
+    final void go() {
+      ship(1);
+    }
+  }
+
+  class FromFallback extends Shipping {
+    @DistributedLock(key = "'order:' + #id", fallback = "go")
+    public void hurry(long id) {}
+
+    private void go(long id) {
+      ship(id);
+    }
+  }
+
+  class ThroughLocalAndCast extends Shipping {
+    public void go(boolean twice, int count) {
+      Object self = this;
+      for (int i = 0; i < count; i++) {
+        try {
+          count -= Integer.parseInt("1");
+        } catch (NumberFormatException e) {
+          ((Shipping) self)
+              .ship(
+                  twice
+                      ? 2L * i
+                      : switch (i) {
+                        case 1 -> 5;
+                        default -> 7;
+                      });
+        }
+      }
+    }
+  }
+
+  class SuperFromAnotherMethod extends Shipping {
+    public void go(long id) {
+      super.ship(id);
+    }
+  }
+
+  class UnderAnotherKey extends Shipping {
+    @DistributedLock(key = "'customer:' + #id")
+    public void go(long id) {
+      ship(id);
+    }
+  }
+
+  class WithAnotherArgument extends Shipping {
+    @DistributedLock(key = "'order:' + #id")
+    public void go(long id, long other) {
+      ship(other);
+    }
+  }
+
+  class WithAnotherProperty extends Shipping {
+    @DistributedLock(key = "'order:' + #order.id")
+    public void go(Order order) {
+      ship(order.parent().id());
+    }
+  }
+
+  class WithArgumentChangedInALoop extends Shipping {
+    @DistributedLock(key = "'order:' + #id")
+    public void go(long id) {
+      while (id < 9) {
+        ship(id);
+        id++;
+      }
+    }
+  }
+
+  class WithArgumentChangedBeforeAThrow extends Shipping {
+    @DistributedLock(key = "'order:' + #id")
+    public void go(long id, String text) {
+      try {
+        id = 0;
+        Long.parseLong(text);
+      } catch (NumberFormatException e) {
+        ship(id);
+      }
+    }
+  }
+
+  class UnderACondition extends Shipping {
+    @DistributedLock(key = "'order:' + #id", condition = "#id > 0")
+    public void go(long id) {
+      ship(id);
+    }
+  }
+
+  class UnderASharedLock extends Shipping {
+    @DistributedLock(key = "'order:' + #id", mode = LockMode.SHARED)
+    public void go(long id) {
+      ship(id);
+    }
+  }
+
+  @DistributedLock(key = "'job:' + methodName")
+  class UnderAKeyThatNamesTheMethod {
+    public void go() {
+      other();
+    }
+
+    public void other() {}
+  }
+
+  class OnAnExecutor extends Shipping {
+    @DistributedLock(key = "'books'")
+    public void go(Executor executor) {
+      executor.execute(() -> book(1L));
+    }
+  }
+
+  class InAFutureThatIsNotReturned extends Shipping {
+    @DistributedLock(key = "'books'")
+    public void go() {
+      CompletableFuture.runAsync(() -> book(1L));
+    }
+  }
+
+  class InAReturnedLambda extends Shipping {
+    @DistributedLock(key = "'books'")
+    public Consumer<Long> go() {
+      return this::book;
+    }
+  }
+
+  class HelperAlsoCalledWithoutTheKey extends Shipping {
+    @DistributedLock(key = "'order:' + #id")
+    public void locked(long id) {
+      go(id);
+    }
+
+    public void unlocked(long id) {
+      go(id);
+    }
+
+    private void go(long id) {
+      ship(id);
+    }
+  }
+}

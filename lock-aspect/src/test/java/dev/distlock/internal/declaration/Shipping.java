@@ -1,0 +1,15 @@
+package dev.distlock.internal.declaration;
+
+import dev.distlock.DistributedLock;
+
+/** The base of the beans that call themselves. */
+class Shipping {
+
+  record Order(long id, Order parent) {}
+
+  @DistributedLock(key = "'order:' + #id")
+  public void ship(long id) {}
+
+  @DistributedLock(key = "'books'")
+  public void book(Long id) {}
+}
