@@ -175,6 +175,13 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <!-- Runs the real scripts inside the simulation. -->
+      <groupId>org.luaj</groupId>
+      <artifactId>luaj-jse</artifactId>
+      <version>3.0.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.redisson</groupId>
       <artifactId>redisson-spring-data-35</artifactId>
       <version>3.52.0</version>
