@@ -15,8 +15,34 @@ final class GeneratedBeans {
   static final int COUNT = 2_000;
   static final int METHODS = 10;
   static final int LOCKED = 100;
+  static final int CALLERS = 10;
 
   private static final String LOCK = "@dev.distlock.DistributedLock(key = \"'s%d:' + #id\")";
+
+  /** The check for self-calls reads the bodies of a locked bean, so they are of a usual size. */
+  private static final String BODY =
+      """
+      if (id == null || amount < 0) {
+        throw new IllegalArgumentException("Bad order " + id + " of " + amount);
+      }
+      java.util.List<String> lines = new java.util.ArrayList<>();
+      for (int i = 0; i < amount; i++) {
+        try {
+          lines.add(describe(id, Integer.parseInt(id) + i));
+        } catch (NumberFormatException e) {
+          lines.add(e.getMessage());
+        }
+      }
+      lines.removeIf(line -> describe(line, amount).isEmpty());
+      return String.join(",", lines);
+      """;
+
+  private static final String HELPER =
+      "private String describe(String id, int amount) { return id.trim() + amount; }";
+
+  /** A bean that calls a locked method on another instance takes the check's slow path. */
+  private static final String CALLER =
+      "public String relay(Service%d other) { return other.call0(\"1\", 1); }";
 
   private GeneratedBeans() {}
 
@@ -39,12 +65,16 @@ final class GeneratedBeans {
   }
 
   private static String source(int bean) {
+    boolean locked = bean % (COUNT / LOCKED) == 0;
+    String body = locked ? BODY : "return id;";
     String methods =
         IntStream.range(0, METHODS)
-            .mapToObj(i -> "public String call" + i + "(String id, int amount) { return id; }")
+            .mapToObj(i -> "public String call" + i + "(String id, int amount) {" + body + "}")
             .collect(joining("\n"));
-    String firstMethodsLock = bean % (COUNT / LOCKED) == 0 ? LOCK.formatted(bean) : "";
-    return "package generated; public class Service%d {\n%s\n%s\n}\n"
-        .formatted(bean, firstMethodsLock, methods);
+    if (bean % (COUNT / CALLERS) == 0) {
+      methods += CALLER.formatted(bean);
+    }
+    return "package generated; public class Service%d {\n%s\n}\n"
+        .formatted(bean, locked ? HELPER + LOCK.formatted(bean) + methods : methods);
   }
 }

@@ -14,6 +14,7 @@ final class StackSampler {
   private volatile boolean finished;
   private double total;
   private double proxying;
+  private double selfCalls;
   private double check;
   private double restOfLibrary;
 
@@ -28,11 +29,14 @@ final class StackSampler {
     return watcher;
   }
 
-  /** Milliseconds in total, in auto-proxying, in the start-up check and in the library's rest. */
+  /**
+   * Milliseconds in total, in auto-proxying, in the search for self-calls, in the other start-up
+   * checks and in the library's rest.
+   */
   String finish() throws InterruptedException {
     finished = true;
     sampler.join();
-    return total + " " + proxying + " " + check + " " + restOfLibrary;
+    return total + " " + proxying + " " + selfCalls + " " + check + " " + restOfLibrary;
   }
 
   private void sample(Thread watched) {
@@ -47,7 +51,9 @@ final class StackSampler {
 
   private void charge(StackTraceElement[] stack, double millis) {
     total += millis;
-    if (passesThrough(stack, "dev.distlock.internal.declaration.")) {
+    if (passesThrough(stack, "dev.distlock.internal.declaration.BeanRules")) {
+      selfCalls += millis;
+    } else if (passesThrough(stack, "dev.distlock.internal.declaration.")) {
       check += millis;
     } else if (passesThrough(stack, "org.springframework.aop.framework.autoproxy.")) {
       proxying += millis;

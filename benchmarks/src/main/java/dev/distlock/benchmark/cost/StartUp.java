@@ -20,7 +20,8 @@ public final class StartUp {
       """
       ## Start-up
 
-      %,d beans of %d methods each, %d of them with a locked method, in a fresh JVM. Milliseconds:
+      %,d beans of %d methods each, %d of them with a locked method, in a fresh JVM. Of those,
+      %d also call that method on another instance. Milliseconds:
       the median, least and greatest of %d starts. The parts come from sampling the main thread's
       stack. Auto-proxying is Spring's pointcut matching and proxy generation.
 
@@ -40,9 +41,18 @@ public final class StartUp {
       }
     }
     return METHOD.formatted(
-            GeneratedBeans.COUNT, GeneratedBeans.METHODS, GeneratedBeans.LOCKED, settings.rounds())
+            GeneratedBeans.COUNT,
+            GeneratedBeans.METHODS,
+            GeneratedBeans.LOCKED,
+            GeneratedBeans.CALLERS,
+            settings.rounds())
         + Markdown.header(
-            "application", "total", "auto-proxying", "start-up check", "rest of the library")
+            "application",
+            "total",
+            "auto-proxying",
+            "self-call check",
+            "other checks",
+            "rest of the library")
         + row("without the library", without)
         + row("with the library", with);
   }

@@ -8,8 +8,11 @@ import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.asm.ClassReader;
 import org.springframework.asm.Type;
@@ -19,7 +22,13 @@ final class BeanCode {
 
   final String beanClass;
 
+  // The tags of a class file's constants.
+  private static final int CLASS = 7;
+  private static final int NAME_AND_TYPE = 12;
+
   private final Class<?> type;
+  private final Set<String> topLevelClasses = new HashSet<>();
+  private final Map<String, Optional<ClassReader>> files = new HashMap<>();
   private final Map<String, ClassCode> classes = new HashMap<>();
   private final Map<String, List<ClassCode>> lineages = new HashMap<>();
 
@@ -33,17 +42,49 @@ final class BeanCode {
       }
       classes.put(beanClass, proxy);
     }
+    addHierarchy(type);
+  }
+
+  private void addHierarchy(@Nullable Class<?> member) {
+    if (member != null && !member.getName().startsWith("java.")) {
+      String name = Type.getInternalName(member);
+      topLevelClasses.add(topLevel(name));
+      file(name);
+      addHierarchy(member.getSuperclass());
+      for (Class<?> implemented : member.getInterfaces()) {
+        addHierarchy(implemented);
+      }
+    }
+  }
+
+  /**
+   * Returns whether any of this code names one of the methods, on whatever receiver. The constant
+   * pools tell, at a fraction of the cost of reading the bodies.
+   */
+  boolean mentionsAny(Set<String> signatures) {
+    List<String> queue = new ArrayList<>(files.keySet());
+    for (int next = 0; next < queue.size(); next++) {
+      ClassReader file = file(queue.get(next));
+      char[] buffer = new char[file == null ? 0 : file.getMaxStringLength()];
+      for (int item = 1; file != null && item < file.getItemCount(); item++) {
+        int at = file.getItem(item);
+        int tag = at == 0 ? 0 : file.readByte(at - 1);
+        if (tag == NAME_AND_TYPE
+            && signatures.contains(file.readUTF8(at, buffer) + file.readUTF8(at + 2, buffer))) {
+          return true;
+        }
+        String named = tag == CLASS ? file.readUTF8(at, buffer) : null;
+        if (named != null && includes(named) && !queue.contains(named)) {
+          queue.add(named);
+        }
+      }
+    }
+    return false;
   }
 
   /** Returns whether the class shares its top-level class with the bean's or with a supertype. */
   boolean includes(String className) {
-    String topLevel = topLevel(className);
-    for (ClassCode own : lineage(beanClass)) {
-      if (topLevel(own.name).equals(topLevel)) {
-        return true;
-      }
-    }
-    return false;
+    return topLevelClasses.contains(topLevel(className));
   }
 
   /** Returns the body that runs when the method is called on exactly that class, or null. */
@@ -80,14 +121,23 @@ final class BeanCode {
     }
   }
 
-  /** A class that was generated at run time has no file, and so no bodies here. */
   private ClassCode read(String className) {
     ClassCode code = new ClassCode(className);
+    ClassReader file = file(className);
+    if (file != null) {
+      file.accept(code, ClassReader.SKIP_FRAMES);
+    }
+    return code;
+  }
+
+  /** Returns null for a class that was generated at run time. */
+  private @Nullable ClassReader file(String className) {
+    return files.computeIfAbsent(className, this::open).orElse(null);
+  }
+
+  private Optional<ClassReader> open(String className) {
     try (InputStream file = type.getResourceAsStream("/" + className + ".class")) {
-      if (file != null) {
-        new ClassReader(file).accept(code, ClassReader.SKIP_FRAMES);
-      }
-      return code;
+      return file == null ? Optional.empty() : Optional.of(new ClassReader(file));
     } catch (IOException e) {
       throw new UncheckedIOException("Cannot read the class file of " + className, e);
     }

@@ -3,6 +3,7 @@ package dev.distlock.internal.declaration;
 import static org.springframework.asm.Opcodes.*;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -59,12 +60,12 @@ final class MethodFlow extends MethodVisitor {
           """,
           Pattern.COMMENTS);
 
-  private static final Pattern BOXING =
-      Pattern.compile(
-          """
-          java/lang/(Long\\.(valueOf\\(J|longValue)|Integer\\.(valueOf\\(I|intValue|longValue)).*
-          """,
-          Pattern.COMMENTS);
+  /** Conversions that leave a number's text as it is. */
+  private static final Map<String, Set<String>> BOXING =
+      Map.of(
+          "java/lang/Long", Set.of("valueOf(J)Ljava/lang/Long;", "longValue()J"),
+          "java/lang/Integer",
+              Set.of("valueOf(I)Ljava/lang/Integer;", "intValue()I", "longValue()J"));
 
   private record Frame(Map<Integer, Origin> locals, List<Origin> stack) {}
 
@@ -73,6 +74,7 @@ final class MethodFlow extends MethodVisitor {
   private final Map<Integer, Origin> parameters = new HashMap<>();
   private final List<Runnable> steps = new ArrayList<>();
   private final List<TryBlock> tryBlocks = new ArrayList<>();
+  private final Set<Label> landmarks = new HashSet<>();
   private @Nullable Summary summary;
 
   // The state of a replay. A local that is absent is unknown.
@@ -121,6 +123,7 @@ final class MethodFlow extends MethodVisitor {
   @Override
   public void visitTryCatchBlock(Label start, Label end, Label handler, @Nullable String type) {
     tryBlocks.add(new TryBlock(start, end, handler));
+    Collections.addAll(landmarks, start, end, handler);
   }
 
   @Override
@@ -130,6 +133,7 @@ final class MethodFlow extends MethodVisitor {
 
   @Override
   public void visitJumpInsn(int opcode, Label target) {
+    landmarks.add(target);
     step(
         () -> {
           if (opcode == JSR) {
@@ -151,6 +155,8 @@ final class MethodFlow extends MethodVisitor {
 
   @Override
   public void visitLookupSwitchInsn(Label otherwise, int[] keys, Label[] cases) {
+    landmarks.add(otherwise);
+    Collections.addAll(landmarks, cases);
     step(
         () -> {
           stack.pop(1);
@@ -248,12 +254,13 @@ final class MethodFlow extends MethodVisitor {
   @Override
   public void visitMethodInsn(
       int opcode, String owner, String name, String descriptor, boolean onInterface) {
+    String signature = name + descriptor;
     step(
         () -> {
           List<Origin> arguments = stack.popArguments(descriptor, opcode != INVOKESTATIC);
           boolean exact = opcode == INVOKESTATIC || opcode == INVOKESPECIAL;
           Origin created = name.equals("<init>") ? arguments.get(0) : Origin.UNKNOWN;
-          calls.add(new Call(owner, name + descriptor, exact, arguments, created, line));
+          calls.add(new Call(owner, signature, exact, arguments, created, line));
           for (Origin argument : arguments) {
             if (argument instanceof Origin.Created
                 && RUNS_LATER.matcher(owner + "." + name).matches()) {
@@ -261,7 +268,7 @@ final class MethodFlow extends MethodVisitor {
             }
           }
           Origin result = Origin.UNKNOWN;
-          if (arguments.size() == 1 && BOXING.matcher(owner + "." + name + descriptor).matches()) {
+          if (BOXING.getOrDefault(owner, Set.of()).contains(signature)) {
             result = arguments.get(0);
           } else if (arguments.size() == 1 && !exact) {
             result = new Origin.Property(arguments.get(0), propertyName(name));
@@ -311,6 +318,9 @@ final class MethodFlow extends MethodVisitor {
   }
 
   private void arriveAt(Label label) {
+    if (!landmarks.contains(label)) {
+      return; // It only marks a line or a variable's scope.
+    }
     if (reachable) {
       flowTo(label, stack.slots);
     }

@@ -96,6 +96,9 @@ final class SelfCallSearch {
   }
 
   List<SelfCall> run() {
+    if (!code.mentionsAny(locks.keySet())) {
+      return List.of();
+    }
     List<Body> entries = methodsOf(bean);
     entries.removeIf(body -> !isEntry(body));
     // A protected method that the bean calls is a step of its callers, which may hold the key.
@@ -152,7 +155,7 @@ final class SelfCallSearch {
   private void follow(
       Body body, List<Value> arguments, @Nullable Lock held, @Nullable StackTraceElement from) {
     // Generated code is reported under its caller's name, so each caller visits it anew.
-    if (!visits.add(Arrays.asList(body, isGenerated(body) ? from : null, arguments, held))) {
+    if (!visits.add(Arrays.asList(body, isGenerated(body) ? from : null, arguments, id(held)))) {
       return;
     }
     reached.add(body);
@@ -216,7 +219,7 @@ final class SelfCallSearch {
       Call call, List<Value> arguments, @Nullable Lock held, @Nullable StackTraceElement place) {
     // By type, or a class that creates more of its kind would never be done.
     List<?> given = arguments.stream().map(a -> a instanceof Instance i ? i.type : a).toList();
-    List<?> kind = Arrays.asList(call, given, held);
+    List<?> kind = Arrays.asList(call, given, id(held));
     Instance object = new Instance(call.owner());
     Instance known = instances.putIfAbsent(kind, object);
     if (known != null) {
@@ -256,6 +259,10 @@ final class SelfCallSearch {
           : new Path(path + "." + property.name());
     }
     return origin instanceof Origin.Created ? created.getOrDefault(origin, UNKNOWN) : UNKNOWN;
+  }
+
+  private static @Nullable Object id(@Nullable Lock lock) {
+    return lock == null ? null : lock.declaration();
   }
 
   private static Value at(List<Value> arguments, int index) {
