@@ -66,6 +66,7 @@ interface KeptLock {
   }
 
   class AnotherInstance extends Shipping {
+    @SuppressWarnings("ClassCanBeStatic") // It is given the bean, and must not be taken to use it.
     class Courier {
       void go(AnotherInstance other) {
         other.ship(1);
