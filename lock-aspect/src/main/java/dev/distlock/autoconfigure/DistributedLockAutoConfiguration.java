@@ -3,6 +3,7 @@ package dev.distlock.autoconfigure;
 import static org.springframework.beans.factory.config.BeanDefinition.ROLE_INFRASTRUCTURE;
 
 import dev.distlock.DistributedLocks;
+import dev.distlock.autoconfigure.DistributedLockProperties.Store;
 import dev.distlock.internal.aspect.DefaultDistributedLocks;
 import dev.distlock.internal.aspect.DistributedLockAspect;
 import dev.distlock.internal.aspect.LockAdvisor;
@@ -11,15 +12,20 @@ import dev.distlock.internal.call.CallStack;
 import dev.distlock.internal.call.LockObserver;
 import dev.distlock.internal.call.ReadGuard;
 import dev.distlock.internal.declaration.Declarations;
+import dev.distlock.internal.lifecycle.LateLocks;
 import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.transaction.CommitGuard;
 import dev.distlock.internal.transaction.ThreadTransaction;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.Lifecycle;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Role;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
@@ -31,6 +37,8 @@ import org.springframework.util.function.SingletonSupplier;
 @Import({StoreConfiguration.class, DeclarationConfiguration.class})
 public final class DistributedLockAutoConfiguration {
 
+  private static final String CALLS = "distributedLockCalls";
+
   DistributedLockAutoConfiguration() {}
 
   @Bean
@@ -39,6 +47,18 @@ public final class DistributedLockAutoConfiguration {
   }
 
   @Bean
+  LateLocks distributedLockLateLocks(
+      ConfigurableApplicationContext context,
+      LockRuntime runtime,
+      ObjectProvider<RedisConnectionFactory> factories,
+      DistributedLockProperties properties) {
+    Object factory = properties.store() == Store.REDIS ? factories.getIfAvailable() : null;
+    return new LateLocks(context, CALLS, runtime, factory instanceof Lifecycle it ? it : null);
+  }
+
+  /** Never lazy: the first locked call may come when no bean can be created any more. */
+  @Bean(CALLS)
+  @Lazy(false)
   CallFactory distributedLockCalls(
       LockRuntime runtime,
       CallStack stack,

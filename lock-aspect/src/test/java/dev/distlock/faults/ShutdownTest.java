@@ -4,19 +4,34 @@ import static dev.distlock.support.Background.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import dev.distlock.DistributedLock;
 import dev.distlock.DistributedLocks;
 import dev.distlock.LockHandle;
 import dev.distlock.LockLostException;
 import dev.distlock.LockUnavailableException;
+import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.RedisServer;
+import io.lettuce.core.KillArgs;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.autoconfigure.task.TaskExecutionAutoConfiguration;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.scheduling.annotation.EnableAsync;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 
 class ShutdownTest extends Fixture {
 
@@ -26,11 +41,13 @@ class ShutdownTest extends Fixture {
   private final CompletableFuture<String> work = new CompletableFuture<>();
 
   @Test
-  void waiterIsTurnedAwayAndGivesUpItsPlace() {
+  void waiterWhoseWaitOutlastsTheShutdownTimeoutIsTurnedAwayAndGivesUpItsPlace() {
     LockNode other = readyNode(redis.springProperties());
     own(take(other.locks(), KEY));
-    LockNode node = readyNode(redis.springProperties(), LONG_TIMEOUT);
+    LockNode node =
+        readyNode(redis.springProperties(), "spring.lifecycle.timeout-per-shutdown-phase=10s");
     Background<LockHandle> turn = joinLine(node);
+    assertThat(redis.commands().keys("*ledger*")).hasSize(1);
 
     Promise.ACQUIRING_ENDS.isKeptBy(node::close);
 
@@ -39,7 +56,95 @@ class ShutdownTest extends Fixture {
         .havingCause()
         .isInstanceOf(LockUnavailableException.class)
         .withMessageContaining("shutting down");
-    assertThat(redis.commands().dbsize()).as("the lock and the fence counter").isEqualTo(2);
+    assertThat(redis.commands().keys("*ledger*")).as("the line").isEmpty();
+  }
+
+  @Test
+  void waiterWhoseWaitFitsTheShutdownTimeoutIsServed() {
+    LockNode node = own(LockNode.start(redis.springProperties(), Jobs.class));
+    redis.commands().set(REDIS_KEY, "hand-written");
+    Background<?> request =
+        Background.start(
+            Executors.callable(() -> node.locks().acquire(KEY, Duration.ofSeconds(20)).close()));
+    awaitLineLength(node, 1);
+    LockRuntime runtime = node.bean(LockRuntime.class);
+
+    Background<?> closed = Background.start(Executors.callable(node::close));
+    eventually().until(() -> !runtime.isRunning());
+    redis.commands().del(REDIS_KEY);
+
+    request.result();
+    closed.result();
+  }
+
+  @EnableAsync
+  @ImportAutoConfiguration(TaskExecutionAutoConfiguration.class)
+  static class BootsExecutors {}
+
+  static class Queued {
+    @Async
+    @DistributedLock(key = "'queued:' + #number")
+    public CompletableFuture<Integer> async(int number) {
+      return CompletableFuture.completedFuture(number);
+    }
+
+    @DistributedLock(key = "'queued:' + #number")
+    public int job(int number) {
+      return number;
+    }
+  }
+
+  /** An executor that is made before the library's beans is by default destroyed after them. */
+  static class EarlyExecutor extends ThreadPoolTaskScheduler {
+    private static final long serialVersionUID = 1L;
+
+    EarlyExecutor() {
+      setWaitForTasksToCompleteOnShutdown(true);
+      setAwaitTerminationSeconds(30);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"lettuce", "jedis"})
+  void queuedAsyncCallsLockWhileTheirExecutorDrains(String client) {
+    Map<String, String> settings =
+        with(
+            redis.springProperties(),
+            "spring.data.redis.client-type=" + client,
+            "spring.task.execution.pool.core-size=1",
+            "spring.task.execution.shutdown.await-termination=true",
+            "spring.task.execution.shutdown.await-termination-period=30s");
+    LockNode node = own(LockNode.start(settings, BootsExecutors.class, Queued.class));
+    holdUpUntilItDrains(node.bean(ThreadPoolTaskExecutor.class).getThreadPoolExecutor());
+    var calls = IntStream.range(0, 20).mapToObj(node.bean(Queued.class)::async).toList();
+
+    node.close();
+
+    assertThat(calls).allSatisfy(call -> assertThat(call).isCompleted());
+    assertThat(redis.commands().keys("lock:queued:*")).isEmpty();
+  }
+
+  @Test
+  void scheduledJobLocksWhileAnEarlyExecutorDrains() throws Exception {
+    LockNode node =
+        own(LockNode.start(redis.springProperties(), EarlyExecutor.class, Queued.class));
+    EarlyExecutor scheduler = node.bean(EarlyExecutor.class);
+    Queued queued = node.bean(Queued.class);
+    holdUpUntilItDrains(scheduler.getScheduledExecutor());
+    Future<Integer> job = scheduler.submit(() -> queued.job(7));
+
+    node.close();
+
+    assertThat(job.get()).isEqualTo(7);
+  }
+
+  /** Also drops every connection, so that none from before the factory stopped can serve. */
+  private void holdUpUntilItDrains(ExecutorService executor) {
+    executor.execute(
+        () -> {
+          eventually().until(executor::isShutdown);
+          redis.commands().clientKill(KillArgs.Builder.typeNormal().skipme());
+        });
   }
 
   @Test

@@ -11,10 +11,13 @@ import dev.distlock.support.LockNode;
 import dev.distlock.support.Locked;
 import dev.distlock.testkit.RedisServer;
 import jakarta.annotation.PostConstruct;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 class StartUpTest {
 
@@ -65,6 +68,43 @@ class StartUpTest {
       assertThat(node.bean(Migration.class).ranUnderItsLock).isTrue();
       assertThat(redis.commands().exists("lock:schema")).isZero();
     }
+  }
+
+  /** A checkpoint at refresh is taken between these two moments. */
+  @Test
+  void nodeConnectsWhenTheContextStartsAndNotWhenItsBeansAreMade() {
+    try (RedisServer redis = RedisServer.start()) {
+      AtomicReference<String> clientsBeforeTheStart = new AtomicReference<>();
+      withoutFactory
+          .withBean(LettuceConnectionFactory.class, () -> factoryFor(redis))
+          .withBean(
+              SmartInitializingSingleton.class,
+              () -> () -> clientsBeforeTheStart.set(redis.info("connected_clients")))
+          .run(context -> assertThat(redis.info("connected_clients")).isNotEqualTo("1"));
+
+      assertThat(clientsBeforeTheStart).as("only the test's own").hasValue("1");
+    }
+  }
+
+  @Test
+  void factoryThatStartsOnlyWithTheContextServesLocks() {
+    try (RedisServer redis = RedisServer.start()) {
+      LettuceConnectionFactory late = factoryFor(redis);
+      late.setEarlyStartup(false);
+
+      withoutFactory
+          .withBean(LettuceConnectionFactory.class, () -> late)
+          .run(
+              context -> {
+                Locked locked = context.getBean(Locked.class);
+                assertThat(locked.waiting("job", () -> redis.commands().exists("lock:job")))
+                    .isOne();
+              });
+    }
+  }
+
+  private static LettuceConnectionFactory factoryFor(RedisServer redis) {
+    return new LettuceConnectionFactory("127.0.0.1", redis.port());
   }
 
   @Test

@@ -11,15 +11,19 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.DisposableBean;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.context.event.ContextClosedEvent;
 
 /**
- * Runs the engine from this bean's creation, so that initialising beans can lock, until just before
- * the connection factory stops. A context that starts again gets a new engine.
+ * Runs the engine from the context's start, or from the first lock if that comes sooner, until this
+ * bean is destroyed. Nothing is named or connected earlier, since a checkpoint would clone it. A
+ * context that stops without closing ends the engine, and gets a new one when it starts again.
  */
 public final class LockRuntime
     implements SmartLifecycle, ApplicationListener<ContextClosedEvent>, DisposableBean {
@@ -27,12 +31,17 @@ public final class LockRuntime
   /** After web servers and executors, whose work holds locks; before the factory, at 0. */
   private static final int PHASE = 1;
 
+  private static final Duration SPRINGS_PHASE_TIMEOUT = Duration.ofSeconds(30);
+
   private final ApplicationContext context;
   private final BiFunction<Clock, ThreadFactory, LockStore> stores;
   private final Duration timeout;
   private final LockThreads threads = new LockThreads();
-  private volatile Run run;
-  private volatile boolean running = true;
+  private final Duration grace;
+  private volatile @Nullable Run run;
+  private volatile boolean running;
+  private volatile boolean stopped;
+  private volatile boolean closing;
 
   /** What is made at each start. */
   private final class Run {
@@ -52,8 +61,19 @@ public final class LockRuntime
       callbacks = new CallbackPool(threads, clock);
     }
 
+    boolean isClosed() {
+      return callbacks.isShutdown();
+    }
+
+    /** Returns once the condition holds or this run is closed. */
+    void await(BooleanSupplier condition) {
+      while (!isClosed() && !condition.getAsBoolean()) {
+        LockSupport.parkNanos(MILLISECONDS.toNanos(5));
+      }
+    }
+
     synchronized void close() {
-      if (!callbacks.isShutdown()) {
+      if (!isClosed()) {
         engine.close();
         clock.close();
         callbacks.shutdown();
@@ -68,52 +88,88 @@ public final class LockRuntime
     this.context = context;
     this.stores = stores;
     this.timeout = timeout;
-    run = new Run();
+    grace =
+        Binder.get(context.getEnvironment())
+            .bind("spring.lifecycle.timeout-per-shutdown-phase", Duration.class)
+            .orElse(SPRINGS_PHASE_TIMEOUT);
   }
 
   public LockEngine engine() {
-    return run.engine;
+    return run().engine;
   }
 
   public LockStore store() {
-    return run.store;
+    return run().store;
   }
 
   /** Returns where to complete users' futures, whose callbacks may block. */
   public Executor callbacks() {
-    return run.callbacks;
+    return run().callbacks;
+  }
+
+  private Run run() {
+    Run present = run;
+    return present != null ? present : open();
+  }
+
+  private synchronized Run open() {
+    Run present = run;
+    if (present == null) {
+      present = new Run();
+      run = present;
+    }
+    return present;
   }
 
   @Override
-  public void start() {
-    if (!running) {
-      run.close();
+  public synchronized void start() {
+    if (stopped) {
+      close();
       run = new Run();
-      running = true;
+      stopped = false;
     }
+    open();
+    running = true;
   }
 
   /** Comes before every lifecycle phase: an executor would otherwise wait for our waiters. */
   @Override
   public void onApplicationEvent(ContextClosedEvent event) {
     if (event.getApplicationContext().equals(context)) {
-      run.engine.stopWaiting(Duration.ZERO);
+      closing = true;
+      engine().stopWaiting(grace);
     }
+  }
+
+  /** Runs the action every few milliseconds while a lock is held or asked for, until the end. */
+  void repeatWhileInUse(Runnable action) {
+    Run watched = run();
+    Runnable watch =
+        () ->
+            watched.await(
+                () -> {
+                  if (!watched.engine.isIdle()) {
+                    action.run();
+                  }
+                  return false;
+                });
+    threads.newThread(watch).start();
   }
 
   /** Reports back once the holders have finished. Spring bounds that by the lifecycle timeout. */
   @Override
-  public void stop(Runnable stopped) {
+  public void stop(Runnable done) {
     running = false;
-    Run stopping = run;
-    stopping.engine.stopWaiting(Duration.ZERO);
+    stopped = true;
+    Run stopping = run();
+    stopping.engine.stopWaiting(grace);
     Runnable drain =
         () -> {
-          while (!stopping.engine.isIdle() && !stopping.callbacks.isShutdown()) {
-            LockSupport.parkNanos(MILLISECONDS.toNanos(5));
+          stopping.await(stopping.engine::isIdle);
+          if (!closing) {
+            stopping.close();
           }
-          stopping.close();
-          stopped.run();
+          done.run();
         };
     threads.newThread(drain).start();
   }
@@ -121,7 +177,15 @@ public final class LockRuntime
   @Override
   public void stop() {
     running = false;
-    run.close();
+    stopped = true;
+    close();
+  }
+
+  private void close() {
+    Run present = run;
+    if (present != null) {
+      present.close();
+    }
   }
 
   @Override

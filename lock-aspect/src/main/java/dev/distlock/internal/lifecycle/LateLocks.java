@@ -1,0 +1,54 @@
+package dev.distlock.internal.lifecycle;
+
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.context.ApplicationListener;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.Lifecycle;
+import org.springframework.context.event.ContextClosedEvent;
+
+/**
+ * Keeps locks working for executors that await termination. Those drain when their beans are
+ * destroyed, by which time Spring has stopped the connection factory.
+ */
+public final class LateLocks implements ApplicationListener<ContextClosedEvent> {
+
+  private final ConfigurableApplicationContext context;
+  private final String lockingBean;
+  private final LockRuntime runtime;
+  private final @Nullable Lifecycle connections;
+
+  /**
+   * Creates the listener.
+   *
+   * @param lockingBean the bean that every locked call needs, which depends on the runtime
+   * @param connections the store's connection factory, if Spring stops it
+   */
+  public LateLocks(
+      ConfigurableApplicationContext context,
+      String lockingBean,
+      LockRuntime runtime,
+      @Nullable Lifecycle connections) {
+    this.context = context;
+    this.lockingBean = lockingBean;
+    this.runtime = runtime;
+    this.connections = connections;
+  }
+
+  @Override
+  public void onApplicationEvent(ContextClosedEvent event) {
+    if (!event.getApplicationContext().equals(context)) {
+      return;
+    }
+    // Spring destroys a bean's dependents before the bean.
+    ConfigurableListableBeanFactory beans = context.getBeanFactory();
+    for (String executor : beans.getBeanNamesForType(Executor.class, false, false)) {
+      beans.registerDependentBean(lockingBean, executor);
+    }
+    if (connections != null) {
+      // Does nothing to a factory that runs. Its own destruction stops it again.
+      runtime.repeatWhileInUse(connections::start);
+    }
+  }
+}
