@@ -14,8 +14,12 @@ import java.util.Optional;
  * }
  * </pre>
  *
- * <p>Handles belong to no thread and are not reentrant: a key with an open handle is busy for its
- * own holder too. Each way to acquire can throw {@link LockUnavailableException}, {@link
+ * <p>Handles are not reentrant: a key with an open handle is busy for its own holder too. A
+ * transaction on the acquiring thread rolls back if the lock is lost. That guard ends when the
+ * handle is closed, or is used from another thread. A handle that is kept past its task, such as a
+ * leader's, should opt out with {@link LockOptions#withUntilTransactionEnds}.
+ *
+ * <p>Each way to acquire can throw {@link LockUnavailableException}, {@link
  * LockInterruptedException} and {@link LockKeyException}.
  */
 public interface DistributedLocks {
@@ -50,7 +54,8 @@ public interface DistributedLocks {
    * That method frees it, so closing this handle does nothing. Inside a publisher, read {@code
    * LockHandle.class} from the Reactor context instead.
    *
-   * @throws IllegalStateException if no such method is running
+   * @throws IllegalStateException if no such method is running, or the innermost took no lock
+   *     because its condition was false or its fallback is running
    */
   LockHandle current();
 }

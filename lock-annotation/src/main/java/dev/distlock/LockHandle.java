@@ -34,7 +34,8 @@ public interface LockHandle extends AutoCloseable {
    * Frees the lock, or leaves that to the end of the transaction in which it was acquired. Calls
    * after the first do nothing.
    *
-   * @throws LockLostException if the lock was lost before this call
+   * @throws LockLostException if the lock was lost before this call, unless a transaction has
+   *     committed under it and the loss comes to light only now
    */
   @Override
   void close();

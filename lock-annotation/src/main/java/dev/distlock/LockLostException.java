@@ -4,7 +4,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The lock ended before the work did, so someone else may have run at the same time. If the body
- * threw, its exception is the {@linkplain #getCause cause}.
+ * threw, its exception is the {@linkplain #getCause cause}; or else {@linkplain #getSuppressed
+ * suppressed}, where the lost key is one that an inner call left with the transaction.
  */
 public final class LockLostException extends DistributedLockException {
 

@@ -4,6 +4,7 @@ import static org.springframework.beans.factory.config.BeanDefinition.ROLE_INFRA
 
 import dev.distlock.DistributedLocks;
 import dev.distlock.autoconfigure.DistributedLockProperties.Store;
+import dev.distlock.internal.aspect.BodyWatch;
 import dev.distlock.internal.aspect.DefaultDistributedLocks;
 import dev.distlock.internal.aspect.DistributedLockAspect;
 import dev.distlock.internal.aspect.LockAdvisor;
@@ -87,6 +88,12 @@ public final class DistributedLockAutoConfiguration {
         new DistributedLockAspect(declarations, SingletonSupplier.of(calls::getObject)),
         declarations.pointcut(),
         () -> properties.getObject().order());
+  }
+
+  @Bean
+  @Role(ROLE_INFRASTRUCTURE)
+  static BodyWatch distributedLockBodyWatch(CallStack stack, Declarations declarations) {
+    return new BodyWatch(stack, declarations);
   }
 
   @Bean

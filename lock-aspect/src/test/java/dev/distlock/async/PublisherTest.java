@@ -7,6 +7,7 @@ import static dev.distlock.async.Publishers.HANDLE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.distlock.DistributedLockException;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockHandle;
 import dev.distlock.LockKeyException;
@@ -21,13 +22,17 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import reactor.core.Disposable;
+import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Hooks;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Operators;
 import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
@@ -55,8 +60,49 @@ class PublisherTest {
   }
 
   @Test
-  void monoFromAGenericMethodHoldsTheLockUntilItEnds() {
-    assertHeldUntilWorkEnds(locked.generic(key, () -> work));
+  void monoFromAGenericMethodIsRefusedWithTheFix() {
+    assertThatThrownBy(() -> locked.generic(key, () -> work))
+        .isExactlyInstanceOf(DistributedLockException.class)
+        .hasMessageContainingAll("Publishers.generic", "Mono or Flux");
+    assertThat(app.isLocked(key)).isFalse();
+  }
+
+  @Test
+  void publisherWhoseConditionIsFalseDoesNotSeeTheOuterLockButReentersIt() {
+    Mono<Boolean> seesALock = Mono.deferContextual(c -> Mono.just(c.hasKey(LockHandle.class)));
+    Mono<?> inner = Mono.zip(seesALock, locked.mono(key, seesALock), List::of);
+
+    assertThat(locked.mono(key, locked.never(inner)).block()).isEqualTo(List.of(false, true));
+  }
+
+  @Test
+  void cancelThatOvertakesARefusalDropsNoError() {
+    List<Throwable> dropped = new CopyOnWriteArrayList<>();
+    Disposable.Swap subscription = Disposables.swap();
+    CompletableFuture<String> subscribed = new CompletableFuture<>();
+    CompletableFuture<String> signalled = new CompletableFuture<>();
+    Function<LockBusyException, Mono<String>> cancelFirst =
+        busy -> {
+          subscribed.join();
+          subscription.dispose();
+          return Mono.fromDirect(
+              subscriber -> {
+                Operators.error(subscriber, busy);
+                signalled.complete("signalled");
+              });
+        };
+    app.occupy(key);
+    Hooks.onErrorDropped(dropped::add);
+    try {
+      subscription.update(
+          locked.answering(key, cancelFirst).subscribeOn(eventLoop).subscribe(null, dropped::add));
+      subscribed.complete("subscribed");
+      signalled.join();
+    } finally {
+      Hooks.resetOnErrorDropped();
+    }
+
+    assertThat(dropped).isEmpty();
   }
 
   @Test

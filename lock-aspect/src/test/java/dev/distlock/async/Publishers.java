@@ -5,6 +5,7 @@ import dev.distlock.LockBusyException;
 import dev.distlock.LockHandle;
 import dev.distlock.LockMode;
 import dev.distlock.WhenBusy;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -48,6 +49,21 @@ public class Publishers {
 
   public Flux<String> busy(String key, Flux<String> work, LockBusyException busy) {
     return Flux.just("busy", busy.key());
+  }
+
+  @DistributedLock(key = "#key", fallback = "answer")
+  public Mono<String> answering(String key, Function<LockBusyException, Mono<String>> answer) {
+    return Mono.empty();
+  }
+
+  public Mono<String> answer(
+      String key, Function<LockBusyException, Mono<String>> answer, LockBusyException busy) {
+    return answer.apply(busy);
+  }
+
+  @DistributedLock(key = "'never'", condition = "false")
+  public <T> Mono<T> never(Mono<T> work) {
+    return work;
   }
 
   @DistributedLock(key = "#key", mode = LockMode.SHARED, permits = "2")

@@ -3,21 +3,43 @@ package dev.distlock.transactions;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.distlock.DistributedLock;
 import dev.distlock.LockHandle;
 import dev.distlock.LockLostException;
 import dev.distlock.async.LockedApp;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** The rarer ways in which a loss meets a transaction. */
 class LossTest extends TransactionFixture {
 
-  @RegisterExtension static final LockedApp APP = new LockedApp(Jdbc.class);
+  static class Orders {
+    @DistributedLock(key = "#key", interruptOnLoss = false)
+    public void process(String key, Work work) throws Exception {
+      work.run();
+    }
+
+    @Transactional
+    public void process(Work work) throws Exception {
+      work.run();
+    }
+
+    @Transactional
+    @DistributedLock(key = "#key")
+    public CompletableFuture<String> submit(String key, CompletableFuture<String> work) {
+      return work;
+    }
+  }
+
+  @RegisterExtension static final LockedApp APP = new LockedApp(Jdbc.class, Orders.class);
 
   LossTest() {
     super(APP);
@@ -56,16 +78,66 @@ class LossTest extends TransactionFixture {
   }
 
   @Test
-  void checkedExceptionDoesNotCommitAfterALoss() {
-    Work failing =
-        () -> {
-          incrementAndLoseUnnoticed();
-          throw new IOException("thrown by the test");
-        };
-
-    LockLostException lost = assertLostAndRolledBack(() -> calls.lockedTransaction(key, failing));
+  void checkedExceptionDoesNotCommitAfterALossAndIsItsCause() {
+    LockLostException lost =
+        assertLostAndRolledBack(() -> calls.lockedTransaction(key, this::loseAndThrowChecked));
 
     assertThat(lost.bodyFinished()).isFalse();
+    assertThat(lost).cause().isInstanceOf(IOException.class);
+  }
+
+  @Test
+  void checkedExceptionIsTheCauseWhenTheCallersCommitIsRefused() {
+    Work call = () -> calls.transaction(() -> calls.locked(key, this::loseAndThrowChecked));
+
+    assertThat(assertLostAndRolledBack(call)).cause().isInstanceOf(IOException.class);
+  }
+
+  @Test
+  void checkedExceptionIsSuppressedWhenTheKeyOfAnEarlierCallRefusesTheCommit() {
+    Work body =
+        () -> {
+          calls.locked(key, this::increment);
+          loseAndThrowChecked();
+        };
+
+    LockLostException lost =
+        assertLostAndRolledBack(() -> calls.lockedTransaction(LockedApp.newKey(), body));
+
+    assertThat(lost.getSuppressed()).singleElement().isInstanceOf(IOException.class);
+  }
+
+  private void loseAndThrowChecked() throws IOException {
+    incrementAndLoseUnnoticed();
+    throw new IOException("thrown by the test");
+  }
+
+  @Test
+  void earlierCommitDoesNotExcuseALossThatIsNoticedWhileTheBodyRuns() {
+    Orders orders = app.bean(Orders.class);
+    Work body =
+        () -> {
+          // An overload: its transaction has the locked method's name.
+          orders.process(this::increment);
+          loseNoticed();
+        };
+
+    assertThatThrownBy(() -> orders.process(key, body)).isInstanceOf(LockLostException.class);
+    assertCommittedAndFree(1);
+  }
+
+  @Test
+  void methodsOwnCommitDoesNotExcuseALossWhileItsFutureRuns() {
+    CompletableFuture<String> work = new CompletableFuture<>();
+    CompletableFuture<String> result = app.bean(Orders.class).submit(key, work);
+
+    app.delete(key);
+
+    assertThat(result)
+        .failsWithin(LockedApp.PATIENCE)
+        .withThrowableOfType(ExecutionException.class)
+        .withCauseInstanceOf(LockLostException.class);
+    work.complete("late");
   }
 
   @Test
@@ -88,16 +160,6 @@ class LossTest extends TransactionFixture {
   }
 
   @Test
-  void handleFromBeforeTheTransactionDoesNotGuardItAndReportsTheLossOnClose() {
-    LockHandle handle = app.locks().acquire(key, Duration.ZERO);
-
-    template.executeWithoutResult(status -> incrementAndLoseUnnoticed());
-
-    assertThatThrownBy(handle::close).isInstanceOf(LockLostException.class);
-    assertCommittedAndFree(1);
-  }
-
-  @Test
   void lossDuringTheCallersCommitFailsNothing() throws Exception {
     database.duringCommit(() -> app.delete(key));
 
@@ -107,7 +169,7 @@ class LossTest extends TransactionFixture {
   }
 
   @Test
-  void lossAfterAnInnerCommitDoesNotFailABodyThatReturns() throws Exception {
+  void innerCommitExcusesALossThatOnlyTheReleaseFinds() throws Exception {
     calls.locked(
         key,
         () -> {

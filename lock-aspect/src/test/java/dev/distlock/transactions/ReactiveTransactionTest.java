@@ -9,8 +9,10 @@ import dev.distlock.LockHandle;
 import dev.distlock.LockLostException;
 import dev.distlock.async.LockedApp;
 import dev.distlock.async.Publishers;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -127,9 +129,20 @@ class ReactiveTransactionTest {
     assertCommittedAndFree(1);
   }
 
-  @ParameterizedTest
-  @EnumSource(names = {"ONE_METHOD", "OPERATOR_INSIDE_THE_LOCK"})
-  void lossDuringTheCommitDoesNotFailTheCall(Nesting nesting) {
+  @Test
+  void lossDuringTheMethodsOwnCommitDoesNotFailTheCall() {
+    assertThat(loseDuringCommit(Nesting.ONE_METHOD).join()).isOne();
+    assertCommittedAndFree(1);
+  }
+
+  @Test
+  void lossDuringACommitInsideTheBodyFailsTheCallButNotTheCommit() {
+    assertThatThrownBy(loseDuringCommit(Nesting.OPERATOR_INSIDE_THE_LOCK)::join)
+        .hasCauseInstanceOf(LockLostException.class);
+    assertCommittedAndFree(1);
+  }
+
+  private CompletableFuture<Integer> loseDuringCommit(Nesting nesting) {
     database.beforeEachCommit(commitGate.asMono());
     CompletableFuture<LockHandle> handle = new CompletableFuture<>();
     var result = run(nesting, HANDLE.doOnNext(handle::complete).then(increment)).toFuture();
@@ -140,9 +153,32 @@ class ReactiveTransactionTest {
     // Two round trips, in which a cancel that ignored the commit would arrive.
     APP.locks().acquire(LockedApp.newKey(), Duration.ZERO).close();
     commitGate.tryEmitEmpty();
+    return result;
+  }
 
-    assertThat(result.join()).isOne();
-    assertCommittedAndFree(1);
+  @ParameterizedTest
+  @EnumSource(names = {"ONE_METHOD", "ANNOTATION_AROUND_THE_LOCK"})
+  void checkedExceptionIsTheCauseOfARefusedCommit(Nesting nesting) {
+    IOException failure = new IOException("thrown by the test");
+
+    assertThatThrownBy(run(nesting, increment.then(deleteKey).then(Mono.error(failure)))::block)
+        .isInstanceOf(LockLostException.class)
+        .cause()
+        .isSameAs(failure);
+    assertCommittedAndFree(0);
+  }
+
+  @Test
+  void parallelBranchesOfATransactionTakeItsKeyInTurn() {
+    Mono<Integer> slowly = database.read(key).delayElement(Duration.ofMillis(20));
+    Mono<Integer> call = locked.waiting(key, slowly.delayUntil(read -> increment));
+
+    // The first pair races for the key; the second finds it in the transaction.
+    Flux<Integer> pair = Mono.zip(call, call).flatMapMany(r -> Flux.just(r.getT1(), r.getT2()));
+
+    assertThat(calls.transaction(pair.repeat(1).collectList()).block(Duration.ofSeconds(20)))
+        .containsExactly(0, 1, 2, 3);
+    assertCommittedAndFree(4);
   }
 
   @Test
@@ -215,16 +251,35 @@ class ReactiveTransactionTest {
   }
 
   @Test
-  void transactionThatIsCancelledWhileSuspendedFreesItsLocksOnceItIsGarbage() {
-    database.beforeEachRollback(Mono.delay(Duration.ofMillis(50)));
+  void transactionThatIsCancelledWhileSuspendedFreesItsLocksOnceItHasRolledBack() {
+    Sinks.Empty<Void> innerRollback = Sinks.empty();
+    Sinks.Empty<Void> outerRollback = Sinks.empty();
+    AtomicInteger rollbacks = new AtomicInteger();
+    database.beforeEachRollback(
+        Mono.defer(
+            () -> (rollbacks.getAndIncrement() == 0 ? innerRollback : outerRollback).asMono()));
 
-    cancelWhileWorking(work -> calls.transaction(locked.mono(key, calls.newTransaction(work))));
+    cancelWhileWorking(
+        work -> calls.transaction(locked.mono(key, Mono.empty()).then(calls.newTransaction(work))));
 
-    until(
-        () -> {
-          System.gc();
-          return !APP.isLocked(key);
-        });
+    until(() -> rollbacks.get() == 2);
+    assertThat(APP.locks().tryAcquire(key)).isEmpty();
+    outerRollback.tryEmitEmpty();
+    // The pending rollback keeps the transaction from being garbage.
+    APP.awaitFree(key);
+    innerRollback.tryEmitEmpty();
+  }
+
+  @Test
+  void transactionKeepsItsLocksThroughALongSuspension() {
+    Mono<Boolean> later = Mono.delay(Duration.ofMillis(200)).map(due -> APP.isLocked(key));
+
+    assertThat(
+            calls
+                .transaction(locked.mono(key, increment).then(calls.newTransaction(later)))
+                .block())
+        .isTrue();
+    assertCommittedAndFree(1);
   }
 
   @Test

@@ -148,15 +148,17 @@ abstract class TransactionContract extends TransactionFixture {
   }
 
   @Test
-  void lossDuringAnInnerCommitInterruptsOnlyAfterIt() throws Exception {
+  void lossDuringAnInnerCommitInterruptsAfterItAndFailsTheCall() {
     database.duringCommit(this::loseAndExpectNoInterrupt);
-
-    calls.locked(
-        key,
+    Work body =
         () -> {
           calls.transaction(this::increment);
           assertThat(Thread.currentThread().isInterrupted()).isTrue();
-        });
+        };
+
+    assertThatThrownBy(() -> calls.locked(key, body))
+        .isInstanceOfSatisfying(
+            LockLostException.class, lost -> assertThat(lost.bodyFinished()).isTrue());
 
     assertThat(Thread.interrupted()).isFalse();
     assertCommittedAndFree(1);

@@ -45,11 +45,13 @@ public final class DefaultDistributedLocks implements DistributedLocks {
 
   @Override
   public LockHandle current() {
-    LockedCall call = calls.stack().current();
+    LockedCall call = calls.stack().ofInnermostMethod();
     if (call == null) {
       throw new IllegalStateException(
-          "No @DistributedLock method is running on this thread. Call it through its bean and not"
-              + " through 'this'; in a publisher, read LockHandle.class from the Reactor context");
+          "No @DistributedLock method is running on this thread, or the innermost took no lock:"
+              + " its condition was false, or this is its fallback. Call it through its bean and"
+              + " not through 'this'; in a publisher, read LockHandle.class from the Reactor"
+              + " context");
     }
     return CallHandle.viewOf(call);
   }
@@ -57,6 +59,6 @@ public final class DefaultDistributedLocks implements DistributedLocks {
   private LockHandle open(Collection<String> keys, LockOptions options) {
     LockedCall call = calls.create(null, keys, options);
     call.enter(null);
-    return CallHandle.owning(call);
+    return CallHandle.owning(call, calls.stack(), options.untilTransactionEnds());
   }
 }

@@ -1,5 +1,6 @@
 package dev.distlock.internal.aspect;
 
+import dev.distlock.DistributedLockException;
 import dev.distlock.internal.call.CallFactory;
 import dev.distlock.internal.call.CallStack;
 import dev.distlock.internal.call.Invocation;
@@ -22,6 +23,7 @@ import org.aspectj.lang.annotation.Around;
 import org.aspectj.lang.annotation.Aspect;
 import org.aspectj.lang.reflect.MethodSignature;
 import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -61,14 +63,14 @@ public final class DistributedLockAspect {
           calls, invocation, kind == ResultKind.MONO, DeferredInvocation.of(joinPoint));
     }
     if (!invocation.applies()) {
-      return joinPoint.proceed();
+      return calls.stack().runUnlocked(joinPoint::proceed);
     }
 
     LockedCall call = calls.create(declaration.name(), invocation.keys(), declaration.options());
     try {
       call.enter(invocation);
     } catch (Refusal refusal) {
-      return invocation.refused(refusal);
+      return calls.stack().runUnlocked(() -> invocation.refused(refusal));
     }
     return runAndRelease(calls, call, invocation);
   }
@@ -97,9 +99,27 @@ public final class DistributedLockAspect {
     if (failure != null) {
       throw failure;
     }
-    return REACTOR && result != null
-        ? LockedPublisher.ifPublisher(calls, invocation, result)
-        : result;
+    return result;
+  }
+
+  private static @Nullable Object proceed(LockedCall call, Invocation invocation) throws Throwable {
+    Object result;
+    try {
+      result = invocation.joinPoint().proceed();
+    } catch (Throwable thrown) {
+      call.checkReads(thrown);
+      throw thrown;
+    }
+    call.checkReads(null);
+    if (REACTOR && result instanceof Publisher) {
+      // Locking again at the subscription would let another holder in between the two halves.
+      throw new DistributedLockException(
+          call.keys.get(0),
+          "cannot cover the publisher that %s returned. Declare its return type as Mono or Flux"
+              .formatted(invocation.declaration().name()),
+          null);
+    }
+    return result;
   }
 
   private static @Nullable Object runBody(CallStack stack, LockedCall call, Invocation invocation)
@@ -109,8 +129,7 @@ public final class DistributedLockAspect {
       call.losses.arm(interrupter);
     }
     try {
-      Object result = stack.run(call, invocation.joinPoint()::proceed);
-      call.checkReads();
+      Object result = stack.run(call, () -> proceed(call, invocation));
       if (invocation.declaration().resultKind() == ResultKind.ASYNC_FUTURE
           && result instanceof Future<?> work
           && !(result instanceof CompletionStage)) {

@@ -10,21 +10,37 @@ public final class CallHandle implements LockHandle {
 
   private final LockedCall call;
 
+  private final Thread acquirer = Thread.currentThread();
+  private final Runnable endGuard;
+
   // Guarded by this.
   private boolean owns;
 
-  private CallHandle(LockedCall call, boolean owns) {
+  private CallHandle(LockedCall call, boolean owns, Runnable endGuard) {
     this.call = call;
     this.owns = owns;
+    this.endGuard = endGuard;
   }
 
-  public static LockHandle owning(LockedCall call) {
-    return new CallHandle(call, true);
+  /**
+   * Returns the handle of a call that this thread has just entered.
+   *
+   * @param guarding whether the handle guards this thread's commits
+   */
+  public static LockHandle owning(LockedCall call, CallStack stack, boolean guarding) {
+    return new CallHandle(call, true, guarding ? stack.guardThread(call) : () -> {});
   }
 
   /** Returns the handle of an annotated method, which only that method's end frees. */
   public static LockHandle viewOf(LockedCall call) {
-    return new CallHandle(call, false);
+    return new CallHandle(call, false, () -> {});
+  }
+
+  /** Use from another thread shows that the handle has outlived the task that acquired it. */
+  private void noteUse() {
+    if (!acquirer.equals(Thread.currentThread())) {
+      endGuard.run();
+    }
   }
 
   @Override
@@ -41,7 +57,7 @@ public final class CallHandle implements LockHandle {
   public long fencingToken() {
     if (call.keys.size() > 1) {
       throw new IllegalStateException(
-          "This lock has %d keys, each with its own token. Invocation fencingToken(key)"
+          "This lock has %d keys, each with its own token. Call fencingToken(key)"
               .formatted(call.keys.size()));
     }
     return fencingToken(key());
@@ -49,6 +65,7 @@ public final class CallHandle implements LockHandle {
 
   @Override
   public long fencingToken(String key) {
+    noteUse();
     ReentrantHold held = call.find(key);
     if (held == null) {
       throw new IllegalArgumentException(
@@ -59,6 +76,7 @@ public final class CallHandle implements LockHandle {
 
   @Override
   public boolean isHeld() {
+    noteUse();
     return call.isHeld();
   }
 
@@ -70,8 +88,9 @@ public final class CallHandle implements LockHandle {
       }
       owns = false;
     }
+    endGuard.run();
     try {
-      call.checkReads();
+      call.checkReads(null);
     } catch (RuntimeException stale) {
       call.release().join();
       call.verdict(stale);

@@ -1,8 +1,12 @@
 package dev.distlock.internal.call;
 
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** Knows the innermost locked method on each thread's stack. */
+/** Knows the locks that the code on each thread relies on. */
+@SuppressWarnings("ThreadLocalUsage") // one for each application context
 public final class CallStack {
 
   /** The work of a locked method. */
@@ -10,11 +14,19 @@ public final class CallStack {
     @Nullable Object run() throws Throwable;
   }
 
-  @SuppressWarnings("ThreadLocalUsage") // one for each application context
   private final ThreadLocal<@Nullable LockedCall> innermost = new ThreadLocal<>();
+  private final ThreadLocal<@Nullable LockedCall> aroundUnlocked = new ThreadLocal<>();
+  private final ThreadLocal<@Nullable Set<LockedCall>> handles = new ThreadLocal<>();
 
+  /** Returns the innermost call that took a lock. */
   public @Nullable LockedCall current() {
     return innermost.get();
+  }
+
+  /** Returns the call of the innermost annotated method; null if that method took no lock. */
+  public @Nullable LockedCall ofInnermostMethod() {
+    LockedCall call = innermost.get();
+    return call == null || call.equals(aroundUnlocked.get()) ? null : call;
   }
 
   public @Nullable Object run(LockedCall call, Body body) throws Throwable {
@@ -26,6 +38,50 @@ public final class CallStack {
     } finally {
       leaveThread.run();
       innermost.set(outer);
+    }
+  }
+
+  /** Runs an annotated method whose condition is false, or its fallback. */
+  public @Nullable Object runUnlocked(Body body) throws Throwable {
+    LockedCall outer = aroundUnlocked.get();
+    aroundUnlocked.set(innermost.get());
+    try {
+      return body.run();
+    } finally {
+      aroundUnlocked.set(outer);
+    }
+  }
+
+  /** Lets a handle guard this thread's commits. Returns what ends that, from any thread. */
+  Runnable guardThread(LockedCall handle) {
+    Set<LockedCall> present = handles.get();
+    Set<LockedCall> open = present != null ? present : ConcurrentHashMap.newKeySet();
+    handles.set(open);
+    open.add(handle);
+    return () -> open.remove(handle);
+  }
+
+  /** Returns the calls whose locks a commit on this thread needs, innermost method first. */
+  public Set<LockedCall> guardingCommits() {
+    Set<LockedCall> calls = new LinkedHashSet<>();
+    addRunning(current(), calls);
+    for (PublisherWork work = PublisherWork.current(); work != null; work = work.outer) {
+      // Also after a cancel, which does not stop the code on this thread.
+      calls.add(work.call);
+      addRunning(work.call.parent, calls);
+    }
+    Set<LockedCall> open = handles.get();
+    if (open != null) {
+      calls.addAll(open);
+    }
+    return calls;
+  }
+
+  private static void addRunning(@Nullable LockedCall innermost, Set<LockedCall> calls) {
+    for (LockedCall call = innermost; call != null; call = call.parent) {
+      if (call.isRunning()) {
+        calls.add(call);
+      }
     }
   }
 }

@@ -1,6 +1,7 @@
 package dev.distlock.internal.call;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.distlock.DistributedLockException;
 import dev.distlock.LockInterruptedException;
@@ -10,8 +11,11 @@ import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.engine.Refusal;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
@@ -31,12 +35,16 @@ public final class LockedCall implements ReentrantHold.User {
   public final @Nullable LockedCall parent;
   public final @Nullable TransactionHolds transaction;
   public final LockObserver.Watch watch;
-  public final LossPolicy losses;
+  public final LossPolicy losses = new LossPolicy();
 
   private final LockEngine engine;
   private final LockRequest wanted;
   private final boolean isHandle;
   private final List<Runnable> readChecks = new ArrayList<>(0);
+  private final Lender lender = new Lender();
+
+  /** Completes when this call, and every call that it lent a key to, has let go. */
+  private final CompletableFuture<?> finished = new CompletableFuture<>();
 
   // Written under this monitor.
   private volatile List<ReentrantHold> held = List.of();
@@ -65,7 +73,6 @@ public final class LockedCall implements ReentrantHold.User {
     this.transaction = transaction;
     this.watch = watch;
     isHandle = method == null;
-    losses = new LossPolicy(method);
   }
 
   /**
@@ -91,9 +98,26 @@ public final class LockedCall implements ReentrantHold.User {
     }
   }
 
-  /** Throws if the work, which has just ended, may have read what was stale. */
-  public void checkReads() {
-    readChecks.forEach(Runnable::run);
+  /**
+   * Throws if the work, which has just ended, may have read what was stale. If the work failed,
+   * that failure stands, and suppresses this one.
+   */
+  public void checkReads(@Nullable Throwable failure) {
+    RuntimeException first = null;
+    for (Runnable check : readChecks) {
+      try {
+        check.run();
+      } catch (RuntimeException stale) {
+        if (failure != null) {
+          failure.addSuppressed(stale);
+        } else if (first == null) {
+          first = stale;
+        }
+      }
+    }
+    if (first != null) {
+      throw first;
+    }
   }
 
   private void awaitKeys() {
@@ -106,7 +130,9 @@ public final class LockedCall implements ReentrantHold.User {
       Thread.currentThread().interrupt();
       throw new LockInterruptedException(keys.get(0));
     } catch (ExecutionException e) {
-      throw e.getCause() instanceof Refusal refusal ? refusal : new IllegalStateException(e);
+      throw e.getCause() instanceof RuntimeException refusal
+          ? refusal
+          : new IllegalStateException(e);
     }
   }
 
@@ -114,13 +140,54 @@ public final class LockedCall implements ReentrantHold.User {
    * Re-enters the keys that the calling code has, and asks the engine for the others. The future
    * fails with a {@link Refusal}, on one of the engine's threads.
    */
-  public synchronized CompletableFuture<?> acquire() {
+  public CompletableFuture<?> acquire() {
+    if (isHandle || (parent == null && transaction == null)) {
+      return ask(wanted.waitNanos());
+    }
+    long waitUntil = System.nanoTime() + wanted.waitNanos();
+    CompletableFuture<?> borrowed = Hold.DONE;
+    for (String key : keys) {
+      borrowed = borrowed.thenCompose(previous -> borrow(key, waitUntil - System.nanoTime()));
+    }
+    return borrowed.thenCompose(all -> ask(Math.max(0, waitUntil - System.nanoTime())));
+  }
+
+  /**
+   * Waits for the calls beside this one. That comes before the engine is asked: a key that one of
+   * them wins stays with the transaction, and the engine would never hand it on.
+   */
+  private CompletableFuture<?> borrow(String key, long waitNanos) {
+    CompletableFuture<?> lent = loanOf(key);
+    if (lent.isDone()) {
+      return lent;
+    }
+    CompletableFuture<Boolean> inTime = lent.thenApply(free -> true);
+    return (waitNanos > 0
+            ? inTime.completeOnTimeout(false, waitNanos, NANOSECONDS)
+            : CompletableFuture.completedFuture(false))
+        .thenCompose(free -> free ? Hold.DONE : CompletableFuture.failedFuture(Refusal.busy(key)));
+  }
+
+  private CompletableFuture<?> loanOf(String key) {
+    // A lent key is one permit, however many calls would like to share it.
+    boolean together = isShared() && wanted.spec().permits() == Integer.MAX_VALUE;
+    CompletableFuture<?> lent = null;
+    for (LockedCall outer = parent; outer != null && lent == null; outer = outer.parent) {
+      if (outer.isRunning() && outer.find(key) != null) {
+        lent = outer.lender.lend(key, together, finished);
+      }
+    }
+    if (lent == null && transaction != null) {
+      lent = transaction.lender.lend(key, together, finished);
+    }
+    return lent == null ? Hold.DONE : lent;
+  }
+
+  private synchronized CompletableFuture<?> ask(long waitNanos) {
     if (!released) {
       List<String> missing = parent == null && transaction == null ? keys : reenter();
       request =
-          missing.isEmpty()
-              ? NOTHING_TO_ASK
-              : engine.acquire(missing, wanted.spec(), wanted.waitNanos());
+          missing.isEmpty() ? NOTHING_TO_ASK : engine.acquire(missing, wanted.spec(), waitNanos);
     }
     return request;
   }
@@ -206,8 +273,18 @@ public final class LockedCall implements ReentrantHold.User {
     return !released;
   }
 
+  public void bodyEnded(@Nullable Throwable failure) {
+    losses.bodyEnded(isExcusable(), failure);
+  }
+
+  /** Returns whether the commits so far would excuse a loss that comes to light from now on. */
+  private boolean isExcusable() {
+    return losses.hasCommitted() && isHeld();
+  }
+
   /** Lets go of everything, once. The future completes after the release, and never fails. */
   public CompletableFuture<?> release() {
+    boolean excusable = isExcusable();
     synchronized (this) {
       if (released) {
         return Hold.DONE;
@@ -216,6 +293,7 @@ public final class LockedCall implements ReentrantHold.User {
     }
     // From here on nothing changes the request, the pins or what is held.
     losses.disarm();
+    losses.workEnded(excusable);
     if (!started && !request.cancel(false)) {
       request.thenAccept(holds -> holds.forEach(Hold::abandon));
     }
@@ -226,7 +304,9 @@ public final class LockedCall implements ReentrantHold.User {
   }
 
   private CompletableFuture<?> leave() {
-    return ReentrantHold.forAll(held, key -> key.leave(this));
+    CompletableFuture<?> left = ReentrantHold.forAll(held, key -> key.leave(this));
+    lender.close().thenRun(() -> finished.complete(null));
+    return left;
   }
 
   /**
@@ -236,8 +316,12 @@ public final class LockedCall implements ReentrantHold.User {
    */
   public @Nullable Throwable verdict(@Nullable Throwable failure) {
     LockLostException lost = ReentrantHold.firstLoss(held(), "", failure == null, failure);
-    if (lost != null && transaction != null) {
-      transaction.noteLosses(held());
+    if (transaction != null) {
+      transaction.callEnded(held(), failure);
+    }
+    Throwable thrown = losses.bodyFailure();
+    if (failure instanceof LockLostException refusedCommit && thrown != null) {
+      keepReachable(thrown, refusedCommit);
     }
     watch.holdEnded(lost != null, failure);
     return lost == null || !losses.failsCall(failure) ? failure : lost;
@@ -258,12 +342,34 @@ public final class LockedCall implements ReentrantHold.User {
 
   /** Returns what work fails with when {@link #losses} stops it. */
   public LockLostException cutShort() {
-    return requireNonNull(ReentrantHold.firstLoss(held(), "", false, null));
+    return requireNonNull(
+        ReentrantHold.firstLoss(held(), "", losses.bodyReturned(), losses.bodyFailure()));
   }
 
-  /** A transaction that began inside this call has rolled back. */
-  public void rolledBack(Object inner) {
-    losses.rolledBack(inner, !isHeld());
+  /** Spring drops what a body threw if the commit that follows is refused. */
+  private static void keepReachable(Throwable thrown, LockLostException lost) {
+    if (!thrown.equals(lost)
+        && !thrown.equals(lost.getCause())
+        && !List.of(lost.getSuppressed()).contains(thrown)) {
+      lost.addSuppressed(thrown);
+    }
+  }
+
+  /** Holds off the stop of each call for a commit, and asks the store about their keys. */
+  public static CompletableFuture<?> confirm(Collection<LockedCall> calls, Object transaction) {
+    calls.forEach(call -> call.losses.commitBegan(transaction));
+    Set<ReentrantHold> keys = new LinkedHashSet<>();
+    calls.forEach(call -> keys.addAll(call.held()));
+    return ReentrantHold.confirm(keys);
+  }
+
+  /** Throws if a key is lost, which makes Spring roll back instead of committing. */
+  public void refuseCommitIfLost() {
+    LockLostException lost =
+        ReentrantHold.commitRefusal(held(), losses.bodyReturned(), losses.bodyFailure());
+    if (lost != null) {
+      throw lost;
+    }
   }
 
   public boolean hasStarted() {
@@ -274,7 +380,7 @@ public final class LockedCall implements ReentrantHold.User {
     return started && !released;
   }
 
-  public List<ReentrantHold> held() {
+  private List<ReentrantHold> held() {
     return held;
   }
 

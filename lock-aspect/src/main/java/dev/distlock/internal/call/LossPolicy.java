@@ -6,12 +6,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the loss of its lock does to one call: it stops the work, though never during a commit, and
- * fails the call, though not one whose transaction has committed.
+ * What the loss of its lock does to one call. It stops the work, though never during a commit. It
+ * fails the call, unless a transaction has committed and the lock was held when the body ended.
  */
 public final class LossPolicy {
-
-  private final @Nullable String method;
 
   // Guarded by this.
   private @Nullable Runnable stop;
@@ -19,11 +17,13 @@ public final class LossPolicy {
   private boolean lost;
   private boolean stopped;
   private boolean committed;
+  private boolean bodyEnded;
+  private @Nullable Throwable bodyFailure;
+
+  /** The method's own transaction is the one that commits after its body. */
   private boolean ownCommitted;
 
-  LossPolicy(@Nullable String method) {
-    this.method = method;
-  }
+  LossPolicy() {}
 
   /** Sets how to stop the work. That runs under this monitor, and must not block. */
   public synchronized void arm(Runnable stop) {
@@ -54,9 +54,31 @@ public final class LossPolicy {
     }
   }
 
-  /** Returns whether the transaction is that of the locked method, and so ends with its body. */
-  public boolean isOwn(@Nullable String transactionName) {
-    return method != null && method.equals(transactionName);
+  /** Advice inside the lock may run the body more than once. */
+  public synchronized void bodyBegan() {
+    bodyEnded = false;
+    bodyFailure = null;
+    ownCommitted = false;
+    stopIfDue();
+  }
+
+  synchronized void bodyEnded(boolean excusable, @Nullable Throwable failure) {
+    workEnded(excusable);
+    bodyEnded = true;
+    bodyFailure = failure;
+  }
+
+  /** For a future or a handle, the body's end is not seen, and the release stands in for it. */
+  synchronized void workEnded(boolean excusable) {
+    committed &= excusable || bodyEnded;
+  }
+
+  synchronized boolean bodyReturned() {
+    return bodyEnded && bodyFailure == null;
+  }
+
+  synchronized @Nullable Throwable bodyFailure() {
+    return bodyFailure;
   }
 
   public synchronized void commitBegan(Object transaction) {
@@ -69,18 +91,12 @@ public final class LossPolicy {
    *
    * @param wrote whether it committed and was not read-only
    */
-  public synchronized void commitEnded(Object transaction, @Nullable String name, boolean wrote) {
+  public synchronized void commitEnded(Object transaction, boolean wrote) {
     if (!commits.isEmpty() && commits.remove(transaction)) {
       committed |= wrote;
-      ownCommitted |= wrote && isOwn(name);
+      ownCommitted |= wrote && bodyEnded;
       stopIfDue();
     }
-  }
-
-  /** Work that was rolled back after the loss is not saved by an earlier commit. */
-  synchronized void rolledBack(Object transaction, boolean afterLoss) {
-    committed &= ownCommitted || !afterLoss;
-    commitEnded(transaction, null, false);
   }
 
   public synchronized boolean hasCommitted() {

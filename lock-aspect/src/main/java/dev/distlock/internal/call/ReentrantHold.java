@@ -1,7 +1,5 @@
 package dev.distlock.internal.call;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.distlock.LockLostException;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Loss;
@@ -9,7 +7,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * A hold and all who rely on it: the call that took it, calls that re-entered, and transactions.
  * The last to leave releases it.
  */
-public final class ReentrantHold {
+final class ReentrantHold {
 
   /** One who relies on a key. */
   interface User {
@@ -76,8 +73,8 @@ public final class ReentrantHold {
         : CompletableFuture.allOf(keys.stream().map(action).toArray(CompletableFuture<?>[]::new));
   }
 
-  /** Asks the store about each key. {@link #refuseCommitIfLost} then has the answer. */
-  public static CompletableFuture<?> confirm(Collection<ReentrantHold> keys) {
+  /** Asks the store about each key. {@link #commitRefusal} then has the answer. */
+  static CompletableFuture<?> confirm(Collection<ReentrantHold> keys) {
     return forAll(keys, key -> key.hold.confirm());
   }
 
@@ -96,14 +93,11 @@ public final class ReentrantHold {
     return null;
   }
 
-  /** Throws if one of the keys is lost, which makes Spring roll back instead of committing. */
-  public static void refuseCommitIfLost(
-      Collection<ReentrantHold> keys, BooleanSupplier bodyFinished) {
-    for (ReentrantHold key : keys) {
-      if (!key.hold.isHeld() && key.hold.loss() != null) {
-        throw requireNonNull(
-            firstLoss(keys, ". The transaction is rolled back", bodyFinished.getAsBoolean(), null));
-      }
-    }
+  /** Returns what a commit must fail with if one of the keys is lost. */
+  static @Nullable LockLostException commitRefusal(
+      Collection<ReentrantHold> keys, boolean bodyFinished, @Nullable Throwable cause) {
+    // Records a deadline that has just passed.
+    keys.forEach(key -> key.hold.isHeld());
+    return firstLoss(keys, ". The transaction is rolled back", bodyFinished, cause);
   }
 }

@@ -1,5 +1,6 @@
 package dev.distlock.internal.call;
 
+import dev.distlock.LockLostException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -12,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 /** The keys that were taken inside one transaction, which keeps them until it ends. */
 public final class TransactionHolds implements ReentrantHold.User {
 
+  final Lender lender;
+
   private final @Nullable TransactionHolds completing;
 
   // Guarded by this.
@@ -19,6 +22,7 @@ public final class TransactionHolds implements ReentrantHold.User {
   private final Map<String, ReentrantHold> latest = new HashMap<>();
   private List<ReentrantHold> unconfirmed = new ArrayList<>();
   private boolean retaining = true;
+  private volatile @Nullable Throwable lastFailure;
 
   /**
    * Creates an empty set.
@@ -27,6 +31,7 @@ public final class TransactionHolds implements ReentrantHold.User {
    */
   public TransactionHolds(@Nullable TransactionHolds completing) {
     this.completing = completing;
+    lender = completing == null ? new Lender() : completing.lender;
   }
 
   synchronized void retain(List<ReentrantHold> keys) {
@@ -40,8 +45,9 @@ public final class TransactionHolds implements ReentrantHold.User {
   }
 
   /** Refuses the commit for keys that were lost under its work, even if they were not retained. */
-  synchronized void noteLosses(List<ReentrantHold> keys) {
+  synchronized void callEnded(List<ReentrantHold> keys, @Nullable Throwable failure) {
     keys.stream().filter(key -> key.hold.loss() != null).forEach(all::add);
+    lastFailure = failure;
   }
 
   synchronized @Nullable ReentrantHold find(String key) {
@@ -60,7 +66,11 @@ public final class TransactionHolds implements ReentrantHold.User {
   }
 
   public void refuseCommitIfLost() {
-    ReentrantHold.refuseCommitIfLost(keys(), () -> true);
+    Throwable thrown = lastFailure;
+    LockLostException lost = ReentrantHold.commitRefusal(keys(), thrown == null, thrown);
+    if (lost != null) {
+      throw lost;
+    }
   }
 
   public synchronized void stopRetaining() {

@@ -1,6 +1,7 @@
 package dev.distlock.internal.reactive;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.distlock.LockHandle;
 import dev.distlock.internal.call.CallFactory;
@@ -9,6 +10,8 @@ import dev.distlock.internal.call.CallStack;
 import dev.distlock.internal.call.Invocation;
 import dev.distlock.internal.call.LockObserver;
 import dev.distlock.internal.call.LockedCall;
+import dev.distlock.internal.call.PublisherWork;
+import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Refusal;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -18,6 +21,7 @@ import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Operators;
 import reactor.core.publisher.Sinks;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
@@ -28,12 +32,20 @@ public final class LockedPublisher {
   /** Lets a publisher that has just committed deliver its result, before a loss cancels it. */
   private static final Duration GRACE_AFTER_COMMIT = Duration.ofMillis(250);
 
+  /** How long the last signal waits for work that has not left its thread. The keys wait on. */
+  private static final long STRAGGLER_MILLIS = 250;
+
+  static {
+    SchedulerHooks.install();
+  }
+
   private final CallFactory calls;
   private final Invocation invocation;
   private final CallStack.Body body;
   private final ReactorBridge bridge;
   private final @Nullable ReactiveTransaction transaction;
   private final LockedCall call;
+  private final PublisherWork onThreads;
   private final AtomicBoolean judged = new AtomicBoolean();
 
   /** Returns a publisher that locks, and only then runs the body, at each subscription. */
@@ -44,15 +56,30 @@ public final class LockedPublisher {
             context ->
                 invocation.applies()
                     ? new LockedPublisher(calls, invocation, body, context).publisher()
-                    : assemble(body));
+                    : assemble(() -> calls.stack().runUnlocked(body))
+                        .contextWrite(LockedPublisher::withoutLock));
     return mono ? locked.singleOrEmpty() : locked;
   }
 
-  /** Covers a publisher returned as {@code Object} or {@code T}, whose work is still to come. */
-  public static Object ifPublisher(CallFactory calls, Invocation invocation, Object result) {
-    boolean mono = result instanceof Mono && invocation.canReturn(Mono.class);
-    boolean flux = result instanceof Flux && invocation.canReturn(Flux.class);
-    return mono || flux ? of(calls, invocation, mono, () -> result) : result;
+  /** The lock in the context is an outer method's, and must not pass for this one's. */
+  private static Context withoutLock(Context context) {
+    return context.delete(LockHandle.class);
+  }
+
+  /** Returns what a locked method made, telling its call when and how that ends. */
+  public static Object watched(Object publisher) {
+    Flux<Object> watched =
+        Flux.deferContextual(
+            context -> {
+              Flux<Object> body = Flux.from((Publisher<?>) publisher);
+              if (!context.hasKey(LockHandle.class)) {
+                return body;
+              }
+              LockedCall call = context.get(PublisherWork.class).call;
+              call.losses.bodyBegan();
+              return body.doOnError(call::bodyEnded).doOnComplete(() -> call.bodyEnded(null));
+            });
+    return publisher instanceof Mono ? watched.singleOrEmpty() : watched;
   }
 
   private LockedPublisher(
@@ -71,6 +98,7 @@ public final class LockedPublisher {
             context.getOrDefault(calls, calls.stack().current()),
             transaction != null ? transaction.keys : calls.threadTransaction(),
             context.getOrDefault(LockObserver.CONTEXT_KEY, null));
+    onThreads = new PublisherWork(call, context.getOrDefault(PublisherWork.class, null));
   }
 
   private Flux<Object> publisher() {
@@ -78,10 +106,21 @@ public final class LockedPublisher {
     return bridge
         .await(call::acquire)
         .thenMany(Flux.defer(this::work))
-        .onErrorResume(failure -> bridge.await(call::release).thenMany(Flux.error(failure)))
-        .concatWith(bridge.await(call::release).thenMany(Flux.defer(this::completed)))
+        .onErrorResume(failure -> bridge.await(this::release).thenMany(Flux.error(failure)))
+        .concatWith(bridge.await(this::release).thenMany(Flux.defer(this::completed)))
         .onErrorResume(this::failed)
-        .doFinally(signal -> cancelledUnlessJudged());
+        .doFinally(signal -> cancelledUnlessJudged())
+        .transform(Operators.lift((source, subscriber) -> new WorkBoundary(subscriber, onThreads)));
+  }
+
+  /** A timeout inside the method must reach the subscriber, though the work that it cut runs on. */
+  private CompletableFuture<?> release() {
+    CompletableFuture<?> released = call.release();
+    return onThreads
+        .idle()
+        .thenApply(idle -> true)
+        .completeOnTimeout(false, STRAGGLER_MILLIS, MILLISECONDS)
+        .thenCompose(idle -> CompletableFuture.allOf(idle ? released : Hold.DONE));
   }
 
   private Flux<Object> completed() {
@@ -91,14 +130,15 @@ public final class LockedPublisher {
 
   private Flux<Object> failed(Throwable failure) {
     if (!judgeOnce()) {
-      return Flux.error(failure);
+      return Flux.error(failure instanceof Refusal refusal ? refusal.toException() : failure);
     }
     if (call.hasStarted()) {
       return Flux.error(requireNonNull(call.verdict(failure)));
     }
     call.endedEarly(failure);
     return failure instanceof Refusal refusal
-        ? assemble(() -> invocation.refused(refusal))
+        ? assemble(() -> calls.stack().runUnlocked(() -> invocation.refused(refusal)))
+            .contextWrite(LockedPublisher::withoutLock)
         : Flux.error(failure);
   }
 
@@ -120,22 +160,24 @@ public final class LockedPublisher {
     return invocation.declaration().interruptOnLoss() ? stoppedByLoss(work) : work;
   }
 
-  /** A cancel cannot stop code that is running on this thread, so the release waits for it. */
   private void subscribeToBody(Subscriber<? super Object> subscriber) {
-    CompletableFuture<Boolean> returned = new CompletableFuture<>();
     try {
-      (call.pin(returned) ? assemble(() -> calls.stack().run(call, body)) : Flux.never())
-          .subscribe(subscriber);
+      if (!onThreads.tryRun(
+          () -> assemble(() -> calls.stack().run(call, body)).subscribe(subscriber))) {
+        Flux.never().subscribe(subscriber);
+      }
     } catch (Error fatal) {
       // Reactor throws these past its subscribers, which would leave the lock held for good.
       subscriber.onError(fatal);
-    } finally {
-      returned.complete(true);
     }
   }
 
   private Context withCall(Context outer) {
-    Context inner = outer.put(calls, call).put(LockHandle.class, CallHandle.viewOf(call));
+    Context inner =
+        outer
+            .put(calls, call)
+            .put(PublisherWork.class, onThreads)
+            .put(LockHandle.class, CallHandle.viewOf(call));
     return ReactiveCommitGuard.watching(
         inner.putNonNull(LockObserver.CONTEXT_KEY, call.watch.contextValue()), call, bridge);
   }

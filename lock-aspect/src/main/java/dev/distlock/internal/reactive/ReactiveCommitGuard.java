@@ -4,10 +4,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.distlock.LockLostException;
 import dev.distlock.internal.call.LockedCall;
-import dev.distlock.internal.call.ReentrantHold;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.reactive.TransactionContext;
 import org.springframework.transaction.reactive.TransactionSynchronization;
 import reactor.core.publisher.Mono;
@@ -22,7 +21,6 @@ final class ReactiveCommitGuard implements TransactionSynchronization {
   private final LockedCall call;
   private final ReactorBridge bridge;
   private final TransactionContext transaction;
-  private final @Nullable String name;
   private final boolean readOnly;
   private final CompletableFuture<Boolean> completed = new CompletableFuture<>();
 
@@ -48,7 +46,6 @@ final class ReactiveCommitGuard implements TransactionSynchronization {
     this.call = call;
     this.bridge = bridge;
     this.transaction = transaction;
-    this.name = transaction.getCurrentTransactionName();
     this.readOnly = transaction.isCurrentTransactionReadOnly();
   }
 
@@ -58,12 +55,7 @@ final class ReactiveCommitGuard implements TransactionSynchronization {
     if (ReactiveTransaction.surrounds(transaction, call)) {
       return Mono.empty();
     }
-    return bridge
-        .await(this::confirm)
-        .then(
-            Mono.fromRunnable(
-                () ->
-                    ReentrantHold.refuseCommitIfLost(call.held(), () -> call.losses.isOwn(name))));
+    return bridge.await(this::confirm).then(Mono.fromRunnable(call::refuseCommitIfLost));
   }
 
   private CompletableFuture<?> confirm() {
@@ -76,19 +68,14 @@ final class ReactiveCommitGuard implements TransactionSynchronization {
           null);
     }
     completed.completeOnTimeout(false, LONGEST_COMMIT_SECONDS, SECONDS);
-    call.losses.commitBegan(this);
-    return ReentrantHold.confirm(call.held());
+    return LockedCall.confirm(List.of(call), this);
   }
 
   @Override
   public Mono<Void> afterCompletion(int status) {
     return Mono.fromRunnable(
         () -> {
-          if (status == STATUS_ROLLED_BACK) {
-            call.rolledBack(this);
-          } else {
-            call.losses.commitEnded(this, name, status == STATUS_COMMITTED && !readOnly);
-          }
+          call.losses.commitEnded(this, status == STATUS_COMMITTED && !readOnly);
           completed.complete(true);
         });
   }

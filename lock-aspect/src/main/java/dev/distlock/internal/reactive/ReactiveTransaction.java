@@ -5,12 +5,16 @@ import dev.distlock.internal.call.LockedCall;
 import dev.distlock.internal.call.TransactionHolds;
 import java.lang.ref.Cleaner;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
 import org.springframework.transaction.reactive.TransactionContext;
 import org.springframework.transaction.reactive.TransactionSynchronization;
+import org.springframework.transaction.support.ResourceHolderSupport;
+import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
 
@@ -22,14 +26,22 @@ final class ReactiveTransaction {
   /** A transaction that is cancelled as it begins never resumes the one it suspended. */
   private static final Duration LONGEST_RESUMPTION = Duration.ofSeconds(5);
 
+  private static final Duration END_CHECK_GAP = Duration.ofMillis(50);
+
   final TransactionHolds keys = new TransactionHolds(null);
 
   private final CallFactory owner;
   private final ReactorBridge bridge;
+  private final List<ResourceHolderSupport> connections;
   private volatile CompletableFuture<Boolean> resumption = CompletableFuture.completedFuture(true);
   private volatile boolean watched;
 
-  private ReactiveTransaction(CallFactory owner, ReactorBridge bridge) {
+  private ReactiveTransaction(CallFactory owner, ReactorBridge bridge, TransactionContext context) {
+    connections =
+        context.getResources().values().stream()
+            .filter(ResourceHolderSupport.class::isInstance)
+            .map(ResourceHolderSupport.class::cast)
+            .toList();
     this.owner = owner;
     this.bridge = bridge;
   }
@@ -49,7 +61,8 @@ final class ReactiveTransaction {
           return release.transaction;
         }
       }
-      var transaction = new ReactiveTransaction(owner, bridge);
+      var transaction =
+          new ReactiveTransaction(owner, bridge, context.get(TransactionContext.class));
       open.add(new Confirm(transaction));
       open.add(new Release(transaction));
       return transaction;
@@ -82,15 +95,36 @@ final class ReactiveTransaction {
   }
 
   /**
-   * Spring tells a transaction nothing if it is cancelled while suspended. Its keys are then freed
-   * once it is garbage, which is the only proof that it will not commit.
+   * Spring tells a transaction nothing if it is cancelled while suspended, but it does let go of
+   * the connection. Where even that fails, being garbage is the proof that it will not commit.
    */
   private void suspended() {
     resumption = new CompletableFuture<>();
     if (!watched) {
       watched = true;
-      Abandoned.CLEANER.register(this, keys::release);
+      releaseWhenAbandoned(this, connections, keys);
     }
+  }
+
+  /** Static, so that nothing here keeps the transaction reachable. */
+  private static void releaseWhenAbandoned(
+      Object transaction, List<ResourceHolderSupport> connections, TransactionHolds keys) {
+    // Spring clears this flag with the connection's holder, but R2DBC's manager does not set it.
+    connections.forEach(connection -> connection.setSynchronizedWithTransaction(true));
+    Disposable checks =
+        Flux.interval(END_CHECK_GAP)
+            .any(
+                tick ->
+                    !connections.isEmpty()
+                        && connections.stream()
+                            .noneMatch(ResourceHolderSupport::isSynchronizedWithTransaction))
+            .subscribe(ended -> keys.release());
+    Abandoned.CLEANER.register(
+        transaction,
+        () -> {
+          checks.dispose();
+          keys.release();
+        });
   }
 
   /** Starts its thread only in an application that needs it. */

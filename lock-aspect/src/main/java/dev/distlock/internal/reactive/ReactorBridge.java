@@ -2,6 +2,7 @@ package dev.distlock.internal.reactive;
 
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import reactor.core.publisher.Mono;
@@ -20,7 +21,9 @@ record ReactorBridge(Executor callbacks) {
           // The failure travels as a value, which Reactor discards quietly after a cancel.
           CompletableFuture<Optional<Throwable>> outcome =
               started.handleAsync(
-                  (value, failure) -> Optional.ofNullable(failure),
+                  (value, failure) ->
+                      Optional.ofNullable(
+                          failure instanceof CompletionException ? failure.getCause() : failure),
                   started.isDone() ? Runnable::run : callbacks);
           return Mono.fromFuture(outcome, true)
               .flatMap(failure -> failure.map(Mono::<Void>error).orElseGet(Mono::empty));

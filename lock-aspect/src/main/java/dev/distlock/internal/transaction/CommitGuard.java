@@ -2,25 +2,20 @@ package dev.distlock.internal.transaction;
 
 import dev.distlock.internal.call.CallStack;
 import dev.distlock.internal.call.LockedCall;
-import dev.distlock.internal.call.ReentrantHold;
 import dev.distlock.internal.call.TransactionHolds;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.transaction.ConfigurableTransactionManager;
-import org.springframework.transaction.NoTransactionException;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
-import org.springframework.transaction.interceptor.TransactionAspectSupport;
 
 /**
- * Guards the commits made inside locked methods: each is confirmed with the store first, and is not
- * interrupted. It adds itself to every blocking transaction manager bean.
+ * Guards the commits made inside locked methods and open handles: each is confirmed with the store
+ * first, and is not interrupted. It adds itself to every blocking transaction manager bean.
  */
 public final class CommitGuard implements BeanPostProcessor, PriorityOrdered {
 
@@ -59,19 +54,9 @@ public final class CommitGuard implements BeanPostProcessor, PriorityOrdered {
     }
 
     private void guardRunningCalls(TransactionExecution transaction) {
-      List<LockedCall> calls = runningCalls();
-      if (calls.isEmpty()) {
-        return;
-      }
-      Set<ReentrantHold> keys = new LinkedHashSet<>();
-      for (LockedCall call : calls) {
-        call.losses.commitBegan(transaction);
-        keys.addAll(call.held());
-      }
-      ReentrantHold.confirm(keys).join();
-      ReentrantHold.refuseCommitIfLost(
-          keys,
-          () -> calls.get(0).losses.isOwn(transaction.getTransactionName()) && !threw(transaction));
+      Set<LockedCall> calls = stack.guardingCommits();
+      LockedCall.confirm(calls, transaction).join();
+      calls.forEach(LockedCall::refuseCommitIfLost);
     }
 
     /** Covers what came after the transaction's own check: other before-commit callbacks. */
@@ -83,37 +68,18 @@ public final class CommitGuard implements BeanPostProcessor, PriorityOrdered {
       }
     }
 
-    /** Spring also commits after a checked exception. Only then is the status still current. */
-    private static boolean threw(TransactionExecution transaction) {
-      try {
-        return transaction.equals(TransactionAspectSupport.currentTransactionStatus());
-      } catch (NoTransactionException returned) {
-        return false;
-      }
-    }
-
     @Override
     public void afterCommit(TransactionExecution transaction, @Nullable Throwable failure) {
-      boolean wrote = failure == null && !transaction.isReadOnly();
-      for (LockedCall call : runningCalls()) {
-        call.losses.commitEnded(transaction, transaction.getTransactionName(), wrote);
-      }
+      ended(transaction, failure == null && !transaction.isReadOnly());
     }
 
     @Override
     public void afterRollback(TransactionExecution transaction, @Nullable Throwable failure) {
-      runningCalls().forEach(call -> call.rolledBack(transaction));
+      ended(transaction, false);
     }
 
-    /** Innermost first. */
-    private List<LockedCall> runningCalls() {
-      List<LockedCall> calls = new ArrayList<>(0);
-      for (LockedCall call = stack.current(); call != null; call = call.parent) {
-        if (call.isRunning()) {
-          calls.add(call);
-        }
-      }
-      return calls;
+    private void ended(TransactionExecution transaction, boolean wrote) {
+      stack.guardingCommits().forEach(call -> call.losses.commitEnded(transaction, wrote));
     }
   }
 }

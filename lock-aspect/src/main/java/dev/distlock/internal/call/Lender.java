@@ -1,0 +1,56 @@
+package dev.distlock.internal.call;
+
+import static java.util.concurrent.CompletableFuture.allOf;
+
+import dev.distlock.internal.engine.Hold;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lends each key of a call or a transaction to one of the calls inside it at a time, in arrival
+ * order. Futures and publishers would otherwise re-enter side by side.
+ */
+final class Lender {
+
+  /** When the borrowers of a key so far will have finished: all, and those that run alone. */
+  private record Loans(CompletableFuture<?> all, CompletableFuture<?> sole) {
+    static final Loans NONE = new Loans(Hold.DONE, Hold.DONE);
+  }
+
+  // Guarded by this.
+  private final Map<String, Loans> loans = new HashMap<>();
+  private boolean closed;
+
+  /**
+   * Returns a future that completes when the borrower may have the key; null once closed.
+   *
+   * @param together whether the borrower may run beside others that say the same
+   * @param finished completes when the borrower has finished, or has stopped waiting
+   */
+  synchronized @Nullable CompletableFuture<?> lend(
+      String key, boolean together, CompletableFuture<?> finished) {
+    if (closed) {
+      return null;
+    }
+    Loans before = loans.getOrDefault(key, Loans.NONE);
+    CompletableFuture<?> all = allOf(before.all, finished);
+    Loans after = new Loans(all, together ? before.sole : all);
+    loans.put(key, after);
+    all.thenRun(() -> forget(key, after));
+    return together ? before.sole : before.all;
+  }
+
+  private synchronized void forget(String key, Loans ended) {
+    loans.remove(key, ended);
+  }
+
+  /** Lends no more. The future completes when every borrower has finished. */
+  synchronized CompletableFuture<?> close() {
+    closed = true;
+    return loans.isEmpty()
+        ? Hold.DONE
+        : allOf(loans.values().stream().map(Loans::all).toArray(CompletableFuture<?>[]::new));
+  }
+}
