@@ -4,6 +4,7 @@ import dev.distlock.internal.declaration.ClassCode.Body;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.lang.reflect.Field;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -16,6 +17,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.asm.ClassReader;
 import org.springframework.asm.Type;
+import org.springframework.util.ReflectionUtils;
 
 /** The bytecode of a bean's class, of its supertypes, and of the classes nested in those. */
 final class BeanCode {
@@ -85,6 +87,25 @@ final class BeanCode {
   /** Returns whether the class shares its top-level class with the bean's or with a supertype. */
   boolean includes(String className) {
     return topLevelClasses.contains(topLevel(className));
+  }
+
+  /** Returns the fields that are only ever given {@code this}, and that nothing injects. */
+  List<String> fieldsHoldingThis() {
+    Map<String, Origin> stored = new HashMap<>();
+    for (ClassCode code : lineage(beanClass)) {
+      for (Body body : code.bodies.values()) {
+        body.flow
+            .summary()
+            .fields()
+            .forEach((name, value) -> stored.merge(name, value, Origin::either));
+      }
+    }
+    stored.values().removeIf(value -> !(value instanceof Origin.Argument own && own.index() == 0));
+    return stored.keySet().stream()
+        .map(name -> ReflectionUtils.findField(type, name))
+        .filter(field -> field != null && field.getAnnotations().length == 0)
+        .map(Field::getName)
+        .toList();
   }
 
   /** Returns the body that runs when the method is called on exactly that class, or null. */

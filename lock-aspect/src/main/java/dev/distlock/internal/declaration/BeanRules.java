@@ -10,6 +10,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.springframework.aop.scope.ScopedProxyUtils;
+import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.util.ReflectionUtils;
@@ -49,8 +50,10 @@ final class BeanRules {
             bean,
             new DeclarationMistake(
                 "Spring calls init and destroy methods on the bean itself, past its proxy",
-                "Take the lock inside the method with DistributedLocks, or move the work to an"
-                    + " @EventListener(ApplicationReadyEvent.class) method"));
+                each.declaredOnType()
+                    ? "Move the annotation from the class to its other methods"
+                    : "Take the lock inside the method with DistributedLocks, or move the work to"
+                        + " an @EventListener(ApplicationReadyEvent.class) method"));
       }
       if (each.annotation().key().isEmpty()) {
         checkDefaultKey(bean, each);
@@ -90,7 +93,9 @@ final class BeanRules {
         type,
         method -> names.add(method.getName()),
         method -> ProxyRules.isLifecycleCallback(method, type));
+    // A factory bean's definition names the callbacks of the factory, not of its product.
     if (beanFactory.containsBeanDefinition(bean)
+        && beanFactory.isFactoryBean(bean) == FactoryBean.class.isAssignableFrom(type)
         && beanFactory.getMergedBeanDefinition(bean) instanceof RootBeanDefinition merged) {
       RootBeanDefinition definition = merged.cloneBeanDefinition();
       definition.setTargetType(type);

@@ -244,7 +244,7 @@ final class MethodFlow extends MethodVisitor {
               if (opcode == PUTFIELD
                   && stack.pop(1) instanceof Origin.Argument object
                   && object.index() == 0) {
-                fields.put(name, value);
+                fields.merge(name, value, Origin::either);
               }
             }
           }
@@ -354,9 +354,8 @@ final class MethodFlow extends MethodVisitor {
       Assert.state(operands.size() == frame.stack().size(), "Two paths disagree on the stack");
       changed = frame.locals().entrySet().retainAll(locals.entrySet());
       for (int i = 0; i < operands.size(); i++) {
-        if (!frame.stack().get(i).equals(operands.get(i))) {
-          changed |= !frame.stack().set(i, Origin.UNKNOWN).equals(Origin.UNKNOWN);
-        }
+        Origin merged = Origin.either(frame.stack().get(i), operands.get(i));
+        changed |= !merged.equals(frame.stack().set(i, merged));
       }
     }
     settled &= !(changed && passed.contains(target));

@@ -5,6 +5,11 @@ sealed interface Origin {
 
   Origin UNKNOWN = new Unknown();
 
+  /** Returns what is known of a value that may be either. */
+  static Origin either(Origin one, Origin other) {
+    return one.equals(other) ? one : UNKNOWN;
+  }
+
   /** Computed, or different on two paths. */
   record Unknown() implements Origin {}
 

@@ -55,11 +55,18 @@ final class SelfCallSearch {
     }
   }
 
-  private record Lock(LockedMethod method, Declaration declaration) {
-    List<String> parameters() {
-      return IntStream.range(0, method.method().getParameterCount())
-          .mapToObj(i -> "#p" + i)
-          .toList();
+  /** One for each locked method, so compared by identity. */
+  private static final class Lock {
+    final LockedMethod method;
+    final Declaration declaration;
+    final List<String> parameters = new ArrayList<>();
+
+    Lock(LockedMethod method, Declaration declaration) {
+      this.method = method;
+      this.declaration = declaration;
+      for (int i = 0; i < method.method().getParameterCount(); i++) {
+        parameters.add("#p" + i);
+      }
     }
   }
 
@@ -99,6 +106,7 @@ final class SelfCallSearch {
     if (!code.mentionsAny(locks.keySet())) {
       return List.of();
     }
+    code.fieldsHoldingThis().forEach(name -> bean.fields.put(name, bean));
     List<Body> entries = methodsOf(bean);
     entries.removeIf(body -> !isEntry(body));
     // A protected method that the bean calls is a step of its callers, which may hold the key.
@@ -108,7 +116,7 @@ final class SelfCallSearch {
       if (!entry.is(ACC_PROTECTED) || !reached.contains(entry) || lock != null || isDirect(entry)) {
         List<Value> arguments = new ArrayList<>(List.of(bean));
         if (lock != null) {
-          lock.parameters().forEach(name -> arguments.add(new Path(name)));
+          lock.parameters.forEach(name -> arguments.add(new Path(name)));
         }
         follow(entry, arguments, lock, null);
       }
@@ -155,7 +163,7 @@ final class SelfCallSearch {
   private void follow(
       Body body, List<Value> arguments, @Nullable Lock held, @Nullable StackTraceElement from) {
     // Generated code is reported under its caller's name, so each caller visits it anew.
-    if (!visits.add(Arrays.asList(body, isGenerated(body) ? from : null, arguments, id(held)))) {
+    if (!visits.add(Arrays.asList(body, isGenerated(body) ? from : null, arguments, held))) {
       return;
     }
     reached.add(body);
@@ -180,7 +188,7 @@ final class SelfCallSearch {
       // The lock of a future or a publisher lasts beyond the method's return.
       boolean outlivesLock =
           held != null
-              && held.declaration().resultKind() == ResultKind.VALUE
+              && held.declaration.resultKind() == ResultKind.VALUE
               && summary.escaping().contains(call.created());
       Lock stillHeld = outlivesLock ? null : held;
       StackTraceElement place = place(body, call.line(), from);
@@ -203,7 +211,7 @@ final class SelfCallSearch {
       // An override that calls super is still the one locked call.
       if (needed != null && !(call.exact() && needed == held)) {
         if (place != null && !covers(held, needed, arguments)) {
-          found.add(new SelfCall(needed.method(), place));
+          found.add(new SelfCall(needed.method, place));
         }
         return;
       }
@@ -219,7 +227,7 @@ final class SelfCallSearch {
       Call call, List<Value> arguments, @Nullable Lock held, @Nullable StackTraceElement place) {
     // By type, or a class that creates more of its kind would never be done.
     List<?> given = arguments.stream().map(a -> a instanceof Instance i ? i.type : a).toList();
-    List<?> kind = Arrays.asList(call, given, id(held));
+    List<?> kind = Arrays.asList(call, given, held);
     Instance object = new Instance(call.owner());
     Instance known = instances.putIfAbsent(kind, object);
     if (known != null) {
@@ -237,11 +245,10 @@ final class SelfCallSearch {
 
   private static boolean covers(@Nullable Lock held, Lock needed, List<Value> arguments) {
     List<String> passed =
-        IntStream.rangeClosed(1, needed.method().method().getParameterCount())
+        IntStream.rangeClosed(1, needed.parameters.size())
             .mapToObj(i -> at(arguments, i) instanceof Path path ? path.text() : UNKNOWN.text())
             .toList();
-    return held != null
-        && held.declaration().covers(held.parameters(), needed.declaration(), passed);
+    return held != null && held.declaration.covers(held.parameters, needed.declaration, passed);
   }
 
   private static Value valueOf(Origin origin, List<Value> arguments, Map<Origin, Value> created) {
@@ -254,15 +261,11 @@ final class SelfCallSearch {
         return object.fields.getOrDefault(property.name(), UNKNOWN);
       }
       String path = ((Path) owner).text();
-      return owner == UNKNOWN || StringUtils.countOccurrencesOf(path, ".") == LONGEST_PATH
+      return owner.equals(UNKNOWN) || StringUtils.countOccurrencesOf(path, ".") == LONGEST_PATH
           ? UNKNOWN
           : new Path(path + "." + property.name());
     }
     return origin instanceof Origin.Created ? created.getOrDefault(origin, UNKNOWN) : UNKNOWN;
-  }
-
-  private static @Nullable Object id(@Nullable Lock lock) {
-    return lock == null ? null : lock.declaration();
   }
 
   private static Value at(List<Value> arguments, int index) {

@@ -65,6 +65,21 @@ interface KeptLock {
     }
   }
 
+  class SelfThatIsThisUntilInjected extends Shipping {
+    @Lazy @Autowired SelfThatIsThisUntilInjected byField = this;
+    SelfThatIsThisUntilInjected bySetter = this;
+
+    @Autowired
+    void inject(@Lazy SelfThatIsThisUntilInjected self) {
+      bySetter = self;
+    }
+
+    public void go() {
+      byField.ship(1);
+      bySetter.ship(1);
+    }
+  }
+
   class AnotherInstance extends Shipping {
     @SuppressWarnings("ClassCanBeStatic") // It is given the bean, and must not be taken to use it.
     class Courier {

@@ -59,14 +59,27 @@ interface MissedProxy {
   }
 
   class NestedClassGivenThis extends Shipping {
-    record Worker(Shipping shipping) {
+    record Courier(Shipping shipping) {
       void go() {
         shipping.ship(1);
       }
     }
 
     public Object worker() {
-      return new Worker(this);
+      return new Courier(this);
+    }
+  }
+
+  class ThisKeptInAField extends Shipping {
+    private Shipping self;
+
+    @PostConstruct
+    void init() {
+      self = this;
+    }
+
+    public void go() {
+      self.ship(1);
     }
   }
 

@@ -18,7 +18,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.beans.factory.support.AbstractBeanDefinition;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Lazy;
@@ -152,6 +154,38 @@ class SelfCallTest {
   @Test
   void destroyMethodThatSpringInfersMayNotBeLocked() {
     assertRefused(with(Closing.class), "Pool.close()", "init and destroy methods");
+  }
+
+  static class Pools implements FactoryBean<Closing.Pool> {
+    @Override
+    public Closing.Pool getObject() {
+      return new Closing.Pool();
+    }
+
+    @Override
+    public Class<?> getObjectType() {
+      return Closing.Pool.class;
+    }
+  }
+
+  @Test
+  void productOfAFactoryBeanHasNoDestroyMethod() {
+    assertStarts(
+        with()
+            .withBean(
+                Pools.class,
+                Pools::new,
+                bean -> bean.setDestroyMethodName(AbstractBeanDefinition.INFER_METHOD)));
+  }
+
+  static class InAnInitializer extends Shipping {
+    final Runnable task = () -> ship(1);
+  }
+
+  @Test
+  void fieldInitializerIsNamedAsTheConstructor() {
+    assertRefused(with(InAnInitializer.class), "InAnInitializer.<init>(SelfCallTest.java:");
+    assertStarts(allowing("InAnInitializer.<init>", InAnInitializer.class));
   }
 
   interface Keyed {
