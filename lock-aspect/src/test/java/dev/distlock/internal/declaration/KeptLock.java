@@ -26,7 +26,7 @@ interface KeptLock {
   }
 
   /** A public class gets a bridge to each public method of a package-private one. */
-  class VisibilityBridge extends Shipping {}
+  class VisibilityBridge extends DeclarationCheckTest.OnMethod {}
 
   class BridgeToInheritedMethod extends Shipping implements Booking<Long> {}
 

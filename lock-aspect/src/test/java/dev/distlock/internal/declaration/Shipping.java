@@ -2,8 +2,8 @@ package dev.distlock.internal.declaration;
 
 import dev.distlock.DistributedLock;
 
-/** The base of the beans that call themselves. */
-class Shipping {
+/** The base of the beans that call themselves. It is public, or each would get bridge methods. */
+public class Shipping {
 
   record Order(long id, Order parent) {}
 
