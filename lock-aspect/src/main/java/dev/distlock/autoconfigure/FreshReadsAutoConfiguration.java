@@ -1,0 +1,52 @@
+package dev.distlock.autoconfigure;
+
+import dev.distlock.internal.call.ReadGuard;
+import dev.distlock.internal.transaction.FreshReads;
+import dev.distlock.internal.transaction.HibernateCache;
+import dev.distlock.internal.transaction.MyBatisCache;
+import dev.distlock.internal.transaction.SessionCache;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.transaction.interceptor.TransactionAttributeSource;
+
+/**
+ * Implements {@link dev.distlock.DistributedLock#freshReads} for the libraries that are present.
+ * These beans need none of the application's, so a lock can be taken while its database starts.
+ */
+@AutoConfiguration
+@ConditionalOnClass(name = "org.springframework.jdbc.datasource.ConnectionHolder")
+public final class FreshReadsAutoConfiguration {
+
+  FreshReadsAutoConfiguration() {}
+
+  @Bean
+  ReadGuard distributedLockFreshReads(
+      ObjectProvider<SessionCache> caches,
+      ObjectProvider<TransactionAttributeSource> attributes,
+      ListableBeanFactory beans) {
+    return new FreshReads(caches.stream().toList(), attributes, beans);
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(
+      name = {"org.hibernate.Session", "org.springframework.orm.jpa.EntityManagerHolder"})
+  static class WithHibernate {
+    @Bean
+    SessionCache distributedLockHibernateCache() {
+      return new HibernateCache();
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(name = "org.mybatis.spring.SqlSessionHolder")
+  static class WithMyBatis {
+    @Bean
+    SessionCache distributedLockMyBatisCache() {
+      return new MyBatisCache();
+    }
+  }
+}

@@ -1,0 +1,7 @@
+package dev.distlock.reads;
+
+class MariaDbDriverTest extends SnapshotContract {
+  MariaDbDriverTest() {
+    super("mariadb");
+  }
+}
