@@ -24,6 +24,7 @@ import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseType;
 
 class ManualTest {
 
+  private static final String JAVA_SAMPLE = "(?s)```java\\R(.*?)```";
   private static final Path SAMPLES = Path.of("src/test/java/dev/distlock/manual/Samples.java");
 
   static List<Path> pages() throws IOException {
@@ -37,8 +38,15 @@ class ManualTest {
   @MethodSource("pages")
   void everyJavaSampleIsCodeThatCompiles(Path page) throws IOException {
     String source = Files.readString(SAMPLES).replaceAll("\\s", "");
-    assertThat(find("(?s)```java\\R(.*?)```", page))
+    assertThat(find(JAVA_SAMPLE, page))
         .allMatch(sample -> source.contains(sample.replaceAll("\\s", "")));
+  }
+
+  @Test
+  void firstRecipeIsTheDemosCode() throws IOException {
+    Path demo = Path.of("../demo-app/src/main/java/dev/distlock/demo/shop/Inventory.java");
+    assertThat(Files.readString(demo))
+        .containsIgnoringWhitespaces(find(JAVA_SAMPLE, Path.of("../docs/recipes.md")).get(0));
   }
 
   @ParameterizedTest

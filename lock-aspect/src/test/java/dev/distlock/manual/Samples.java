@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.springframework.dao.OptimisticLockingFailureException;
+import org.springframework.data.repository.CrudRepository;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.transaction.annotation.Transactional;
@@ -35,6 +36,19 @@ class Samples {
     Mono<String> refund(long orderId, long fencingToken);
   }
 
+  interface Product {
+    void takeOne();
+  }
+
+  record Inventory(CrudRepository<Product, String> products) {
+    @DistributedLock(key = "'stock:' + #sku", waitTime = "15s")
+    @Transactional
+    public void take(String sku) {
+      Product product = products.findById(sku).orElseThrow();
+      product.takeOne();
+    }
+  }
+
   private final Orders orders;
   private final JdbcTemplate jdbc;
   private final DistributedLocks locks;
@@ -48,13 +62,6 @@ class Samples {
   @DistributedLock(key = "'order:' + #orderId", waitTime = "2s")
   public void ship(long orderId) {
     orders.ship(orderId);
-  }
-
-  @DistributedLock(key = "'stock:' + #sku", waitTime = "2s")
-  @Transactional
-  public void take(String sku) {
-    int left = jdbc.queryForObject("select units from stock where sku = ?", int.class, sku);
-    jdbc.update("update stock set units = ? where sku = ?", Math.max(left - 1, 0), sku);
   }
 
   @DistributedLock(key = "'stock:' + #sku", waitTime = "2s")

@@ -2,20 +2,26 @@ package dev.distlock.demo.shop;
 
 import java.util.Map;
 import org.springframework.http.HttpStatus;
+import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.server.ResponseStatusException;
 
 @RestController
 class ShopController {
 
   private final Sales sales;
   private final Accounts accounts;
+  private final Products products;
+  private final Inventory inventory;
 
-  ShopController(Sales sales, Accounts accounts) {
+  ShopController(Sales sales, Accounts accounts, Products products, Inventory inventory) {
     this.sales = sales;
     this.accounts = accounts;
+    this.products = products;
+    this.inventory = inventory;
   }
 
   @PostMapping("/orders")
@@ -28,6 +34,18 @@ class ShopController {
   @ResponseStatus(HttpStatus.CREATED)
   Order buyNow(@RequestBody Purchase purchase) {
     return sales.buyNow(purchase);
+  }
+
+  /** Open-in-view keeps the entity that is loaded here, and the lock brings it up to date. */
+  @PostMapping("/stock/{sku}/take")
+  Map<String, Integer> take(@PathVariable String sku) {
+    Product product =
+        products
+            .findById(sku)
+            .orElseThrow(
+                () -> new ResponseStatusException(HttpStatus.NOT_FOUND, "No such product"));
+    inventory.take(sku);
+    return Map.of("units", product.units());
   }
 
   @PostMapping("/transfers")

@@ -35,6 +35,17 @@ class ShopTest {
   }
 
   @Test
+  void jpaLosesNoUpdateOnAllSellersThoughTheControllerLoadsTheProductFirst() {
+    String sku = database.addProduct(6);
+
+    var replies =
+        IntStream.range(0, 7).mapToObj(i -> post(i % 3, "/stock/" + sku + "/take", "")).toList();
+
+    assertThat(replies).map(ShopTest::status).containsOnly(200, 410).containsOnlyOnce(410);
+    assertThat(database.unitsLeft(sku)).isZero();
+  }
+
+  @Test
   void whileTheLockIsBusyOneCallWaitsAndTheOtherGetsA409Problem() throws IOException {
     var purchase = new Purchase(database.addProduct(5), "ann");
     String key = "stock:" + purchase.sku();
@@ -118,6 +129,7 @@ class ShopTest {
           /orders    | {"buyer":"ann"}                            | 400 | sku must be 1 to 100
           /orders    | {"sku":"kettle","buyer":"a\\nb"}           | 400 | buyer must be 1 to 100
           /orders    | {"sku":"teapot","buyer":"ann"}             | 404 | No such product
+          /stock/teapot/take | {}                                 | 404 | No such product
           /transfers | {"from":"bob","to":"bob","amount":1}       | 400 | different accounts
           /transfers | {"from":"bob","to":"alice","amount":-1}    | 400 | amount must be 1 or more
           /transfers | {"from":"bob","to":"alice","amount":1.5}   | 400 | 1.5

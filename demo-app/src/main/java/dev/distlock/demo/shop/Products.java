@@ -1,0 +1,5 @@
+package dev.distlock.demo.shop;
+
+import org.springframework.data.repository.CrudRepository;
+
+interface Products extends CrudRepository<Product, String> {}
