@@ -14,6 +14,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -22,6 +23,15 @@ import org.springframework.transaction.support.TransactionTemplate;
 class LossTest extends TransactionFixture {
 
   static class Orders {
+    /** Makes Spring create the proxy early. */
+    @Autowired Orders self;
+
+    @Transactional
+    @DistributedLock(key = "#key")
+    public void place(String key, Work work) throws Exception {
+      work.run();
+    }
+
     @DistributedLock(key = "#key", interruptOnLoss = false)
     public void process(String key, Work work) throws Exception {
       work.run();
@@ -123,6 +133,15 @@ class LossTest extends TransactionFixture {
         };
 
     assertThatThrownBy(() -> orders.process(key, body)).isInstanceOf(LockLostException.class);
+    assertCommittedAndFree(1);
+  }
+
+  @Test
+  void lossDuringTheOwnCommitOfABeanThatInjectsItselfFailsNothing() throws Exception {
+    database.duringCommit(this::loseNoticed);
+
+    app.bean(Orders.class).place(key, this::increment);
+
     assertCommittedAndFree(1);
   }
 

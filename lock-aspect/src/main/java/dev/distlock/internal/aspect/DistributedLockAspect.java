@@ -107,10 +107,10 @@ public final class DistributedLockAspect {
     try {
       result = invocation.joinPoint().proceed();
     } catch (Throwable thrown) {
-      call.checkReads(thrown);
+      call.reads.afterFailure(thrown);
       throw thrown;
     }
-    call.checkReads(null);
+    call.reads.afterReturn();
     if (REACTOR && result instanceof Publisher) {
       // Locking again at the subscription would let another holder in between the two halves.
       throw new DistributedLockException(

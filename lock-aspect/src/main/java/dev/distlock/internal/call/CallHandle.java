@@ -90,7 +90,7 @@ public final class CallHandle implements LockHandle {
     }
     endGuard.run();
     try {
-      call.checkReads(null);
+      call.reads.afterReturn();
     } catch (RuntimeException stale) {
       call.release().join();
       call.verdict(stale);

@@ -1,8 +1,10 @@
 package dev.distlock.internal.call;
 
 import static java.util.concurrent.CompletableFuture.allOf;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.engine.Refusal;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -40,6 +42,16 @@ final class Lender {
     loans.put(key, after);
     all.thenRun(() -> forget(key, after));
     return together ? before.sole : before.all;
+  }
+
+  /** Returns a future that finds the key busy unless the loan begins in time. */
+  static CompletableFuture<?> within(CompletableFuture<?> loan, long waitNanos, String key) {
+    CompletableFuture<Boolean> inTime =
+        waitNanos > 0
+            ? loan.thenApply(begun -> true).completeOnTimeout(false, waitNanos, NANOSECONDS)
+            : CompletableFuture.completedFuture(false);
+    return inTime.thenCompose(
+        begun -> begun ? Hold.DONE : CompletableFuture.failedFuture(Refusal.busy(key)));
   }
 
   private synchronized void forget(String key, Loans ended) {

@@ -1,7 +1,6 @@
 package dev.distlock.internal.call;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.distlock.DistributedLockException;
 import dev.distlock.LockInterruptedException;
@@ -36,11 +35,11 @@ public final class LockedCall implements ReentrantHold.User {
   public final @Nullable TransactionHolds transaction;
   public final LockObserver.Watch watch;
   public final LossPolicy losses = new LossPolicy();
+  public final ReadChecks reads = new ReadChecks();
 
   private final LockEngine engine;
   private final LockRequest wanted;
   private final boolean isHandle;
-  private final List<Runnable> readChecks = new ArrayList<>(0);
   private final Lender lender = new Lender();
 
   /** Completes when this call, and every call that it lent a key to, has let go. */
@@ -87,36 +86,12 @@ public final class LockedCall implements ReentrantHold.User {
       List<Hold> acquired = request.join();
       start();
       if (!acquired.isEmpty()) {
-        for (ReadGuard guard : wanted.readGuards()) {
-          readChecks.add(guard.keyAcquired(acquired.get(0).key(), invocation));
-        }
+        reads.begin(wanted.readGuards(), acquired.get(0).key(), invocation);
       }
     } catch (RuntimeException | Error e) {
       release();
       endedEarly(e);
       throw e;
-    }
-  }
-
-  /**
-   * Throws if the work, which has just ended, may have read what was stale. If the work failed,
-   * that failure stands, and suppresses this one.
-   */
-  public void checkReads(@Nullable Throwable failure) {
-    RuntimeException first = null;
-    for (Runnable check : readChecks) {
-      try {
-        check.run();
-      } catch (RuntimeException stale) {
-        if (failure != null) {
-          failure.addSuppressed(stale);
-        } else if (first == null) {
-          first = stale;
-        }
-      }
-    }
-    if (first != null) {
-      throw first;
     }
   }
 
@@ -157,18 +132,6 @@ public final class LockedCall implements ReentrantHold.User {
    * them wins stays with the transaction, and the engine would never hand it on.
    */
   private CompletableFuture<?> borrow(String key, long waitNanos) {
-    CompletableFuture<?> lent = loanOf(key);
-    if (lent.isDone()) {
-      return lent;
-    }
-    CompletableFuture<Boolean> inTime = lent.thenApply(free -> true);
-    return (waitNanos > 0
-            ? inTime.completeOnTimeout(false, waitNanos, NANOSECONDS)
-            : CompletableFuture.completedFuture(false))
-        .thenCompose(free -> free ? Hold.DONE : CompletableFuture.failedFuture(Refusal.busy(key)));
-  }
-
-  private CompletableFuture<?> loanOf(String key) {
     // A lent key is one permit, however many calls would like to share it.
     boolean together = isShared() && wanted.spec().permits() == Integer.MAX_VALUE;
     CompletableFuture<?> lent = null;
@@ -180,7 +143,7 @@ public final class LockedCall implements ReentrantHold.User {
     if (lent == null && transaction != null) {
       lent = transaction.lender.lend(key, together, finished);
     }
-    return lent == null ? Hold.DONE : lent;
+    return lent == null || lent.isDone() ? Hold.DONE : Lender.within(lent, waitNanos, key);
   }
 
   private synchronized CompletableFuture<?> ask(long waitNanos) {
