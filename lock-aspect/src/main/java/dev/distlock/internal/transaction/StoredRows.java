@@ -1,6 +1,7 @@
 package dev.distlock.internal.transaction;
 
 import jakarta.persistence.EntityManager;
+import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.FlushModeType;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -81,6 +82,10 @@ final class StoredRows {
       return selected;
     }
     Object old = entity.loaded(attribute);
+    EntityManagerFactory factory = session.getFactory();
+    if (old != null && selected.equals(factory.getPersistenceUnitUtil().getIdentifier(old))) {
+      return old;
+    }
     String target = type.getAssociatedEntityName();
     Object found =
         Hibernate.isInitialized(old) ? session.internalLoad(target, selected, true, true) : null;
