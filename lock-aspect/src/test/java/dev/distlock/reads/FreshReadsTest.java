@@ -167,7 +167,7 @@ class FreshReadsTest {
                     () -> {
                       Versioned stale = entities.find(Versioned.class, id);
                       shop.elsewhere(() -> entities.find(Versioned.class, id).units = 7);
-                      shop.stock.locked(sku, () -> stale.units++);
+                      shop.stock.locked(sku, () -> assertThat(stale.units++).isZero());
                     }))
         .isInstanceOf(OptimisticLockingFailureException.class);
   }

@@ -199,6 +199,17 @@ abstract class SnapshotContract {
   }
 
   @Test
+  void queryBetweenTransactionsLeavesNoSnapshotBehind() {
+    shop.inView(
+        () -> {
+          shop.entities.createQuery("select count(*) from Stock").getSingleResult();
+          shop.elsewhere("update stock set units = 7 where sku = ?", sku);
+          shop.stock.take(sku);
+        });
+    assertThat(shop.units(sku)).isEqualTo(6);
+  }
+
+  @Test
   void callerThatHasNotReadYetSeesWhatRequiresNewCommits() {
     shop.inView(
         () -> {

@@ -2,6 +2,7 @@ package dev.distlock.internal.transaction;
 
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
+import static org.springframework.transaction.support.TransactionSynchronizationManager.isActualTransactionActive;
 
 import dev.distlock.DistributedLockException;
 import jakarta.persistence.PersistenceException;
@@ -15,7 +16,6 @@ import java.util.function.BooleanSupplier;
 import org.hibernate.engine.spi.SessionImplementor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.orm.jpa.EntityManagerHolder;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
  * The thread's persistence context, of a transaction or of open-in-view. All of it is refreshed at
@@ -30,13 +30,19 @@ public final class HibernateCache implements SessionCache {
   @Override
   public void refresh(Object resource, String key) {
     SessionImplementor session = sessionOf(resource);
-    Collection<List<LoadedEntity>> types = session == null ? List.of() : byType(session);
-    if (session == null || types.isEmpty()) {
+    if (session == null) {
       return;
     }
+    Collection<List<LoadedEntity>> types = byType(session);
+    Runnable reads = () -> types.forEach(type -> new EntityRefresh(session, key, type).run());
     try {
-      inTransaction(
-          session, () -> types.forEach(type -> new EntityRefresh(session, key, type).run()));
+      if (isActualTransactionActive() || session.isTransactionInProgress()) {
+        reads.run();
+      } else if (!types.isEmpty()) {
+        inOwnTransaction(session, reads);
+      } else if (session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected()) {
+        session.doWork(HibernateCache::dropSnapshot);
+      }
     } catch (PersistenceException | IllegalArgumentException e) {
       throw new DistributedLockException(
           key,
@@ -46,16 +52,8 @@ public final class HibernateCache implements SessionCache {
     }
   }
 
-  /**
-   * Open-in-view has no transaction between calls. PostgreSQL reads large objects only in one, and
-   * a pool without auto-commit would otherwise carry our snapshot into the next.
-   */
-  private static void inTransaction(SessionImplementor session, Runnable reads) {
-    if (TransactionSynchronizationManager.isActualTransactionActive()
-        || session.isTransactionInProgress()) {
-      reads.run();
-      return;
-    }
+  /** Open-in-view has none between calls, and PostgreSQL reads large objects only in one. */
+  private static void inOwnTransaction(SessionImplementor session, Runnable reads) {
     boolean autoCommit = session.doReturningWork(Connection::getAutoCommit);
     session.doWork(connection -> restart(connection, false));
     try {
@@ -66,10 +64,15 @@ public final class HibernateCache implements SessionCache {
   }
 
   private static void restart(Connection connection, boolean autoCommit) throws SQLException {
+    dropSnapshot(connection);
+    connection.setAutoCommit(autoCommit);
+  }
+
+  /** Without auto-commit, a query between two transactions takes the snapshot for the second. */
+  private static void dropSnapshot(Connection connection) throws SQLException {
     if (!connection.getAutoCommit()) {
       connection.rollback();
     }
-    connection.setAutoCommit(autoCommit);
   }
 
   @Override
