@@ -33,7 +33,7 @@ class ArchitectureTest {
           entry("lifecycle", "engine store"),
           entry("engine", "store"),
           entry("redis", "redis.client store"),
-          entry("redis.client", ""),
+          entry("redis.client", "store"),
           entry("store", ""));
 
   @Test

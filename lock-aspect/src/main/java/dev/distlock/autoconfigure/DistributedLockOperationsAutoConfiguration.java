@@ -17,7 +17,6 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Adds observations, meters, the endpoint and health, each where its library is present. */
 @AutoConfiguration(after = DistributedLockAutoConfiguration.class)
@@ -29,12 +28,9 @@ public final class DistributedLockOperationsAutoConfiguration {
   DistributedLockOperationsAutoConfiguration() {}
 
   @Bean
-  LockHealth distributedLockHealth(
-      LockRuntime runtime,
-      ObjectProvider<RedisConnectionFactory> factories,
-      DistributedLockProperties properties) {
-    return new LockHealth(
-        runtime, factories::getObject, properties.replicaAcks(), properties.redisTimeout());
+  LockHealth distributedLockHealth(LockRuntime runtime, DistributedLockProperties properties) {
+
+    return new LockHealth(runtime, properties.redisTimeout());
   }
 
   @Configuration(proxyBeanMethods = false)

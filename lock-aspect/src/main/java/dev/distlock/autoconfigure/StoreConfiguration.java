@@ -3,6 +3,7 @@ package dev.distlock.autoconfigure;
 import dev.distlock.autoconfigure.DistributedLockProperties.Store;
 import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.redis.RedisLockStore;
+import dev.distlock.internal.redis.RedisSettings;
 import dev.distlock.internal.store.LocalLockStore;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
@@ -32,8 +33,11 @@ class StoreConfiguration {
               + " spring.data.redis.*, or set distributed-lock.store=local in tests.");
     }
     var settings =
-        new RedisLockStore.Settings(
-            properties.keyPrefix(), properties.redisTimeout(), properties.replicaAcks());
+        new RedisSettings(
+            properties.keyPrefix(),
+            properties.redisTimeout(),
+            properties.sessionTime(),
+            properties.replicaAcks().orElse(0));
     return new LockRuntime(
         context,
         (clock, threads) -> {

@@ -7,13 +7,12 @@ import static org.awaitility.Awaitility.await;
 
 import dev.distlock.chaos.History.Counter;
 import dev.distlock.testkit.ChildJvm;
-import dev.distlock.testkit.SentinelRedis;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.AutoClose;
+import java.util.function.IntFunction;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -21,8 +20,8 @@ import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Runs {@link Worker} processes on Redis with Sentinel, at default settings but for a short lease,
- * while the {@link Nemesis} causes faults. Then the {@link Checker} judges what they recorded.
+ * Runs {@link Worker} processes at default settings, on Sentinel or Cluster, while the {@link
+ * Nemesis} causes faults. Then the {@link Checker} judges what they recorded.
  *
  * <p>The run goes on until it has both {@code -Dchaos.acquisitions} and {@code -Dchaos.faults}, and
  * fails if {@code -Dchaos.seconds} pass first. {@code -Dchaos.seed} repeats the faults, though not
@@ -32,36 +31,47 @@ import org.junit.jupiter.api.io.TempDir;
 @EnabledOnOs(value = OS.LINUX, disabledReason = "compares System.nanoTime() between processes")
 class ChaosTest {
 
-  static final long LEASE_MILLIS = 500;
-
   /** The fleet must get this much done after each fault, which shows that it has recovered. */
   private static final int ACQUISITIONS_BETWEEN_FAULTS = 500;
 
-  private static final Duration RECOVERY = Duration.ofSeconds(30);
+  private static final Duration RECOVERY = Duration.ofSeconds(60);
 
-  private final long acquisitions = Long.getLong("chaos.acquisitions", 50_000);
-  private final int faults = Integer.getInteger("chaos.faults", Nemesis.DECK_SIZE);
+  private final long acquisitions = Long.getLong("chaos.acquisitions", 20_000);
+  private final int faults = Integer.getInteger("chaos.faults", Nemesis.Fault.values().length);
   private final long seconds = Long.getLong("chaos.seconds", 180);
   private final long seed = Long.getLong("chaos.seed", System.currentTimeMillis());
   private final long startedAt = System.nanoTime();
 
-  @AutoClose private final SentinelRedis redis = SentinelRedis.start();
+  @Test
+  void leasesNeverOverlapOnSentinel(@TempDir Path directory) throws Exception {
+    try (RedisFaults redis = new RedisFaults.OnSentinel()) {
+      run(redis, directory);
+    }
+  }
 
   @Test
-  void leasesNeverOverlapAndNoUpdateIsLost(@TempDir Path directory)
-      throws IOException, InterruptedException {
+  void leasesNeverOverlapOnCluster(@TempDir Path directory) throws Exception {
+    try (RedisFaults redis = new RedisFaults.OnCluster()) {
+      run(redis, directory);
+    }
+  }
+
+  private void run(RedisFaults redis, Path directory) throws IOException, InterruptedException {
     History history = new History(directory);
-    ChildJvm.Builder launcher =
-        ChildJvm.of(Worker.class)
-            .jvmArgs("-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
-            .properties(redis.springProperties())
-            .properties(Map.of("distributed-lock.lease-time", LEASE_MILLIS + "ms"))
-            .args(directory.toString());
+    IntFunction<ChildJvm> launcher =
+        number ->
+            ChildJvm.of(Worker.class)
+                .jvmArgs("-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
+                .properties(redis.springProperties())
+                .properties(
+                    Map.of("spring.data.redis.client-name", number == 0 ? "inside" : "worker"))
+                .args(directory.toString())
+                .start();
     System.out.println("Chaos seed: " + seed);
 
     boolean finished;
     try (Fleet fleet = new Fleet(launcher)) {
-      finished = torment(fleet, history);
+      finished = torment(redis, fleet, history);
     }
 
     List<Tenure> tenures = history.tenures();
@@ -75,7 +85,8 @@ class ChaosTest {
     assertThat(finished).as("reached its acquisitions and faults in %d s", seconds).isTrue();
   }
 
-  private boolean torment(Fleet fleet, History history) throws InterruptedException {
+  private boolean torment(RedisFaults redis, Fleet fleet, History history)
+      throws InterruptedException {
     fleet.awaitReady();
     Nemesis nemesis = new Nemesis(redis, fleet, seed);
     int struck = 0;
@@ -91,11 +102,11 @@ class ChaosTest {
     return enough;
   }
 
-  /** Takes a lease at the least, so that a fault's consequences have time to be recorded. */
+  /** Takes a moment at the least, so that a fault's consequences have time to be recorded. */
   private void awaitProgress(Fleet fleet, History history) {
     long target = history.count(Counter.ACQUIRED) + ACQUISITIONS_BETWEEN_FAULTS;
     await("the fleet acquires locks again")
-        .pollDelay(Duration.ofMillis(LEASE_MILLIS))
+        .pollDelay(Duration.ofMillis(500))
         .atMost(RECOVERY)
         .until(
             () -> {

@@ -4,6 +4,7 @@ import dev.distlock.testkit.ChildJvm;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntFunction;
 
 /** The worker processes. */
 final class Fleet implements AutoCloseable {
@@ -12,13 +13,13 @@ final class Fleet implements AutoCloseable {
 
   private static final Duration START_UP = Duration.ofMinutes(1);
 
-  private final ChildJvm.Builder launcher;
+  private final IntFunction<ChildJvm> launcher;
   private final List<ChildJvm> workers = new ArrayList<>();
 
-  Fleet(ChildJvm.Builder launcher) {
+  Fleet(IntFunction<ChildJvm> launcher) {
     this.launcher = launcher;
     for (int i = 0; i < SIZE; i++) {
-      workers.add(launcher.start());
+      workers.add(launcher.apply(i));
     }
   }
 
@@ -29,7 +30,7 @@ final class Fleet implements AutoCloseable {
   /** Does not wait for the replacement, so it starts in the midst of the next faults. */
   void killAndReplace(int index) {
     workers.get(index).kill();
-    workers.set(index, launcher.start());
+    workers.set(index, launcher.apply(index));
   }
 
   /** Call once, before the first fault. */

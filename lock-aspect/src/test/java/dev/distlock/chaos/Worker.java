@@ -2,6 +2,7 @@ package dev.distlock.chaos;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.distlock.DistributedLock;
 import dev.distlock.DistributedLocks;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockHandle;
@@ -19,26 +20,40 @@ import java.util.Map;
 import java.util.OptionalInt;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
+import org.h2.jdbcx.JdbcConnectionPool;
+import org.springframework.context.annotation.Bean;
+import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.annotation.EnableTransactionManagement;
+import org.springframework.transaction.annotation.Transactional;
 
 /** One process of the fleet. It locks, updates the register and records, until it is killed. */
 public final class Worker {
 
   static final String READY = "worker ready";
 
-  private static final int QUICK_THREADS = 32;
+  private static final int QUICK_THREADS = 16;
+  private static final long REST_NANOS = MILLISECONDS.toNanos(25);
+
+  /** Five seconds, so that these holds span restarts and failovers. */
+  private static final int LONG_STEPS = 1_000;
+
   private static final int HOT = 1;
   private static final int SLOW_STEPS = 8;
   private static final long STEP_NANOS = MILLISECONDS.toNanos(5);
 
   private final DistributedLocks locks;
+  private final Annotated annotated;
   private final History history;
   private final Register register;
 
-  private Worker(DistributedLocks locks, History history, Register register) {
-    this.locks = locks;
+  private Worker(LockNode node, History history, Register register) {
+    this.locks = node.locks();
+    this.annotated = node.bean(Annotated.class);
     this.history = history;
     this.register = register;
   }
@@ -53,8 +68,12 @@ public final class Worker {
     Path directory = Path.of(args[0]);
     History history = new History(directory);
     Worker worker =
-        new Worker(LockNode.start(Map.of()).locks(), history, new Register(directory, history));
-    Resource.SLOW.forEach(key -> worker.repeat(() -> List.of(key), SLOW_STEPS));
+        new Worker(
+            LockNode.start(Map.of(), Annotated.class, Transactions.class),
+            history,
+            new Register(directory, history));
+    Resource.SLOW.forEach(
+        key -> worker.repeat(() -> List.of(key), key.number() < 5 ? LONG_STEPS : SLOW_STEPS));
     for (int i = 0; i < QUICK_THREADS; i++) {
       worker.repeat(Worker::quickKeys, 0);
     }
@@ -77,6 +96,7 @@ public final class Worker {
         () -> {
           while (true) {
             attempt(keys.get(), steps);
+            LockSupport.parkNanos(REST_NANOS);
           }
         };
     new Thread(loop).start();
@@ -88,11 +108,24 @@ public final class Worker {
     Duration wait = Duration.ofMillis(random.nextInt(10) == 0 ? 0 : steps > 0 ? 2_000 : 30);
     LockOptions options = keys.get(0).options(random).withWaitTime(wait);
     int permits = options.mode() == LockMode.SHARED ? options.permits() : 0;
-    try (LockHandle lock = locks.acquire(keys.stream().map(Resource::name).toList(), options)) {
-      history.increment(Counter.ACQUIRED);
-      // Some quick holders linger, or an overlap would have little chance to show.
-      int stay = steps == 0 && random.nextInt(10) == 0 ? 1 : steps;
-      keys.forEach(key -> use(lock, key, permits, stay));
+    List<String> names = keys.stream().map(Resource::name).toList();
+    // Some quick holders linger, or an overlap would have little chance to show.
+    int stay = steps == 0 && random.nextInt(10) == 0 ? 1 : steps;
+    Consumer<LockHandle> body =
+        lock -> {
+          history.increment(Counter.ACQUIRED);
+          keys.forEach(key -> use(lock, key, permits, stay));
+        };
+    try {
+      switch (permits > 0 ? 0 : random.nextInt(3)) {
+        case 1 -> annotated.plain(names, () -> body.accept(locks.current()));
+        case 2 -> annotated.transactional(names, () -> body.accept(locks.current()));
+        default -> {
+          try (LockHandle lock = locks.acquire(names, options)) {
+            body.accept(lock);
+          }
+        }
+      }
     } catch (LockBusyException e) {
       history.increment(Counter.BUSY);
     } catch (LockUnavailableException e) {
@@ -129,5 +162,28 @@ public final class Worker {
       history.heldAt(row, before);
     }
     return held;
+  }
+
+  static class Annotated {
+    @DistributedLock(key = "#p0", waitTime = "300ms")
+    public void plain(List<String> keys, Runnable body) {
+      body.run();
+    }
+
+    @DistributedLock(key = "#p0", waitTime = "300ms")
+    @Transactional
+    public void transactional(List<String> keys, Runnable body) {
+      body.run();
+    }
+  }
+
+  @EnableTransactionManagement
+  static class Transactions {
+    @Bean
+    PlatformTransactionManager transactionManager() {
+      var pool = JdbcConnectionPool.create("jdbc:h2:mem:chaos", "", "");
+      pool.setMaxConnections(QUICK_THREADS + Resource.SLOW.size());
+      return new JdbcTransactionManager(pool);
+    }
   }
 }

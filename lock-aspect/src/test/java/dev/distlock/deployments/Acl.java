@@ -10,20 +10,20 @@ import io.lettuce.core.protocol.CommandType;
 import java.util.Map;
 
 /** Servers with an ACL user, and the rules that the manual gives. */
-final class Acl {
+public final class Acl {
 
   /** Every command that the library sends or its scripts call, and no other. */
-  static final String LEAST =
+  public static final String LEAST =
       "~lock:* resetchannels &distlock:* -@all +evalsha +eval +time +get +set +del +exists +pttl"
           + " +pexpire +hget +hmget +hgetall +hkeys +hexists +hset +hdel +publish"
           + " +subscribe +unsubscribe +info +wait +ping";
 
   /** What a cautious operator gives any application: no channels, and no INFO. */
-  static final String CAUTIOUS = "~lock:* resetchannels +@all -@dangerous";
+  public static final String CAUTIOUS = "~lock:* resetchannels +@all -@dangerous";
 
   private Acl() {}
 
-  static RedisServer startServer(String rules) {
+  public static RedisServer startServer(String rules) {
     RedisServer redis = RedisServer.start("--requirepass", "admin");
     addUser(redis, rules);
     return redis;
@@ -36,7 +36,7 @@ final class Acl {
     redis.commands().dispatch(CommandType.ACL, new StatusOutput<>(codec), args);
   }
 
-  static Map<String, String> asUser(Map<String, String> settings) {
+  public static Map<String, String> asUser(Map<String, String> settings) {
     return with(settings, "spring.data.redis.username=app", "spring.data.redis.password=secret");
   }
 }

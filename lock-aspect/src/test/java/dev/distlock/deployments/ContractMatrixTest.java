@@ -132,6 +132,13 @@ class ContractMatrixTest {
   }
 
   @Nested
+  class ServerThatCanEvict extends On<RedisServer> {
+    ServerThatCanEvict() {
+      super(RedisServer.start("--maxmemory", "1gb", "--maxmemory-policy", "volatile-lru"));
+    }
+  }
+
+  @Nested
   class MutualTls extends On<TlsRedis> {
     MutualTls() throws Exception {
       super(new TlsRedis());
@@ -172,16 +179,9 @@ class ContractMatrixTest {
   }
 
   @Nested
-  class JedisSentinel extends On<SentinelRedis> {
-    JedisSentinel() {
-      super(SentinelRedis.start(), JEDIS);
-    }
-  }
-
-  @Nested
   class JedisCluster extends On<ClusterRedis> {
     JedisCluster() {
-      super(ClusterRedis.start(), JEDIS);
+      super(ClusterRedis.startWithReplicas(), JEDIS);
     }
   }
 
@@ -195,7 +195,7 @@ class ContractMatrixTest {
   @Nested
   class RedissonCluster extends OnRedisson<ClusterRedis> {
     RedissonCluster() {
-      super(ClusterRedis.start());
+      super(ClusterRedis.startWithReplicas());
     }
   }
 
@@ -204,7 +204,7 @@ class ContractMatrixTest {
     @AutoClose private final RedisServer replica = redis.startReplica();
 
     StaticReplicaList() {
-      super(RedisServer.start(), "distributed-lock.replica-acks=0");
+      super(RedisServer.start());
     }
 
     @Override

@@ -1,11 +1,9 @@
 package dev.distlock.deployments;
 
-import dev.distlock.support.LockNode;
-import java.util.Map;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
 
-/** Replicas and failovers through a blocking driver and its pool. */
+/** Replicas and failovers through a blocking driver . */
 @Tag("matrix")
 class JedisReplicationTest {
 
@@ -18,23 +16,10 @@ class JedisReplicationTest {
   }
 
   @Nested
-  class ReplacedPrimary extends ReplacedPrimaryTest {
-    @Override
-    protected String client() {
-      return "jedis";
-    }
-  }
-
-  @Nested
   class ClusterFailover extends ClusterFailoverTest {
     @Override
     protected String client() {
       return "jedis";
-    }
-
-    @Override
-    protected LockNode node(Map<String, String> redis, String... settings) {
-      return super.node(with(redis, "distributed-lock.replica-acks=0"), settings);
     }
   }
 

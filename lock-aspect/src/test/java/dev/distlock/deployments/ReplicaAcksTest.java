@@ -9,6 +9,7 @@ import dev.distlock.LockHandle;
 import dev.distlock.LockLostException;
 import dev.distlock.LockOptions;
 import dev.distlock.faults.Fixture;
+import dev.distlock.faults.Promise;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.lifecycle.LockRuntime;
@@ -23,13 +24,16 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("matrix")
 class ReplicaAcksTest extends Fixture {
 
   private static final String ACKS = "distributed-lock.replica-acks=";
 
   private final RedisServer primary = own(Acl.startServer(Acl.CAUTIOUS));
-  private final Map<String, String> settings = primary.springProperties();
+  private final Map<String, String> settings = with(primary.springProperties(), ACKS + 1);
 
   @Test
   void acquireThatAPromotedReplicaMissedNeverSucceeded() {
@@ -40,9 +44,8 @@ class ReplicaAcksTest extends Fixture {
     replica.commands().replicaofNoOne();
 
     assertUnavailable(locks, KEY).withMessageContaining("replica");
-    DistributedLocks onPromoted = readyNode(replica.springProperties()).locks();
-    take(onPromoted, KEY).close();
-    assertThat(onPromoted.tryAcquire(acknowledged.key())).isEmpty();
+    assertThat(replica.commands().get(REDIS_KEY)).isNull();
+    assertThat(replica.commands().get("lock:" + acknowledged.key())).isNotNull();
   }
 
   @Test
@@ -75,7 +78,6 @@ class ReplicaAcksTest extends Fixture {
   }
 
   @Test
-  @Tag("matrix")
   void renewalThatNoReplicaAcknowledgesDoesNotExtendTheLease() {
     RedisServer replica = own(primary.startReplica());
     LockHandle lock = take(readyNode(settings).locks(), KEY, lease(2));
@@ -88,7 +90,6 @@ class ReplicaAcksTest extends Fixture {
   }
 
   @Test
-  @Tag("matrix")
   void grantCountsOnlyOnceAReplicaHasIt() {
     RedisServer replica = own(primary.startReplica());
     LockHandle first = take(readyNode(settings).locks(), KEY);
@@ -105,54 +106,23 @@ class ReplicaAcksTest extends Fixture {
   }
 
   @Test
-  @Tag("matrix")
-  void autoFollowsAReplicaThatJoinsAndLeaves() {
-    DistributedLocks locks = readyNode(settings).locks();
-    assertThat(calls(primary, "wait")).isZero();
-
-    RedisServer replica = own(primary.startReplica());
-    eventually()
-        .until(
-            () -> {
-              locks.acquire(KEY, PATIENTLY).close();
-              return calls(primary, "wait") > 0;
-            });
-
-    replica.kill();
-    assertUnavailable(locks, KEY);
-    locks.acquire(KEY, Duration.ofSeconds(8)).close();
-  }
-
-  @Test
-  @Tag("matrix")
-  void autoFindsTheReplicaWhereInfoIsDenied() {
-    RedisServer replica = own(primary.startReplica());
-    DistributedLocks locks = readyNode(Acl.asUser(primary.springProperties())).locks();
-
-    replica.freeze();
-    assertUnavailable(locks, KEY).withMessageContaining("replica-acks");
-
-    replica.thaw();
-    assertRecovers(locks);
-  }
-
-  @Test
-  @Tag("matrix")
   void numberFailsClosedUntilThatManyReplicasAreThere() {
     own(primary.startReplica());
+    readyNode(settings);
     DistributedLocks locks = node(settings, ACKS + 2).locks();
-    assertUnavailable(locks, KEY).withMessageContaining("1 of 2 replicas");
+    Promise.RECOVERY.isKept(
+        () -> assertUnavailable(locks, KEY).withMessageContaining("1 of 2 replicas"));
 
     own(primary.startReplica());
 
     assertRecovers(locks);
   }
 
-  @Test
-  @Tag("matrix")
-  void zeroWaitsForNoReplica() {
+  @ParameterizedTest
+  @ValueSource(strings = {"0", "auto"})
+  void noReplicaIsAwaitedWithoutANumber(String setting) {
     own(primary.startReplica()).freeze();
-    LockNode node = readyNode(settings, ACKS + 0);
+    LockNode node = readyNode(settings, ACKS + setting);
 
     take(node.locks(), KEY).close();
 

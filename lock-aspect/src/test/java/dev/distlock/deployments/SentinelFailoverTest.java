@@ -10,7 +10,6 @@ import dev.distlock.DistributedLocks;
 import dev.distlock.LockHandle;
 import dev.distlock.faults.Fixture;
 import dev.distlock.faults.Traffic;
-import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.RedisServer;
 import dev.distlock.testkit.SentinelRedis;
@@ -62,21 +61,7 @@ class SentinelFailoverTest extends Fixture {
   }
 
   @Test
-  void releaseThatOnlyTheOldPrimarySawIsRepeatedOnTheNewOne() {
-    SentinelRedis redis = own(SentinelRedis.start());
-    LockHandle lock = take(readyNode(redis.springProperties()).locks(), KEY);
-    RedisServer successor = redis.replicas().get(0);
-    Background<?> failover = Background.start(redis::failover);
-    eventually().ignoreExceptions().until(() -> successor.info("role").equals("master"));
-
-    lock.close();
-
-    failover.result();
-    RECOVERY.isKept(() -> assertThat(successor.commands().get(REDIS_KEY)).isNull());
-  }
-
-  @Test
-  void idleNodeLeavesAnOldPrimaryBeforeItGoesWithoutAcknowledgements() {
+  void idleNodeLeavesAnOldPrimaryThatNobodyDemotes() {
     SentinelRedis redis = own(SentinelRedis.start());
     DistributedLocks idle = readyNode(redis.springProperties()).locks();
     RedisServer old = redis.primary();

@@ -1,12 +1,13 @@
 package dev.distlock.deployments;
 
 import static dev.distlock.support.Background.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.distlock.DistributedLocks;
+import dev.distlock.LockHandle;
 import dev.distlock.faults.Fixture;
 import dev.distlock.support.LockNode;
-import dev.distlock.testkit.ClusterRedis;
 import dev.distlock.testkit.RedisServer;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
@@ -28,41 +29,6 @@ class UnsupportedSettingsTest extends Fixture {
   }
 
   @Test
-  void redissonAndAStaticReplicaListDoNotStartBesideAReplica() {
-    RedisServer primary = own(RedisServer.start());
-    Map<String, String> settings =
-        with(primary.springProperties(), "replica-port=" + own(primary.startReplica()).port());
-
-    assertStartFails(settings, Factories.OfRedisson.class);
-    assertStartFails(settings, Factories.OfStaticReplicas.class);
-  }
-
-  @Test
-  void redissonRefusesLocksOnceAReplicaHasJoined() {
-    RedisServer primary = own(RedisServer.start());
-    DistributedLocks locks =
-        own(LockNode.start(primary.springProperties(), Factories.OfRedisson.class)).locks();
-    locks.acquire(KEY, PATIENTLY).close();
-
-    own(primary.startReplica());
-
-    eventually()
-        .untilAsserted(
-            () ->
-                assertThatThrownBy(() -> take(locks, KEY).close())
-                    .hasMessageContaining("replica-acks=0"));
-  }
-
-  @Test
-  void jedisDoesNotStartOnAClusterWithReplicasWhicheverNodeItAsks() {
-    ClusterRedis cluster = own(ClusterRedis.startWithReplicas());
-
-    for (int i = 0; i < 6; i++) {
-      assertStartFails(with(cluster.springProperties(), "spring.data.redis.client-type=jedis"));
-    }
-  }
-
-  @Test
   void keyOutsideTheUsersAclNamesTheFix() {
     RedisServer redis = own(Acl.startServer(Acl.LEAST));
 
@@ -77,15 +43,33 @@ class UnsupportedSettingsTest extends Fixture {
   void wrongPasswordIsNamed() {
     RedisServer redis = own(Acl.startServer(Acl.LEAST));
 
-    assertUnavailable(
-            node(Acl.asUser(redis.springProperties()), "spring.data.redis.password=guess").locks(),
-            KEY)
-        .withMessageContaining("WRONGPASS");
+    DistributedLocks locks =
+        node(Acl.asUser(redis.springProperties()), "spring.data.redis.password=guess").locks();
+
+    // On a busy machine Lettuce now and then reports only that the handshake has ended.
+    eventually()
+        .untilAsserted(() -> assertUnavailable(locks, KEY).withMessageContaining("WRONGPASS"));
+  }
+
+  @Test
+  void redissonWorksBesideAReplicaAndPutsItsLocksBack() {
+    RedisServer primary = own(RedisServer.start());
+    own(primary.startReplica());
+    DistributedLocks locks =
+        own(LockNode.start(primary.springProperties(), Factories.OfRedisson.class)).locks();
+    DistributedLocks other = readyNode(primary.springProperties()).locks();
+
+    try (LockHandle lock = locks.acquire(KEY, PATIENTLY)) {
+      primary.restart();
+
+      other.acquire("free", PATIENTLY).close();
+      assertThat(other.tryAcquire(lock.key())).isEmpty();
+    }
   }
 
   private void assertStartFails(Map<String, String> settings, Class<?>... beans) {
     assertThatThrownBy(() -> own(LockNode.start(with(settings, SLOW_START), beans)))
         .rootCause()
-        .hasMessageContaining("distributed-lock.replica-acks=0");
+        .hasMessageContaining("Remove the setting");
   }
 }

@@ -29,7 +29,7 @@ class GrowthTest extends Fixture {
 
     assertThat(lockNewKeys(node, keys, 256)).isEqualTo(keys);
 
-    assertThat(redis.commands().dbsize()).as("only the fence counter").isOne();
+    assertThat(redis.commands().dbsize()).as("only the fence counter and the roll").isEqualTo(2);
     assertThat(liveHeapBytes() - heap).isLessThan(MEGABYTE);
   }
 

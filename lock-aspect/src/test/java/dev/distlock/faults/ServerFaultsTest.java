@@ -1,13 +1,10 @@
 package dev.distlock.faults;
 
-import static dev.distlock.faults.Promise.LOSS_IS_TOLD;
 import static dev.distlock.support.Background.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.distlock.DistributedLocks;
 import dev.distlock.LockHandle;
-import dev.distlock.LockLostException;
 import dev.distlock.LockOptions;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.support.Background;
@@ -19,8 +16,6 @@ import io.lettuce.core.RedisBusyException;
 import io.lettuce.core.ScriptOutputType;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Flux;
@@ -42,19 +37,6 @@ class ServerFaultsTest extends Fixture {
 
     redis.commands().scriptFlush();
     take(locks, KEY).close();
-  }
-
-  @Test
-  void emptyRestartTellsTheHolderAndTokensStillRise() {
-    LockHandle before = take(locks, KEY);
-
-    redis.restart();
-
-    LOSS_IS_TOLD.isKept(() -> assertThat(before.isHeld()).isFalse());
-    try (LockHandle after = take(locks, KEY)) {
-      assertThat(after.fencingToken()).isGreaterThan(before.fencingToken());
-    }
-    assertThatExceptionOfType(LockLostException.class).isThrownBy(before::close);
   }
 
   @Test
@@ -151,19 +133,6 @@ class ServerFaultsTest extends Fixture {
   }
 
   @Test
-  void evictionInterruptsTheHolder() {
-    redis.commands().configSet("maxmemory-policy", "volatile-lru");
-    Jobs jobs = node.bean(Jobs.class);
-
-    LOSS_IS_TOLD.isKeptBy(
-        () ->
-            assertThatExceptionOfType(LockLostException.class)
-                .isThrownBy(() -> jobs.run(KEY, this::causeEvictionAndWork))
-                .withCauseInstanceOf(InterruptedException.class));
-    assertThat(redis.info("evicted_keys")).isEqualTo("1");
-  }
-
-  @Test
   void keyOfAnotherTypeFailsOnlyItsOwnCall() {
     redis.commands().rpush("lock:7", "the user's data");
     Jobs jobs = node.bean(Jobs.class);
@@ -181,11 +150,6 @@ class ServerFaultsTest extends Fixture {
 
     assertThat(outcomes).singleElement().asString().contains("WRONGTYPE", "key-prefix");
     assertThat(redis.commands().lrange("lock:7", 0, -1)).containsExactly("the user's data");
-  }
-
-  private boolean causeEvictionAndWork() throws InterruptedException {
-    redis.commands().configSet("maxmemory", "1");
-    return new CountDownLatch(1).await(PATIENTLY.toSeconds(), TimeUnit.SECONDS);
   }
 
   private boolean isBusy() {

@@ -9,9 +9,14 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 /** Diverts the engine's warnings for the length of a test. */
 final class EngineLog implements AfterEachCallback {
 
-  private final Logger logger = Logger.getLogger(LockEngine.class.getName());
+  private final Logger logger;
 
   EngineLog(Consumer<String> listener) {
+    this(LockEngine.class, listener);
+  }
+
+  EngineLog(Class<?> source, Consumer<String> listener) {
+    logger = Logger.getLogger(source.getName());
     logger.setFilter(
         entry -> {
           listener.accept(entry.getMessage());

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.distlock.internal.redis.RedisLockStore;
+import dev.distlock.internal.redis.RedisSettings;
 import dev.distlock.internal.store.KeyStatus;
 import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.internal.store.LockStore;
@@ -16,7 +17,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -49,9 +49,9 @@ class ModelKeyTest {
         SystemClock clock = new SystemClock(Thread::new)) {
       var factory = new LettuceConnectionFactory("127.0.0.1", redis.port());
       factory.start();
-      var settings = new RedisLockStore.Settings("lock:", Duration.ofMinutes(1), OptionalInt.of(0));
+      var settings = new RedisSettings("lock:", Duration.ofMinutes(1), Duration.ofSeconds(30), 0);
       try (LockStore store = RedisLockStore.open(factory, settings, clock, Thread::new)) {
-        store.onTurn(realGrants::add);
+        store.listen(realGrants::add);
         subscribe(store, redis);
         play(IntStream.range(0, GAMES).mapToObj(seed -> new Game(seed, store)).toList());
       } finally {
@@ -60,18 +60,13 @@ class ModelKeyTest {
     }
   }
 
-  /** A store subscribes when it first has to wait, and trusts no grant on a new connection. */
+  /** A store subscribes when it first has to wait. */
   private void subscribe(LockStore store, RedisServer redis) {
     redis.commands().set("lock:taken", "by another");
-    store.acquire(new Owner(0, "taken", new LeaseSpec(false, 1, SHORT_MILLIS, 0)), 1, true).join();
-    await().until(store::announcesTurns);
-    String channel = redis.commands().pubsubChannels().get(0);
+    Owner waiter = new Owner(0, "taken", new LeaseSpec(false, 1, SHORT_MILLIS, 0));
     await()
-        .until(
-            () -> {
-              redis.commands().publish(channel, "0 1 1 lock:taken");
-              return realGrants.stream().anyMatch(grant -> grant.validMillis() > 0);
-            });
+        .ignoreExceptions()
+        .until(() -> store.acquire(waiter, 1, true).join().isEmpty() && store.announcesTurns());
   }
 
   private void play(List<Game> games) {
@@ -114,7 +109,8 @@ class ModelKeyTest {
       this.dice = new Dice(seed);
       this.store = store;
       int sharedPercent = dice.oneOf(0, 50, 90);
-      LongStream.rangeClosed(1, 6).forEach(id -> owners.add(owner(id, sharedPercent)));
+      LongStream.rangeClosed(1, 6)
+          .forEach(id -> owners.add(owner(1_000L * seed + id, sharedPercent)));
     }
 
     private Owner owner(long id, int sharedPercent) {
@@ -207,7 +203,7 @@ class ModelKeyTest {
     }
 
     private String describe(TurnNotice grant) {
-      return "owner %d, ask %d, %d ms".formatted(grant.ownerId(), grant.ask(), grant.validMillis());
+      return "owner %d, ask %d".formatted(grant.ownerId(), grant.ask());
     }
   }
 }

@@ -7,6 +7,7 @@ import dev.distlock.internal.store.LockStore;
 import dev.distlock.internal.store.Owner;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Kind;
+import dev.distlock.internal.store.StoreListener;
 import dev.distlock.internal.store.TurnNotice;
 import java.util.ArrayList;
 import java.util.List;
@@ -120,8 +121,8 @@ final class Network implements LockStore {
   }
 
   @Override
-  public void onTurn(Consumer<TurnNotice> listener) {
-    this.listener = listener;
+  public void listen(StoreListener listener) {
+    this.listener = listener::turnCame;
   }
 
   @Override

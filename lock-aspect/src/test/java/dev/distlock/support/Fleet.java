@@ -38,9 +38,9 @@ public final class Fleet implements AutoCloseable {
         Stream.concat(Stream.of(Locked.class), Stream.of(beans)).toArray(Class<?>[]::new);
     for (int i = 0; i < (local ? 1 : size); i++) {
       nodes.add(LockNode.start(properties, all));
-      // Connects, so that no test's short wait time or lease has to cover that.
-      locks(i).acquire(freshKey(), PATIENCE).close();
     }
+    // Waits until each is enrolled, so that no test's short wait time has to cover that.
+    nodes.forEach(node -> node.locks().acquire(freshKey(), PATIENCE).close());
   }
 
   /** Returns a key that no other test uses. */

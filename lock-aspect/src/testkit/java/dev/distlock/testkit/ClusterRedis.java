@@ -141,6 +141,23 @@ public final class ClusterRedis implements RedisDeployment {
     awaitAgreement();
   }
 
+  /** Waits until the nodes agree, none is suspected, and every replica is in sync. */
+  public void awaitCalm() {
+    Poll.until(
+        "every replica is in sync",
+        () ->
+            primaries().size() == PRIMARIES
+                && nodes.stream().noneMatch(node -> node.commands().clusterNodes().contains("fail"))
+                && nodes.stream()
+                    .allMatch(
+                        node ->
+                            isPrimary(node)
+                                || node.commands()
+                                    .info("replication")
+                                    .contains("master_link_status:up")));
+    awaitAgreement();
+  }
+
   /** Moves a slot and its keys to another primary, as a resharding does. */
   public void moveSlot(int slot, RedisServer target) {
     if (!primaryOf(slot).equals(target)) {

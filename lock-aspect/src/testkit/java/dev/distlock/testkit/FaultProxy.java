@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 
 /** A loopback TCP proxy that delays, cuts and loses traffic on command. */
 public final class FaultProxy implements AutoCloseable {
@@ -23,6 +24,7 @@ public final class FaultProxy implements AutoCloseable {
   private final Traps traps = new Traps();
   private final DelayLine requests = new DelayLine();
   private final DelayLine replies = new DelayLine();
+  private volatile Consumer<Link> partition = link -> {};
   private volatile int targetPort;
   private volatile Admission admission = Admission.ACCEPT;
 
@@ -80,6 +82,24 @@ public final class FaultProxy implements AutoCloseable {
     admission = Admission.REFUSE;
   }
 
+  /**
+   * Cuts the server off from every client, now and from now on, but those that give this name.
+   *
+   * @param silently whether packets are dropped; otherwise connections are closed
+   */
+  public void partition(String clientNameInside, boolean silently) {
+    partition =
+        link -> {
+          if (!link.greeting().isEmpty() && !link.greeting().contains(clientNameInside)) {
+            link.blackHole();
+            if (!silently) {
+              link.close();
+            }
+          }
+        };
+    links.forEach(partition);
+  }
+
   /** Delivers the next request that contains the text, then cuts its connection for a reply. */
   public Trap dropReplyTo(String text) {
     return dropReplyTo(text.getBytes(UTF_8));
@@ -112,6 +132,7 @@ public final class FaultProxy implements AutoCloseable {
    */
   public void heal() {
     admission = Admission.ACCEPT;
+    partition = link -> {};
     delay(Duration.ZERO);
     traps.clear();
     links.stream().filter(Link::isBlackHoled).forEach(Link::close);
@@ -142,7 +163,7 @@ public final class FaultProxy implements AutoCloseable {
       client.close();
       return;
     }
-    Link link = new Link(client, traps, links::remove);
+    Link link = new Link(client, traps, greeted -> partition.accept(greeted), links::remove);
     links.add(link);
     if (now == Admission.BLACK_HOLE) {
       link.blackHole();

@@ -1,5 +1,7 @@
 package dev.distlock.testkit;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.Socket;
@@ -11,11 +13,14 @@ final class Link {
   private final Socket client;
   private final Socket server = new Socket();
   private final Traps traps;
+  private final Consumer<Link> onGreeting;
   private final Consumer<Link> onClose;
   private volatile boolean blackHoled;
   private volatile boolean cutOnReply;
+  private volatile String greeting = "";
 
-  Link(Socket client, Traps traps, Consumer<Link> onClose) {
+  Link(Socket client, Traps traps, Consumer<Link> onGreeting, Consumer<Link> onClose) {
+    this.onGreeting = onGreeting;
     this.client = client;
     this.traps = traps;
     this.onClose = onClose;
@@ -38,6 +43,11 @@ final class Link {
     blackHoled = true;
   }
 
+  /** The first request, in which a client gives its name; empty until that has come. */
+  String greeting() {
+    return greeting;
+  }
+
   boolean isBlackHoled() {
     return blackHoled;
   }
@@ -57,6 +67,13 @@ final class Link {
   }
 
   private void onRequest(byte[] bytes, DelayLine line) {
+    if (greeting.isEmpty()) {
+      greeting = new String(bytes, UTF_8);
+      onGreeting.accept(this);
+      if (blackHoled) {
+        return;
+      }
+    }
     Trap trap = traps.springOn(bytes);
     if (trap != null) {
       switch (trap.effect()) {

@@ -1,5 +1,7 @@
 package dev.distlock.testkit;
 
+import static java.util.Objects.requireNonNull;
+
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulRedisConnection;
@@ -37,6 +39,7 @@ public final class RedisServer implements RedisDeployment {
   private final List<String> args;
   private final RedisClient client = RedisClient.create(RESOURCES);
   private volatile OwnedProcess process;
+  private volatile @Nullable FaultProxy proxy;
   private @Nullable StatefulRedisConnection<String, String> text;
   private @Nullable StatefulRedisConnection<byte[], byte[]> binary;
 
@@ -73,6 +76,24 @@ public final class RedisServer implements RedisDeployment {
     }
   }
 
+  /** Puts a proxy in front, which the server announces as its address. Call before any use. */
+  RedisServer behindProxy() {
+    proxy = FaultProxy.start(port);
+    commands().configSet("replica-announce-port", Integer.toString(publicPort()));
+    return this;
+  }
+
+  /** The proxy through which all but {@link #commands()} reach this server. */
+  public FaultProxy proxy() {
+    return requireNonNull(proxy, "this server has no proxy");
+  }
+
+  /** The port that other servers know. */
+  int publicPort() {
+    FaultProxy front = proxy;
+    return front == null ? port : front.port();
+  }
+
   /** Starts a replica of this server, and waits until it acknowledges writes. */
   public RedisServer startReplica(String... extraArgs) {
     List<String> replicaArgs = new ArrayList<>(List.of(replicaArgs()));
@@ -84,14 +105,17 @@ public final class RedisServer implements RedisDeployment {
   }
 
   String[] replicaArgs() {
-    return new String[] {"--replicaof", Ports.HOST, Integer.toString(port)};
+    return new String[] {"--replicaof", Ports.HOST, Integer.toString(publicPort())};
   }
 
   /** A replica counts as online before it is sent writes, so this waits for one to arrive. */
   void awaitReplica(RedisServer replica) {
     Poll.until(
         replica + " follows " + this,
-        () -> commands().info("replication").contains("port=" + replica.port + ",state=online"));
+        () ->
+            commands()
+                .info("replication")
+                .contains("port=" + replica.publicPort() + ",state=online"));
     commands().publish("testkit", "advance the replication offset");
     long offset = Long.parseLong(info("master_repl_offset"));
     Poll.until(
@@ -105,7 +129,7 @@ public final class RedisServer implements RedisDeployment {
 
   /** {@code host:port}. */
   public String address() {
-    return Ports.HOST + ":" + port;
+    return Ports.HOST + ":" + publicPort();
   }
 
   public long pid() {
@@ -193,6 +217,7 @@ public final class RedisServer implements RedisDeployment {
   public synchronized void restart(String... extraArgs) {
     kill();
     List<String> allArgs = new ArrayList<>(args);
+    allArgs.addAll(List.of("--replica-announce-port", Integer.toString(publicPort())));
     allArgs.addAll(List.of(extraArgs));
     process = RedisProcess.launch(directory, port, allArgs);
   }
@@ -200,6 +225,7 @@ public final class RedisServer implements RedisDeployment {
   @Override
   public void close() {
     kill();
+    Optional.ofNullable(proxy).ifPresent(FaultProxy::close);
     client.shutdown();
     RedisProcess.delete(directory);
   }

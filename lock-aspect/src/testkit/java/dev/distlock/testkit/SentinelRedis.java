@@ -2,13 +2,16 @@ package dev.distlock.testkit;
 
 import static java.util.stream.Collectors.joining;
 
+import io.lettuce.core.AclSetuserArgs;
 import io.lettuce.core.KillArgs;
+import io.lettuce.core.protocol.CommandType;
 import io.lettuce.core.sentinel.api.StatefulRedisSentinelConnection;
 import io.lettuce.core.sentinel.api.sync.RedisSentinelCommands;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /**
  * A primary and its replicas, watched by sentinels that declare a node down after 1.5 s. A sentinel
@@ -29,9 +32,18 @@ public final class SentinelRedis implements RedisDeployment {
 
   /** Returns once a failover is possible. */
   public static SentinelRedis start(int replicas, int sentinels) {
+    return start(replicas, sentinels, RedisServer::start);
+  }
+
+  /** Each data node has a {@link RedisServer#proxy()}, through which everyone reaches it. */
+  public static SentinelRedis startBehindProxies(int replicas, int sentinels) {
+    return start(replicas, sentinels, () -> RedisServer.start().behindProxy());
+  }
+
+  private static SentinelRedis start(int replicas, int sentinels, Supplier<RedisServer> servers) {
     SentinelRedis redis = new SentinelRedis();
     try {
-      redis.launch(replicas, sentinels);
+      redis.launch(replicas, sentinels, servers);
       return redis;
     } catch (RuntimeException e) {
       redis.close();
@@ -39,19 +51,22 @@ public final class SentinelRedis implements RedisDeployment {
     }
   }
 
-  private void launch(int replicaCount, int sentinelCount) {
-    RedisServer primary = RedisServer.start();
+  private void launch(int replicaCount, int sentinelCount, Supplier<RedisServer> servers) {
+    RedisServer primary = servers.get();
     nodes.add(primary);
     for (int i = 0; i < replicaCount; i++) {
-      nodes.add(primary.startReplica());
+      RedisServer replica = servers.get();
+      nodes.add(replica);
+      replica.commands().replicaof(Ports.HOST, primary.publicPort());
     }
+    nodes.stream().skip(1).forEach(primary::awaitReplica);
     String config =
         """
         sentinel monitor %1$s %2$s %3$d %4$d
         sentinel down-after-milliseconds %1$s 1500
         sentinel failover-timeout %1$s 3000
         """
-            .formatted(MASTER_NAME, Ports.HOST, primary.port(), sentinelCount / 2 + 1);
+            .formatted(MASTER_NAME, Ports.HOST, primary.publicPort(), sentinelCount / 2 + 1);
     for (int i = 0; i < sentinelCount; i++) {
       sentinels.add(RedisServer.start(config, List.of("--sentinel")));
     }
@@ -101,7 +116,7 @@ public final class SentinelRedis implements RedisDeployment {
   /** Makes a former primary follow the present one, and drops its clients as a sentinel would. */
   public void demote(RedisServer node) {
     RedisServer primary = primary();
-    node.commands().replicaof(Ports.HOST, primary.port());
+    node.commands().replicaof(Ports.HOST, primary.publicPort());
     node.commands().clientKill(KillArgs.Builder.typeNormal());
     node.commands().clientKill(KillArgs.Builder.typePubsub());
     primary.awaitReplica(node);
@@ -122,6 +137,54 @@ public final class SentinelRedis implements RedisDeployment {
     node.restart(primary.replicaArgs());
     primary.awaitReplica(node);
     awaitPromotable(node);
+  }
+
+  /**
+   * Waits until the sentinels agree, and every other node follows their primary and could succeed
+   * it.
+   */
+  public void awaitCalm() {
+    Poll.until(
+        "the sentinels agree, and all replicas follow",
+        () -> {
+          RedisServer primary = primary();
+          return liveSentinels().stream()
+                  .allMatch(
+                      s ->
+                          primaryAccordingTo(s).equals(primary)
+                              && "master".equals(ask(s, it -> it.master(MASTER_NAME)).get("flags")))
+              && primary.info("role").equals("master")
+              && replicas().stream().allMatch(replica -> follows(replica, primary));
+        });
+  }
+
+  private boolean follows(RedisServer replica, RedisServer primary) {
+    String info = replica.commands().info("replication");
+    if (!info.contains("master_port:" + primary.publicPort())) {
+      replica
+          .commands()
+          .replicaof(Ports.HOST, primary.publicPort()); // sooner than a sentinel would
+    }
+    return info.contains("master_link_status:up")
+        && info.contains("master_port:" + primary.publicPort());
+  }
+
+  /** Starts a sentinel that sees only the primary, like one on its side of a partition. */
+  public RedisServer startStraySentinel(String clientName) {
+    RedisServer primary = primary();
+    primary
+        .commands()
+        .aclSetuser(
+            clientName,
+            new AclSetuserArgs().on().addPassword("secret").addCommand(CommandType.PING));
+    return RedisServer.start(
+        """
+        sentinel monitor %1$s %2$s %3$d 2
+        sentinel auth-user %1$s %4$s
+        sentinel auth-pass %1$s secret
+        """
+            .formatted(MASTER_NAME, Ports.HOST, primary.publicPort(), clientName),
+        List.of("--sentinel"));
   }
 
   /** Waits until all live sentinels name the same new primary, and returns it. */
@@ -169,7 +232,7 @@ public final class SentinelRedis implements RedisDeployment {
   private RedisServer primaryAccordingTo(RedisServer sentinel) {
     String port = ask(sentinel, s -> s.master(MASTER_NAME)).get("port");
     return nodes.stream()
-        .filter(node -> Integer.toString(node.port()).equals(port))
+        .filter(node -> Integer.toString(node.publicPort()).equals(port))
         .findFirst()
         .orElseThrow();
   }

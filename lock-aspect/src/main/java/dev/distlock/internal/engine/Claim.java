@@ -74,6 +74,13 @@ final class Claim {
     queue.send(() -> queue.engine.store.acquire(owner, number, join), this::answered, this::failed);
   }
 
+  /** Ends the pause after a fault. */
+  void retryNow() {
+    if (faults > 0) {
+      askAfter(0);
+    }
+  }
+
   /** Brings the next ask forward: the key may just have become free. */
   void askSoon() {
     if (outstanding) {
@@ -138,7 +145,8 @@ final class Claim {
 
   /** Starts the lease, unless the news is so late that there would be no time to renew it. */
   private boolean win(long fence, long validMillis) {
-    if (queue.now() - askedAt >= MILLISECONDS.toNanos(validMillis) / 2) {
+    if (queue.now() - askedAt >= MILLISECONDS.toNanos(validMillis) / 2
+        || queue.now() >= queue.engine.store.trustedUntil(owner)) {
       return false;
     }
     state = State.WON;

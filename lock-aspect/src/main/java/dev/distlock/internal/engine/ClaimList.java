@@ -54,6 +54,10 @@ final class ClaimList {
         .ifPresent(claim -> claim.turnCame(notice));
   }
 
+  void retryNow() {
+    claims.forEach(Claim::retryNow);
+  }
+
   void askSoon() {
     if (!claims.isEmpty()) {
       claims.get(0).askSoon();

@@ -6,16 +6,18 @@ import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.internal.store.LockStore;
 import dev.distlock.internal.store.Owner;
+import dev.distlock.internal.store.StoreListener;
 import dev.distlock.internal.store.TurnNotice;
 import java.util.Collection;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 
 /** What all the keys of one engine share. A key has a queue only while it is in use. */
-final class EngineState {
+final class EngineState implements StoreListener {
 
   final LockStore store;
   final Clock clock;
@@ -48,11 +50,19 @@ final class EngineState {
     return waiter;
   }
 
-  void deliver(TurnNotice notice) {
-    KeyQueue queue = queues.get(notice.key());
-    if (queue != null) {
-      queue.deliver(notice);
-    }
+  @Override
+  public void turnCame(TurnNotice notice) {
+    Optional.ofNullable(queues.get(notice.key())).ifPresent(queue -> queue.deliver(notice));
+  }
+
+  @Override
+  public void revoked(Owner owner) {
+    Optional.ofNullable(queues.get(owner.key())).ifPresent(queue -> queue.revoke(owner));
+  }
+
+  @Override
+  public void available() {
+    queues().forEach(KeyQueue::retryNow);
   }
 
   void forget(KeyQueue queue) {

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.distlock.internal.Text;
 import dev.distlock.internal.store.LeaseSpec;
+import dev.distlock.internal.store.Owner;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.TurnNotice;
 import java.util.ArrayList;
@@ -130,8 +131,22 @@ final class KeyQueue extends KeyMutex {
     return waiters.hasPatientWaiter();
   }
 
+  // What the store announces.
+
   void deliver(TurnNotice notice) {
     run(() -> claims.deliver(notice));
+  }
+
+  void revoke(Owner owner) {
+    run(
+        () ->
+            leases().stream()
+                .filter(lease -> lease.belongsTo(owner))
+                .forEach(lease -> lease.lose(Loss.TAKEN_AWAY)));
+  }
+
+  void retryNow() {
+    run(claims::retryNow);
   }
 
   // What leases report.

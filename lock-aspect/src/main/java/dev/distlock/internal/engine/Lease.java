@@ -5,8 +5,10 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.Clock.Alarm;
 import dev.distlock.internal.store.LeaseSpec;
+import dev.distlock.internal.store.Owner;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -63,9 +65,13 @@ final class Lease {
     }
   }
 
-  private static long deadline(long sentAt, long validMillis) {
-    long drift = nanos(validMillis) / 100 + nanos(2);
-    return sentAt + nanos(validMillis) - drift;
+  private long deadline(long sentAt, long validMillis) {
+    return Math.min(
+        Clock.deadline(sentAt, validMillis), queue.engine.store.trustedUntil(claim.owner));
+  }
+
+  boolean belongsTo(Owner owner) {
+    return claim.owner.id() == owner.id();
   }
 
   /** Unlike the rest, needs only the queue's monitor and not an event. */

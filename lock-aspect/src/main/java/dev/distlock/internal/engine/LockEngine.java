@@ -20,7 +20,7 @@ public final class LockEngine implements AutoCloseable {
   /** Creates an engine that waits at most {@code timeout} for the store's answer. */
   public LockEngine(LockStore store, Clock clock, Duration timeout) {
     state = new EngineState(store, clock, timeout.toNanos());
-    store.onTurn(state::deliver);
+    store.listen(state);
   }
 
   /**

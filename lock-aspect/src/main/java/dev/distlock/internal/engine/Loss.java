@@ -2,8 +2,9 @@ package dev.distlock.internal.engine;
 
 /** Why a lock ended before its holder let go. */
 public enum Loss {
-  TAKEN_AWAY("its key was deleted, evicted or lost by Redis"),
-  EXPIRED("its lease ran out, because Redis was out of reach or this process was paused"),
+  TAKEN_AWAY("its key was deleted or taken by someone else"),
+  EXPIRED(
+      "its lease or session ran out, because Redis was out of reach or this process was paused"),
   SHUTDOWN("the application shut down, and the lifecycle timeout was over");
 
   private final String reason;

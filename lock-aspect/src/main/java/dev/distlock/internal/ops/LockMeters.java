@@ -2,13 +2,17 @@ package dev.distlock.internal.ops;
 
 import dev.distlock.internal.engine.KeyActivity;
 import dev.distlock.internal.lifecycle.LockRuntime;
+import dev.distlock.internal.redis.RedisLockStore;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.function.ToIntFunction;
 
-/** This node's holders, waiters and losses. They are counted when read, so calls pay nothing. */
+/**
+ * This node's holders, waiters, losses and recoveries. They are counted when read, so calls pay
+ * nothing.
+ */
 public final class LockMeters implements MeterBinder {
 
   private final LockRuntime runtime;
@@ -27,6 +31,12 @@ public final class LockMeters implements MeterBinder {
         .register(registry);
     FunctionCounter.builder("distributed.lock.losses", runtime, now -> now.engine().losses())
         .description("Holds that ended before their holder let go")
+        .register(registry);
+    FunctionCounter.builder(
+            "distributed.lock.recoveries",
+            runtime,
+            now -> now.store() instanceof RedisLockStore store ? store.recoveries() : 0)
+        .description("Times that Redis may have lost locks, and the nodes put them back")
         .register(registry);
   }
 

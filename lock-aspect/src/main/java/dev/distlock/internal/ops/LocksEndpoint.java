@@ -7,6 +7,7 @@ import dev.distlock.internal.Text;
 import dev.distlock.internal.engine.KeyActivity;
 import dev.distlock.internal.engine.KeyLimits;
 import dev.distlock.internal.lifecycle.LockRuntime;
+import dev.distlock.internal.redis.RedisLockStore;
 import java.util.List;
 import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
 import org.springframework.boot.actuate.endpoint.Access;
@@ -41,7 +42,10 @@ public final class LocksEndpoint {
   public OperationResponseBody locks(@Nullable String key) {
     List<KeyActivity> activity = runtime.engine().activity();
     return key == null
-        ? NodeReport.of(activity, runtime.engine().losses())
+        ? NodeReport.of(
+            activity,
+            runtime.engine().losses(),
+            runtime.store() instanceof RedisLockStore store ? store.rolls() : List.of())
         : KeyReport.of(key, runtime.store().inspect(checked(key)).join(), activity);
   }
 

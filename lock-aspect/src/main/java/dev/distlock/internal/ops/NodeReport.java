@@ -3,6 +3,7 @@ package dev.distlock.internal.ops;
 import static java.util.Comparator.comparingInt;
 
 import dev.distlock.internal.engine.KeyActivity;
+import dev.distlock.internal.redis.RollStatus;
 import java.util.List;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 
@@ -10,13 +11,20 @@ import org.springframework.boot.actuate.endpoint.OperationResponseBody;
  * What this node holds and waits for. The totals cover every key.
  *
  * @param locks the keys with the most waiters, and then the longest held
+ * @param rolls one for each primary
  */
-public record NodeReport(int keys, int holders, int waiters, long losses, List<KeyActivity> locks)
+public record NodeReport(
+    int keys,
+    int holders,
+    int waiters,
+    long losses,
+    List<KeyActivity> locks,
+    List<RollStatus> rolls)
     implements OperationResponseBody {
 
   private static final int MAX_LISTED = 100;
 
-  static NodeReport of(List<KeyActivity> activity, long losses) {
+  static NodeReport of(List<KeyActivity> activity, long losses, List<RollStatus> rolls) {
     return new NodeReport(
         activity.size(),
         activity.stream().mapToInt(KeyActivity::holders).sum(),
@@ -28,6 +36,7 @@ public record NodeReport(int keys, int holders, int waiters, long losses, List<K
                     .thenComparingLong(KeyActivity::heldMillis)
                     .reversed())
             .limit(MAX_LISTED)
-            .toList());
+            .toList(),
+        rolls);
   }
 }

@@ -9,16 +9,18 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 
 /**
- * Names the keys in Redis. Stored format: version 1.
+ * Names the keys in Redis. Stored format: version 2, which adds the last two.
  *
  * <pre>
  * lock key       prefix name
  * its ledger     prefix 0xFF [tag] "ledger:" name
  * fence counter  prefix 0xFF [tag] "fence"
+ * roll           prefix 0xFF [tag] "roll"
+ * held keys      prefix 0xFF  tag  "held"
  * </pre>
  *
  * <p>UTF-8 never contains 0xFF, so no lock name reaches a helper key, while an ACL pattern on the
- * prefix covers all three. In a cluster the tag is the smallest number, in braces, that hashes to
+ * prefix covers them all. In a cluster the tag is the smallest number, in braces, that hashes to
  * the lock key's slot; the name itself cannot serve, as it may contain braces.
  */
 final class KeyLayout {
@@ -26,6 +28,9 @@ final class KeyLayout {
   private static final byte HELPER_MARK = (byte) 0xFF;
   private static final byte[] LEDGER = "ledger:".getBytes(US_ASCII);
   private static final byte[] FENCE = "fence".getBytes(US_ASCII);
+
+  private static final byte[] ROLL = "roll".getBytes(US_ASCII);
+  private static final byte[] HELD = "held".getBytes(US_ASCII);
 
   private final String prefix;
   private final int prefixBytes;
@@ -63,8 +68,8 @@ final class KeyLayout {
   }
 
   /** Returns 0 outside a cluster, where any keys can share a script call. */
-  int slot(byte[] lock) {
-    return cluster ? calculateSlot(lock) : 0;
+  int slotOf(String name) {
+    return cluster ? calculateSlot(lock(name)) : 0;
   }
 
   byte[] ledger(byte[] lock, int slot) {
@@ -75,6 +80,20 @@ final class KeyLayout {
         .put(LEDGER)
         .put(lock, prefixBytes, nameBytes)
         .array();
+  }
+
+  /** Returns whether locks lie in several slots, so that a lock script cannot reach the roll. */
+  boolean isSharded() {
+    return cluster && !prefix.contains("{");
+  }
+
+  byte[] roll(int slot) {
+    return join(helperPrefixes[slot], ROLL);
+  }
+
+  /** Returns where a slot's held keys are recorded against eviction: in the roll, if possible. */
+  byte[] held(int slot) {
+    return join(helperPrefixes[slot], isSharded() ? HELD : ROLL);
   }
 
   byte[] fence(int slot) {

@@ -1,6 +1,5 @@
 package dev.distlock.internal.redis;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.regex.Matcher.quoteReplacement;
 
 import dev.distlock.internal.redis.client.RedisLink;
@@ -16,7 +15,7 @@ record LuaScript(String source, String sha) {
   private static final Pattern INCLUDE = Pattern.compile("(?m)^--#include (\\S+)$");
 
   static final LuaScript LOCKS = load("locks.lua");
-  static final LuaScript REPLICAS = load("replicas.lua");
+  static final LuaScript ROLL = load("roll.lua");
 
   private static LuaScript load(String file) {
     String source =
@@ -29,18 +28,8 @@ record LuaScript(String source, String sha) {
     return RedisScript.of(new ClassPathResource(file, LuaScript.class)).getScriptAsString();
   }
 
-  /** Decodes a bulk string in a reply. */
-  static String text(Object reply) {
-    return reply instanceof byte[] bytes ? new String(bytes, UTF_8) : reply.toString();
-  }
-
-  /** Runs by digest, and by source if the server's cache lacks it. Call on the link's thread. */
-  CompletableFuture<List<Object>> run(RedisLink link, List<byte[]> keys, List<byte[]> args) {
-    return link.eval(sha, true, keys, args)
-        .exceptionallyCompose(
-            failure ->
-                RedisErrors.isMissingScript(failure)
-                    ? link.eval(source, false, keys, args)
-                    : CompletableFuture.failedFuture(failure));
+  CompletableFuture<List<Object>> run(
+      RedisLink link, boolean byDigest, List<byte[]> keys, List<byte[]> args) {
+    return link.eval(byDigest ? sha : source, byDigest, keys, args);
   }
 }

@@ -1,26 +1,23 @@
 package dev.distlock.internal.redis;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.MINUTES;
 
-import dev.distlock.internal.redis.client.RedisDriver;
+import dev.distlock.internal.redis.client.Address;
 import dev.distlock.internal.redis.client.RedisLink;
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.Clock.Alarm;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Kind;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -30,98 +27,79 @@ import org.jspecify.annotations.Nullable;
  * <p>Operations queue here, and the link's thread sends whatever has gathered by the time it runs.
  * So on a quiet link an operation goes at once, and batches grow with the load.
  *
- * <p>A session that breaks or falls silent ends for good, and fails all it has. Nothing is sent
+ * <p>A connection that breaks or falls silent ends for good, and fails all it has. Nothing is sent
  * twice or buffered through an outage: trying again is the engine's decision.
  */
 final class PrimaryConnection {
-
   private static final int MAX_BATCH = 128;
   private static final int FREE_ROUNDS = 2;
   private static final int MAX_ROUNDS = 16;
   private static final long ROUND_GAP = MICROSECONDS.toNanos(80);
   private static final int CHECKS_PER_TIMEOUT = 4;
-  private static final long RECONNECT_GAP = MILLISECONDS.toNanos(100);
 
-  final ReplicaPolicy replicas;
-
-  private final RedisDriver driver;
-  private final KeyLayout layout;
+  final Address server;
+  private final StoreParts parts;
   private final Clock clock;
-  private final Duration timeout;
-  private final long begunAt;
-  private final Queue<ScriptOperation<?>> queued = new ConcurrentLinkedQueue<>();
-  private final Set<Round> inFlight = ConcurrentHashMap.newKeySet();
+  private final Shard shard;
+  private final RedisLink link;
+  private final int maxRounds;
+  private final Queue<ScriptOperation> queued = new ConcurrentLinkedQueue<>();
+  private final Queue<ScriptRound> inFlight = new ConcurrentLinkedQueue<>();
+  private final AtomicInteger rounds = new AtomicInteger();
+  private final AtomicInteger unanswered = new AtomicInteger();
   private final AtomicBoolean flushDue = new AtomicBoolean();
-  private final AtomicReference<@Nullable Ending> ending = new AtomicReference<>();
-  private volatile @Nullable RedisLink link;
-  private volatile @Nullable ReplicaWatch watch;
+  private final AtomicReference<@Nullable StoreFault> ending = new AtomicReference<>();
   private volatile long sentAt;
   private volatile boolean heard;
   private volatile Alarm nextCheck = Alarm.NONE;
 
-  private record Ending(StoreFault fault, long at) {}
+  // Used on the link's thread only.
+  private final Set<String> loadedScripts = new HashSet<>();
 
-  /** The operations that were taken from the queue together. */
-  private static final class Round {
-    final List<ScriptOperation<?>> operations = new ArrayList<>();
-  }
-
-  PrimaryConnection(
-      RedisDriver driver, KeyLayout layout, ReplicaPolicy replicas, Clock clock, Duration timeout) {
-    this.driver = driver;
-    this.layout = layout;
-    this.replicas = replicas;
-    this.clock = clock;
-    this.timeout = timeout;
-    this.begunAt = clock.now();
-  }
-
-  void start(Object route) {
-    driver
-        .connect(route)
-        .thenCompose(this::connected)
-        .whenComplete(
-            (ready, failure) -> {
-              if (failure != null) {
-                end(RedisErrors.ofConnect(failure));
-              }
-            });
+  PrimaryConnection(StoreParts parts, Shard shard, Address server, RedisLink link) {
+    this.parts = parts;
+    this.clock = parts.clock();
+    this.shard = shard;
+    this.server = server;
+    this.link = link;
+    // Each round may wait for replicas, and a heartbeat must not queue behind many that do.
+    maxRounds = parts.settings().replicaAcks() > 0 ? FREE_ROUNDS : MAX_ROUNDS;
     checkLater(0);
   }
 
-  /** Nothing is sent until we know whether it must wait for replicas. */
-  private CompletableFuture<?> connected(RedisLink opened) {
-    link = opened;
-    heard = true;
-    if (ending.get() != null) {
-      opened.close();
-    }
-    ReplicaWatch starting = new ReplicaWatch(opened, replicas, driver, clock, timeout);
-    return starting
-        .start(begunAt)
-        .thenRun(
-            () -> {
-              watch = starting;
-              heard = true;
-              flushSoon();
-            });
-  }
-
-  void submit(ScriptOperation<?> operation) {
+  void submit(ScriptOperation operation) {
     queued.add(operation);
     flushSoon();
   }
 
+  /** Runs {@code roll.lua} ahead of what is queued. If the connection ends, it may never finish. */
+  CompletableFuture<List<Object>> callRoll(List<byte[]> keys, List<byte[]> args) {
+    return completedFuture(true).thenComposeAsync(now -> eval(LuaScript.ROLL, keys, args), link);
+  }
+
+  /** Sends a script by source the first time. A retry in here would overtake later commands. */
+  CompletableFuture<List<Object>> eval(LuaScript script, List<byte[]> keys, List<byte[]> args) {
+    unanswered.incrementAndGet();
+    return script
+        .run(link, !loadedScripts.add(script.sha()), keys, args)
+        .whenComplete(
+            (reply, failure) -> {
+              unanswered.decrementAndGet();
+              heard = true;
+              if (failure != null) {
+                loadedScripts.remove(script.sha());
+              }
+            });
+  }
+
   private void flushSoon() {
-    Ending ended = ending.get();
-    RedisLink open = link;
-    ReplicaWatch ready = watch;
+    StoreFault ended = ending.get();
     if (ended != null) {
-      for (ScriptOperation<?> operation; (operation = queued.poll()) != null; ) {
-        operation.completeExceptionally(ended.fault);
+      for (ScriptOperation operation; (operation = queued.poll()) != null; ) {
+        operation.completeExceptionally(ended);
       }
-    } else if (open != null && ready != null && canSend() && flushDue.compareAndSet(false, true)) {
-      open.execute(() -> flush(open, ready));
+    } else if (canSend() && flushDue.compareAndSet(false, true)) {
+      link.execute(this::flush);
     }
   }
 
@@ -130,136 +108,84 @@ final class PrimaryConnection {
    * large; far from it, the next operation or reply soon comes to send what has gathered.
    */
   private boolean canSend() {
-    int rounds = inFlight.size();
+    int out = rounds.get();
     return !queued.isEmpty()
-        && (rounds < FREE_ROUNDS || (rounds < MAX_ROUNDS && clock.now() - sentAt >= ROUND_GAP));
+        && (out < FREE_ROUNDS || (out < maxRounds && clock.now() - sentAt >= ROUND_GAP));
   }
 
-  private void flush(RedisLink open, ReplicaWatch ready) {
-    if (!open.isOpen()) {
-      // Known not to have run, which matters to a release.
-      end(new StoreFault(Kind.REFUSED, "the connection to Redis was closed", null));
-      return;
+  private void flush() {
+    if (endIfClosed()) {
+      return; // So what is queued is known not to have run, which matters to a release.
     }
-    Round round = new Round();
-    for (ScriptOperation<?> next;
-        round.operations.size() < MAX_BATCH && (next = queued.poll()) != null; ) {
-      round.operations.add(next);
+    List<ScriptOperation> operations = new ArrayList<>();
+    for (ScriptOperation next; operations.size() < MAX_BATCH && (next = queued.poll()) != null; ) {
+      operations.add(next);
     }
+    ScriptRound round = new ScriptRound(parts, this, shard.membership, operations);
     sentAt = clock.now();
+    rounds.incrementAndGet();
     inFlight.add(round);
-    Map<Integer, List<ScriptOperation<?>>> bySlot = new LinkedHashMap<>();
-    for (ScriptOperation<?> operation : round.operations) {
-      bySlot.computeIfAbsent(operation.slot, slot -> new ArrayList<>()).add(operation);
-    }
-    List<CompletableFuture<?>> sent = new ArrayList<>(bySlot.size());
-    open.together(() -> bySlot.forEach((slot, batch) -> sent.add(send(open, ready, slot, batch))));
+    CompletableFuture<?> answered = round.run(link, shard.slot);
     flushDue.set(false);
-    CompletableFuture.allOf(sent.toArray(CompletableFuture<?>[]::new))
-        .thenRun(
-            () -> {
-              inFlight.remove(round);
-              flushSoon();
-            });
+    answered.thenRun(
+        () -> {
+          inFlight.remove(round);
+          rounds.decrementAndGet();
+          flushSoon();
+        });
     flushSoon();
   }
 
-  private CompletableFuture<?> send(
-      RedisLink open, ReplicaWatch ready, int slot, List<ScriptOperation<?>> operations) {
-    ScriptBatch batch = new ScriptBatch(layout.fence(slot), operations, driver.mayResend());
-    return batch.run(open, ready, this::react).thenRun(() -> heard = true);
+  void react(StoreFault fault) {
+    if (fault.kind() == Kind.IN_DOUBT || RedisErrors.isDemoted(fault)) {
+      end(fault);
+    } else {
+      shard.refused(fault);
+    }
   }
 
-  private void react(StoreFault fault) {
-    ReplicaWatch current = watch;
-    boolean replicaLag = current != null && current.isMereLag(fault);
-    if ((fault.kind() == Kind.IN_DOUBT && !replicaLag) || RedisErrors.isDemoted(fault)) {
-      end(fault);
-    } else if (RedisErrors.isRerouted(fault)) {
-      driver.refreshRoutes();
+  private boolean endIfClosed() {
+    if (!link.isOpen()) {
+      end(new StoreFault(Kind.REFUSED, "the connection to Redis was closed", null));
     }
+    return ending.get() != null;
   }
 
   /** Counts checks and not time, so that a pause of this process is not taken for silence. */
   private void check(int silentChecks) {
-    RedisLink open = link;
-    ReplicaWatch ready = watch;
-    boolean expecting =
-        ready == null || ready.isProbing() || !inFlight.isEmpty() || !queued.isEmpty();
-    int silent = expecting && !heard ? silentChecks + 1 : 0;
+    int silent = (unanswered.get() > 0 || rounds.get() > 0) && !heard ? silentChecks + 1 : 0;
     heard = false;
-    if (open != null && !open.isOpen()) {
-      end(new StoreFault(Kind.REFUSED, "the connection to Redis was closed", null));
-    } else if (silent >= CHECKS_PER_TIMEOUT) {
-      String message = "Redis did not answer within " + timeout.toMillis() + " ms";
+    if (silent >= CHECKS_PER_TIMEOUT) {
+      String message =
+          "Redis did not answer within " + parts.settings().attemptTimeout().toMillis() + " ms";
       end(new StoreFault(Kind.REFUSED, message + ", half of distributed-lock.redis-timeout", null));
-    } else if (ready != null && replicas.hasLapsed()) {
-      end(new StoreFault(Kind.REFUSED, "the primary has lost its last replica", null));
-    } else {
-      if (ready != null) {
-        ready.probeIfDue(this::probed);
-      }
+    } else if (!endIfClosed()) {
       checkLater(silent);
     }
   }
 
-  private void probed(@Nullable Throwable failure) {
-    heard = true;
-    if (failure != null) {
-      react(RedisErrors.ofCall(failure));
-    }
-  }
-
   private void checkLater(int silentChecks) {
-    nextCheck =
-        clock.at(clock.now() + timeout.toNanos() / CHECKS_PER_TIMEOUT, () -> check(silentChecks));
+    long gap = parts.settings().attemptTimeout().toNanos() / CHECKS_PER_TIMEOUT;
+    nextCheck = clock.at(clock.now() + gap, () -> check(silentChecks));
     if (ending.get() != null) {
       nextCheck.cancel();
     }
   }
 
   void end(StoreFault cause) {
-    boolean permanent = cause.kind() == Kind.PERMANENT;
     String message = String.valueOf(cause.getMessage());
-    StoreFault unsent = permanent ? cause : new StoreFault(Kind.REFUSED, message, cause.getCause());
-    if (!ending.compareAndSet(null, new Ending(unsent, clock.now()))) {
+    StoreFault unsent =
+        cause.kind() == Kind.PERMANENT
+            ? cause
+            : new StoreFault(Kind.REFUSED, message, cause.getCause());
+    if (!ending.compareAndSet(null, unsent)) {
       return;
     }
     nextCheck.cancel();
-    RedisLink open = link;
-    if (open != null) {
-      open.close();
-    }
-    if (!permanent) {
-      driver.refreshRoutes();
-    }
+    shard.ended(this, unsent);
+    link.close();
     StoreFault sent = new StoreFault(Kind.IN_DOUBT, message, cause.getCause());
     inFlight.forEach(round -> round.operations.forEach(op -> op.completeExceptionally(sent)));
     flushSoon();
-  }
-
-  /**
-   * A grant is another node's write, which our own confirmation does not cover. And while an ask of
-   * an earlier session can still be granted, it may come from a primary that has been replaced.
-   */
-  boolean trustsGrants() {
-    return watch != null
-        && ending.get() == null
-        && !replicas.needsConfirmation()
-        && clock.now() - begunAt >= MILLISECONDS.toNanos(TurnChannel.PLACE_MILLIS);
-  }
-
-  /** Until then an ended session fails what it is given, which paces the attempts to connect. */
-  boolean isReplaceable() {
-    return endedFor(RECONNECT_GAP);
-  }
-
-  boolean isLongEnded() {
-    return endedFor(MINUTES.toNanos(1));
-  }
-
-  private boolean endedFor(long nanos) {
-    Ending ended = ending.get();
-    return ended != null && clock.now() - ended.at >= nanos;
   }
 }

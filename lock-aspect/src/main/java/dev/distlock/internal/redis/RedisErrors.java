@@ -12,7 +12,7 @@ final class RedisErrors {
   private static final Pattern NOT_RUN =
       Pattern.compile(
           "(MOVED|ASK|TRYAGAIN|CLUSTERDOWN|MASTERDOWN|BUSY|LOADING|READONLY|OOM|MISCONF|NOREPLICAS"
-              + "|NOPERM) ");
+              + "|NOPERM|NOSCRIPT|CROSSSLOT|FORGOT) ");
   private static final Pattern REROUTED = Pattern.compile("\\b(MOVED|CLUSTERDOWN) ");
   private static final Pattern DEMOTED = Pattern.compile("\\b(READONLY|MASTERDOWN) ");
   private static final Pattern DENIED =
@@ -22,6 +22,11 @@ final class RedisErrors {
 
   static boolean isMissingScript(Throwable failure) {
     return rootMessage(failure).startsWith("NOSCRIPT");
+  }
+
+  /** Returns whether Redis answered with this error code. */
+  static boolean is(StoreFault fault, String code) {
+    return String.valueOf(fault.getMessage()).contains(code + " ");
   }
 
   /** Classifies the failure of a whole script call. */
@@ -39,6 +44,13 @@ final class RedisErrors {
       return new StoreFault(
           Kind.PERMANENT,
           answer + ". Other data uses this key: change the key or distributed-lock.key-prefix",
+          null);
+    }
+    if (error.contains("CROSSSLOT ")) {
+      return new StoreFault(
+          Kind.PERMANENT,
+          answer
+              + ". This address has several shards behind it: set distributed-lock.key-prefix: \"{lock}:\", which keeps all locks in one",
           null);
     }
     return DENIED.matcher(error).find()

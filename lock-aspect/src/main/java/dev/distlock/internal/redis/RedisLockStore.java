@@ -1,144 +1,203 @@
 package dev.distlock.internal.redis;
 
 import static java.lang.System.Logger.Level.WARNING;
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.distlock.internal.redis.ScriptOperation.Verb;
+import dev.distlock.internal.redis.client.Deployment;
 import dev.distlock.internal.redis.client.RedisDriver;
+import dev.distlock.internal.redis.client.RedisLink;
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.KeyStatus;
+import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.internal.store.LockStore;
 import dev.distlock.internal.store.Owner;
+import dev.distlock.internal.store.StoreFault;
+import dev.distlock.internal.store.StoreListener;
 import dev.distlock.internal.store.TurnNotice;
 import java.lang.management.ManagementFactory;
 import java.security.SecureRandom;
-import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Consumer;
-import java.util.function.Function;
+import java.util.concurrent.atomic.AtomicLong;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
-/** Keeps locks in Redis. Each call is one operation of {@code locks.lua}. */
+/**
+ * Keeps locks in Redis. Each call is one operation of {@code locks.lua}. {@link RollMembership} has
+ * the design note on how locks outlive a restart or a failover.
+ */
 public final class RedisLockStore implements LockStore {
-
   private static final System.Logger LOG = System.getLogger(RedisLockStore.class.getName());
+  private static final long TIDY_GAP = SECONDS.toNanos(10);
 
-  /**
-   * How to use Redis.
-   *
-   * @param replicaAcks empty for "one, where the primary has a replica"
-   */
-  public record Settings(String keyPrefix, Duration timeout, OptionalInt replicaAcks) {
-
-    /** Half the timeout, which leaves the time to try again on a new connection. */
-    Duration attemptTimeout() {
-      return timeout.dividedBy(2);
-    }
-  }
-
-  private final String node = newNodeName();
-  private final Settings settings;
-  private final RedisDriver driver;
+  private final StoreParts parts;
   private final KeyLayout layout;
-  private final Primaries primaries;
+  private final LeaseRecords leases;
+  private final Shards shards;
   private final TurnChannel turns;
+  private final AtomicLong probes = new AtomicLong();
+  private volatile Clock.Alarm nextTidy = Clock.Alarm.NONE;
 
   /**
-   * Connects, so that the first call need not. Redis may be down.
+   * Connects, and enrols in the background. Redis may be down.
    *
-   * @throws IllegalStateException if the driver cannot give what the settings ask for
+   * @throws IllegalStateException if locks cannot work with this factory or this Redis
    */
   public static RedisLockStore open(
-      RedisConnectionFactory factory, Settings settings, Clock clock, ThreadFactory threads) {
-    RedisDriver driver = RedisDriver.of(factory, settings.attemptTimeout(), threads);
-    RedisLockStore store = new RedisLockStore(driver, settings, clock);
-    store.warmUp();
-    if (!driver.canAwaitReplicas() && store.requiredAcks() > 0) {
-      store.close();
-      throw new IllegalStateException(ReplicaPolicy.UNSUPPORTED);
+      RedisConnectionFactory factory, RedisSettings settings, Clock clock, ThreadFactory threads) {
+    RedisDriver driver = RedisDriver.of(factory, threads);
+    if (settings.replicaAcks() > 0 && !driver.isDirect()) {
+      throw new IllegalStateException(
+          "distributed-lock.replica-acks asks for replicas to acknowledge each lock, but this RedisConnectionFactory"
+              + " cannot run WAIT on the connection that took it. Remove the setting, as locks survive a"
+              + " failover without it; or use Jedis, or Lettuce without a static replica list");
     }
-    return store;
-  }
-
-  RedisLockStore(RedisDriver driver, Settings settings, Clock clock) {
-    this.settings = settings;
-    this.driver = driver;
-    layout = new KeyLayout(settings.keyPrefix(), driver.isCluster());
-    primaries = new Primaries(driver, layout, settings, clock);
-    turns = new TurnChannel(driver, node, layout, clock);
-  }
-
-  private static String newNodeName() {
     String pidAtHost = ManagementFactory.getRuntimeMXBean().getName().replaceAll("\\s", "_");
-    return pidAtHost + ":" + HexFormat.of().toHexDigits(new SecureRandom().nextLong());
+    String node = pidAtHost + ":" + HexFormat.of().toHexDigits(new SecureRandom().nextLong());
+    RedisLockStore store = new RedisLockStore(node, driver, settings, clock);
+    try {
+      store.awaitFirstContact();
+      return store;
+    } catch (IllegalStateException unfit) {
+      store.close();
+      throw unfit;
+    }
   }
 
-  private void warmUp() {
+  /** Starts to connect under the given name, {@code pid@host:hex}, which no other node has. */
+  public RedisLockStore(String node, RedisDriver driver, RedisSettings settings, Clock clock) {
+    layout =
+        new KeyLayout(settings.keyPrefix(), driver.deployment().kind() == Deployment.Kind.CLUSTER);
+    leases = new LeaseRecords(layout, clock);
+    parts = new StoreParts(node, settings, driver, layout, clock, leases);
+    turns = new TurnChannel(parts, this::turnCame);
+    shards = new Shards(parts, turns::reset);
+    shards.discover();
+    tidy();
+  }
+
+  private void awaitFirstContact() {
     try {
-      driver
-          .refreshRoutes()
-          .thenCompose(routes -> inspect(""))
-          .get(settings.timeout().toMillis(), MILLISECONDS);
-    } catch (ExecutionException | TimeoutException e) {
-      String cause = Objects.requireNonNullElse(e.getMessage(), "no answer yet");
-      LOG.log(WARNING, "Locks are unavailable until Redis answers: " + cause);
+      shards.firstContact.get(parts.settings().timeout().toMillis(), MILLISECONDS);
+    } catch (ExecutionException e) {
+      StoreFault fault = StoreFault.of(requireNonNull(e.getCause()));
+      if (RedisErrors.is(fault, "CROSSSLOT")) {
+        throw new IllegalStateException(fault.getMessage(), e);
+      }
+      if (RedisErrors.isDemoted(fault)
+          && parts.driver().readsFromReplicas()
+          && parts.driver().deployment().kind() == Deployment.Kind.ADDRESS) {
+        throw new IllegalStateException(
+            "spring.data.redis.host names a replica, and locks need the primary. Name the primary there; lettuce.read-from then still finds its replicas",
+            e);
+      }
+      LOG.log(WARNING, "Locks are unavailable until Redis answers: " + fault.getMessage());
+    } catch (TimeoutException e) {
+      LOG.log(WARNING, "Locks are unavailable until Redis answers: no answer yet");
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
   }
 
-  /** Returns how many replicas must acknowledge a lock now; in a cluster, the most on any shard. */
-  public int requiredAcks() {
-    return settings.replicaAcks().orElseGet(primaries::mostRequiredAcks);
+  private void tidy() {
+    leases.dropObsolete();
+    nextTidy = parts.clock().at(parts.clock().now() + TIDY_GAP, this::tidy);
   }
 
   @Override
   public CompletableFuture<OptionalLong> acquire(Owner owner, int ask, boolean join) {
-    return submit(
-        join ? Verb.ACQUIRE_OR_WAIT : Verb.ACQUIRE,
-        owner,
-        owner.spec().initialMillis(),
-        ask,
-        reply -> {
-          long fence = (Long) reply;
-          if (fence == 0 && join) {
-            turns.ensureListening();
-          } else if (fence > 0 && ask > 1) {
-            turns.wonByAsking();
-          }
-          return fence > 0 ? OptionalLong.of(fence) : OptionalLong.empty();
-        });
+    LeaseRecord record = recordOf(owner);
+    Verb verb = join ? Verb.ACQUIRE_OR_WAIT : Verb.ACQUIRE;
+    return submit(ScriptOperation.of(layout, record, verb, owner.spec().initialMillis(), ask))
+        .thenApply(
+            reply -> {
+              long fence = (Long) reply;
+              if (fence == 0 && join) {
+                turns.ensureListening(() -> shards.topology.map().primaryOf(record.slot));
+              } else if (fence > 0 && record.hasWaited()) {
+                turns.wonByAsking();
+              }
+              return fence > 0 ? OptionalLong.of(fence) : OptionalLong.empty();
+            });
   }
 
   @Override
   public CompletableFuture<Boolean> renew(Owner owner, long millis) {
-    return submit(Verb.RENEW, owner, millis, 0, ScriptOperation::isYes);
+    return submit(ScriptOperation.of(layout, recordOf(owner), Verb.RENEW, millis, 0))
+        .thenApply(ScriptOperation::isYes);
   }
 
   @Override
   public CompletableFuture<Boolean> release(Owner owner, long keepMillis, boolean barLateAsks) {
-    Verb verb = barLateAsks ? Verb.RELEASE_AND_BAR : Verb.RELEASE;
-    if (!driver.mayResend()) {
-      return submit(verb, owner, keepMillis, 0, ScriptOperation::isYes);
+    if (parts.driver().isDirect()) {
+      return sendRelease(owner, keepMillis, barLateAsks);
     }
     // The second copy of a release finds no hold, so its answer proves nothing. A renewal's does.
     return renew(owner, Math.max(owner.spec().leaseMillis(), keepMillis))
-        .exceptionally(unknown -> true)
-        .thenCompose(held -> submit(verb, owner, keepMillis, 0, reply -> held));
+        .exceptionally(
+            failure -> {
+              StoreFault fault = StoreFault.of(failure);
+              throw fault.kind() == StoreFault.Kind.PERMANENT
+                  ? fault
+                  : new StoreFault(
+                      StoreFault.Kind.REFUSED, String.valueOf(fault.getMessage()), null);
+            })
+        .thenCompose(held -> sendRelease(owner, keepMillis, barLateAsks).thenApply(any -> held));
+  }
+
+  private CompletableFuture<Boolean> sendRelease(
+      Owner owner, long keepMillis, boolean barLateAsks) {
+    LeaseRecord record = recordOf(owner);
+    long now = parts.clock().now();
+    record.releasing(keepMillis, now + parts.settings().timeout().toNanos(), now);
+    Verb verb = barLateAsks ? Verb.RELEASE_AND_BAR : Verb.RELEASE;
+    return submit(ScriptOperation.of(layout, record, verb, keepMillis, 0))
+        .thenApply(ScriptOperation::isYes);
+  }
+
+  private LeaseRecord recordOf(Owner owner) {
+    LeaseRecord known = leases.find(owner.id());
+    return known != null ? known : new LeaseRecord(owner, layout.slotOf(owner.key()));
   }
 
   @Override
-  public void onTurn(Consumer<TurnNotice> listener) {
-    turns.listen(listener, key -> primaries.trustsGrants(layout.slot(layout.lock(key))));
+  public long trustedUntil(Owner owner) {
+    LeaseRecord record = leases.find(owner.id());
+    return record == null ? 0 : record.trustedUntil();
+  }
+
+  @Override
+  public void listen(StoreListener listener) {
+    leases.listen(listener);
+  }
+
+  /** A notice that cannot start a hold is passed on only as a reason to ask again. */
+  private void turnCame(TurnNotice notice) {
+    LeaseRecord record = leases.find(notice.ownerId());
+    Shard shard = record == null ? null : shards.of(record.slot);
+    boolean starts = false;
+    // It tells of another node's write, which no WAIT of ours covers.
+    if (record != null && shard != null && parts.settings().replicaAcks() == 0) {
+      synchronized (shard.membership) {
+        starts =
+            shard.membership.admitsAcquisitions(parts.clock().now())
+                && record.turnCame(notice, shard.membership::isIn);
+      }
+    }
+    leases
+        .listener()
+        .turnCame(
+            starts
+                ? notice
+                : new TurnNotice(notice.key(), notice.ownerId(), notice.ask(), notice.fence(), 0));
   }
 
   @Override
@@ -148,44 +207,64 @@ public final class RedisLockStore implements LockStore {
 
   @Override
   public CompletableFuture<Optional<KeyStatus>> inspect(String key) {
-    return submit(
-        new ScriptOperation<>(layout, key, Verb.INSPECT, "", 0, 0, 0, RedisLockStore::holding));
+    return submit(ScriptOperation.onKey(layout, key, Verb.INSPECT))
+        .thenApply(RedisLockStore::status);
   }
 
   @Override
   public CompletableFuture<Boolean> evict(String key) {
-    return submit(
-        new ScriptOperation<>(layout, key, Verb.EVICT, "", 0, 0, 0, ScriptOperation::isYes));
+    return submit(ScriptOperation.onKey(layout, key, Verb.EVICT)).thenApply(ScriptOperation::isYes);
+  }
+
+  /** Takes and releases a key that nobody else uses. Fails as a caller's acquire would. */
+  public CompletableFuture<?> probe() {
+    long id = probes.decrementAndGet();
+    Owner owner =
+        new Owner(
+            Long.MAX_VALUE / 10 + id,
+            "distlock:probe:" + parts.node() + id,
+            new LeaseSpec(false, 1, 1_000, 0));
+    return acquire(owner, 1, false).thenCompose(fence -> release(owner, 0, false));
+  }
+
+  /** Returns the roll of each primary. */
+  public List<RollStatus> rolls() {
+    return shards.status();
+  }
+
+  /** Returns how many recoveries this node has taken part in. */
+  public long recoveries() {
+    return shards.recoveries();
+  }
+
+  /** Takes this node off the rolls. Nobody on it may believe in a lock any more. */
+  public CompletableFuture<?> signOff() {
+    turns.close();
+    nextTidy.cancel();
+    return shards.signOff();
   }
 
   @Override
   public void close() {
-    turns.close();
-    primaries.close();
-    driver.close();
+    long patience = Math.min(parts.settings().attemptTimeout().toMillis(), 1_000);
+    signOff().orTimeout(patience, MILLISECONDS).handle((done, unanswered) -> true).join();
+    shards.close();
+    parts.driver().close();
   }
 
-  private <T> CompletableFuture<T> submit(
-      Verb verb, Owner owner, long millis, int ask, Function<Object, T> decoder) {
-    int permits = owner.spec().shared() ? owner.spec().permits() : 0;
-    String value = node + ":" + owner.id();
-    return submit(
-        new ScriptOperation<>(layout, owner.key(), verb, value, millis, permits, ask, decoder));
-  }
-
-  private <T> CompletableFuture<T> submit(ScriptOperation<T> operation) {
-    primaries.submit(operation);
+  private ScriptOperation submit(ScriptOperation operation) {
+    shards.submit(operation);
     return operation;
   }
 
-  private static Optional<KeyStatus> holding(Object reply) {
+  private static Optional<KeyStatus> status(Object reply) {
     if (!(reply instanceof List<?> fields)) {
       return Optional.empty();
     }
     return Optional.of(
         new KeyStatus(
             ScriptOperation.isYes(fields.get(0)),
-            fields.stream().skip(3).map(LuaScript::text).toList(),
+            fields.stream().skip(3).map(RedisLink::text).toList(),
             (Long) fields.get(1),
             ((Long) fields.get(2)).intValue()));
   }

@@ -2,13 +2,14 @@ package dev.distlock.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.distlock.internal.store.LeaseSpec;
+import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/** One operation of {@code locks.lua}, and the future of its answer. */
-final class ScriptOperation<T> extends CompletableFuture<T> {
-
+/** One operation of {@code locks.lua}, and the future of its reply. */
+final class ScriptOperation extends CompletableFuture<Object> {
   enum Verb {
     ACQUIRE,
     ACQUIRE_OR_WAIT,
@@ -19,50 +20,61 @@ final class ScriptOperation<T> extends CompletableFuture<T> {
     EVICT;
 
     private final String word = name().toLowerCase(Locale.ROOT);
+
+    boolean acquires() {
+      return this == ACQUIRE || this == ACQUIRE_OR_WAIT;
+    }
+
+    boolean releases() {
+      return this == RELEASE || this == RELEASE_AND_BAR;
+    }
   }
 
+  final Verb verb;
   final int slot;
   final byte[] lock;
   final byte[] ledger;
-  final byte[] request;
-  final byte[] owner;
+  final long millis;
+  final int ask;
 
-  private final Verb verb;
-  private final Function<Object, T> decoder;
+  /** Null if the operation has no owner. */
+  final @Nullable LeaseRecord record;
 
-  ScriptOperation(
-      KeyLayout layout,
-      String key,
-      Verb verb,
-      String owner,
-      long millis,
-      int permits,
-      int ask,
-      Function<Object, T> decoder) {
+  static ScriptOperation of(KeyLayout layout, LeaseRecord record, Verb verb, long millis, int ask) {
+    return new ScriptOperation(layout, record.owner.key(), record, verb, millis, ask);
+  }
+
+  static ScriptOperation onKey(KeyLayout layout, String key, Verb verb) {
+    return new ScriptOperation(layout, key, null, verb, 0, 0);
+  }
+
+  private ScriptOperation(
+      KeyLayout layout, String key, @Nullable LeaseRecord record, Verb verb, long millis, int ask) {
     this.lock = layout.lock(key);
-    this.slot = layout.slot(lock);
+    this.slot = record != null ? record.slot : layout.slotOf(key);
     this.ledger = layout.ledger(lock, slot);
+    this.record = record;
     this.verb = verb;
-    this.owner = owner.getBytes(UTF_8);
-    this.request = (verb.word + " " + millis + " " + permits + " " + ask).getBytes(UTF_8);
-    this.decoder = decoder;
+    this.millis = millis;
+    this.ask = ask;
+  }
+
+  /** Adds the two arguments, which depend on the epoch in which the operation is sent. */
+  void addArguments(List<byte[]> args, String node, RollReply roll, long now) {
+    int permits = 0;
+    long number = ask;
+    String value = "";
+    if (record != null) {
+      LeaseSpec spec = record.owner.spec();
+      permits = spec.shared() ? spec.permits() : 0;
+      number = verb.acquires() ? ask : record.putBackCounter(verb, roll, now);
+      value = node + ":" + record.owner.id() + record.stamp(roll, now);
+    }
+    args.add((verb.word + " " + millis + " " + permits + " " + number).getBytes(UTF_8));
+    args.add(value.getBytes(UTF_8));
   }
 
   static boolean isYes(Object reply) {
     return reply instanceof Long number && number > 0;
-  }
-
-  /** Returns whether this reply would start or advance a deadline. */
-  boolean needsReplicas(Object reply) {
-    return isYes(reply)
-        && (verb == Verb.ACQUIRE || verb == Verb.ACQUIRE_OR_WAIT || verb == Verb.RENEW);
-  }
-
-  boolean isRelease() {
-    return verb == Verb.RELEASE || verb == Verb.RELEASE_AND_BAR;
-  }
-
-  void answer(Object reply) {
-    complete(decoder.apply(reply));
   }
 }

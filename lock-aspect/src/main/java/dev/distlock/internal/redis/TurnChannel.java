@@ -4,20 +4,22 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.distlock.internal.redis.client.Address;
 import dev.distlock.internal.redis.client.RedisDriver;
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.TurnNotice;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This node's subscription to its grants, opened when a caller first waits. Nothing depends on it
- * but speed.
+ * This node's subscription to its turn notices, opened when a caller first waits. Nothing depends
+ * on it but speed.
  */
 final class TurnChannel {
 
@@ -38,10 +40,10 @@ final class TurnChannel {
   private final byte[] channel;
   private final KeyLayout layout;
   private final Clock clock;
+  private final Consumer<TurnNotice> listener;
   private final AtomicInteger misses = new AtomicInteger();
   private volatile long receivedAt;
-  private volatile Consumer<TurnNotice> listener = notice -> {};
-  private volatile Predicate<String> isTrusted = key -> false;
+
   private volatile RedisDriver.@Nullable Connection subscription;
 
   // Guarded by this.
@@ -49,17 +51,12 @@ final class TurnChannel {
   private long nextAttemptAt;
   private boolean closed;
 
-  TurnChannel(RedisDriver driver, String node, KeyLayout layout, Clock clock) {
-    this.driver = driver;
-    this.channel = ("distlock:" + node).getBytes(UTF_8);
-    this.layout = layout;
-    this.clock = clock;
-  }
-
-  /** A grant for a key that is not trusted is passed on only as a reason to ask again. */
-  void listen(Consumer<TurnNotice> listener, Predicate<String> isTrusted) {
+  TurnChannel(StoreParts parts, Consumer<TurnNotice> listener) {
+    this.driver = parts.driver();
+    this.channel = ("distlock:" + parts.node()).getBytes(UTF_8);
+    this.layout = parts.layout();
+    this.clock = parts.clock();
     this.listener = listener;
-    this.isTrusted = isTrusted;
   }
 
   boolean isListening() {
@@ -67,9 +64,10 @@ final class TurnChannel {
     return current != null && current.isOpen() && misses.get() < MAX_MISSES;
   }
 
-  void ensureListening() {
+  /** In a cluster any server will do, as a message reaches them all. */
+  void ensureListening(Supplier<Optional<Address>> server) {
     if (!isListening()) {
-      resubscribe();
+      server.get().ifPresent(this::resubscribe);
     }
   }
 
@@ -80,10 +78,10 @@ final class TurnChannel {
     }
   }
 
-  private synchronized void resubscribe() {
+  private synchronized void resubscribe(Address server) {
     if (!closed && attempt.isDone() && clock.now() >= nextAttemptAt) {
       nextAttemptAt = clock.now() + RESUBSCRIBE_GAP;
-      attempt = driver.subscribe(channel, this::received).thenAccept(this::use);
+      attempt = driver.subscribe(server, channel, this::received).thenAccept(this::use);
     }
   }
 
@@ -108,9 +106,13 @@ final class TurnChannel {
       int ask = Integer.parseInt(message.group(2));
       long fence = Long.parseLong(message.group(3));
       String key = layout.name(message.group(4));
-      listener.accept(
-          new TurnNotice(key, ownerId, ask, fence, isTrusted.test(key) ? PLACE_MILLIS : 0));
+      listener.accept(new TurnNotice(key, ownerId, ask, fence, PLACE_MILLIS));
     }
+  }
+
+  /** Drops the subscription, which may be on a server that has been replaced. */
+  synchronized void reset() {
+    use(null);
   }
 
   synchronized void close() {

@@ -1,5 +1,7 @@
 package dev.distlock.internal.store;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 /** Monotonic time and alarms, in one interface so that a test can control both. */
 public interface Clock {
 
@@ -8,6 +10,15 @@ public interface Clock {
 
   /** Runs a task that never blocks, at the given instant or soon after. */
   Alarm at(long instant, Runnable task);
+
+  /**
+   * Returns when to stop believing in something that another clock keeps for so long, from the
+   * given instant or later. The margin is for drift between the two.
+   */
+  static long deadline(long sentAt, long millis) {
+    long nanos = MILLISECONDS.toNanos(millis);
+    return sentAt + nanos - nanos / 100 - MILLISECONDS.toNanos(2);
+  }
 
   /** A task that is waiting for its instant. */
   interface Alarm {

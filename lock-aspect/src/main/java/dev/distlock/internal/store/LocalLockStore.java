@@ -12,7 +12,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -76,7 +75,7 @@ public final class LocalLockStore implements LockStore {
   }
 
   @Override
-  public void onTurn(Consumer<TurnNotice> listener) {}
+  public void listen(StoreListener listener) {}
 
   @Override
   public boolean announcesTurns() {

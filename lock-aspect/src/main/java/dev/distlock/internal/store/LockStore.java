@@ -3,7 +3,6 @@ package dev.distlock.internal.store;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 
 /**
  * One node's access to the place where locks are kept.
@@ -35,10 +34,20 @@ public interface LockStore extends AutoCloseable {
    */
   CompletableFuture<Boolean> release(Owner owner, long keepMillis, boolean barLateAsks);
 
-  /** Sets the one listener for grants, before any other call. */
-  void onTurn(Consumer<TurnNotice> listener);
+  /**
+   * Returns the instant after which the owner's hold must not be believed in, whatever its lease.
+   * An answer that confirms the hold may move it.
+   */
+  default long trustedUntil(Owner owner) {
+    return Long.MAX_VALUE;
+  }
 
-  /** Returns whether grants can be expected to arrive. If not, waiting owners ask more often. */
+  /** Sets the one listener, before any other call. */
+  void listen(StoreListener listener);
+
+  /**
+   * Returns whether turn notices can be expected to arrive. If not, waiting owners ask more often.
+   */
   boolean announcesTurns();
 
   /** Tells who has the key, on any node; empty if nobody has. */

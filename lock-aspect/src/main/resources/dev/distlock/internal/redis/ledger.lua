@@ -1,25 +1,39 @@
--- The part of locks.lua for keys that are contended or shared. It sees that script's locals, and
--- returns its operations; each takes (lock, ledger, verb, owner, millis, permits, ask).
--- Stored format: version 1.
+-- The part of locks.lua that keeps the holders and the line of a key that is contended or shared.
+--
+-- The lock key is a string: a holder's value, SHARED or RESTING. A stamp is what follows the owner
+-- in that value, " <epoch> <fence>"; nodes that write format 1 have none.
 --
 -- The ledger is a hash that exists only while it has one of these entries:
 --
---   w:<owner>  a place in line    "<expiry> <permits> <millis> <ask>"
---   r:<owner>  a shared holder    "<expiry> <permits>"
+--   w:<owner>  a place in line    "<expiry> <permits> <millis> <ask><stamp>"
+--   r:<owner>  a shared holder    "<expiry> <permits><stamp>"
 --   b:<owner>  a barred owner     "<expiry>"
 --   summary    "<sweepAt> <keepUntil> <readers> <cap> <readUntil> <line>", where line is the
 --              waiting owners in arrival order, each followed by a space
+--   epoch      the last epoch in which void readers were dropped
 --
 -- A waiter that is given the key is told on the channel "distlock:<node>", where an owner value is
 -- "<node>:<id>". The message is "<id> <ask> <fence> <lock key>".
 
-local SHARED = 'distlock:shared'
+local SHARED, RESTING = 'distlock:shared', 'distlock:resting'
 local UNLIMITED = 2147483647
+
+-- Stands for the readers of an evicted ledger. Nobody knows how many there were, so it counts as many.
+local FORGOTTEN, MANY = 'r:forgotten readers', 1000000000
 local PLACE_MILLIS, BAR_MILLIS, SWEEP_GAP_MILLIS = 2000, 30000, 100
 local format = string.format
 
 local function now()
   return math.floor(nowMicros() / 1000)
+end
+
+local function stampOf(value)
+  return type(value) == 'string' and value:match('^%d+@%S+:%x+:%d+( [%d-]+ %d+)$')
+end
+
+local function isVoid(stamp)
+  local epoch = OPEN and stamp and stamp:match('%S+')
+  return epoch and VOID:find(',' .. epoch .. ',', 1, true)
 end
 
 -- The ledger ----------------------------------------------------------------------------------
@@ -47,7 +61,7 @@ local function closeIfNoReaders(key)
   end
 end
 
--- Drops what has expired, and readers whose key has gone; then counts again.
+-- Drops what has expired, and readers that are void or whose key has gone; then counts again.
 local function sweep(key)
   local entries, waiting = call('HGETALL', key.ledger), {}
   local hadReaders, soonest = key.readers > 0, now() + BAR_MILLIS
@@ -55,13 +69,14 @@ local function sweep(key)
   for i = 1, #entries, 2 do
     local kind, owner = entries[i]:match('^(.):(.*)')
     if kind then
-      local expiry, permits = entries[i + 1]:match('^(%d+) ?(%d*)')
-      if tonumber(expiry) < now() or (kind == 'r' and key.holder ~= SHARED) then
+      local expiry, permits, rest = entries[i + 1]:match('^(%d+) ?(%d*)(.*)')
+      if tonumber(expiry) < now() or (kind == 'r' and (key.holder ~= SHARED or isVoid(rest))) then
         call('HDEL', key.ledger, entries[i])
       else
         soonest = math.min(soonest, tonumber(expiry))
         if kind == 'r' then
-          key.readers, key.cap = key.readers + 1, math.min(key.cap, tonumber(permits))
+          key.readers = key.readers + (entries[i] == FORGOTTEN and MANY or 1)
+          key.cap = math.min(key.cap, tonumber(permits))
         elseif kind == 'w' then
           waiting[owner] = true
         end
@@ -77,20 +92,18 @@ local function sweep(key)
   end
 end
 
-local function open(lock, ledger)
-  local summary = call('HGET', ledger, 'summary')
-    or format('%.0f 0 0 %d 0 ', now() + BAR_MILLIS, UNLIMITED)
+-- A lock key of another type reads as an error table: taken, and by none of our owners.
+local function read(lock, ledger)
+  local summary, sweptIn = unpack(call('HMGET', ledger, 'summary', 'epoch'))
+  summary = summary or format('%.0f 0 0 %d 0 ', now() + BAR_MILLIS, UNLIMITED)
   local sweepAt, keepUntil, readers, cap, readUntil, line =
     summary:match('^(%d+) (%d+) (%d+) (%d+) (%d+) (.*)')
-  local key = {
-    lock = lock, ledger = ledger, holder = holderOf(lock), line = line, changed = false,
+  return {
+    lock = lock, ledger = ledger, holder = redis.pcall('GET', lock), line = line, changed = false,
+    sweptIn = sweptIn,
     sweepAt = tonumber(sweepAt), keepUntil = tonumber(keepUntil),
     readers = tonumber(readers), cap = tonumber(cap), readUntil = tonumber(readUntil),
   }
-  if key.sweepAt < now() or (key.readers > 0 and key.holder ~= SHARED) then
-    sweep(key)
-  end
-  return key
 end
 
 local function save(key)
@@ -98,7 +111,7 @@ local function save(key)
     return
   end
   if key.line == '' and key.readers == 0 then
-    call('HDEL', key.ledger, 'summary')
+    call('HDEL', key.ledger, 'summary', 'epoch')
     if call('EXISTS', key.ledger) == 0 then
       return
     end
@@ -110,18 +123,14 @@ end
 
 -- Holders -------------------------------------------------------------------------------------
 
-local function isReader(key, owner)
-  return key.holder == SHARED and call('HEXISTS', key.ledger, 'r:' .. owner) == 1
-end
-
 -- The lock key lasts as long as its last reader. Its expiry is relative, since now() may be behind
 -- and an instant in the past would delete the key. It is written first: out of memory, Redis lets a
 -- script go on once it has written, and PEXPIRE is always allowed.
-local function putReader(key, owner, permits, millis)
+local function putReader(key, holder, millis)
   local expiry = now() + millis
   key.readUntil = math.max(key.readUntil, expiry)
   call('PEXPIRE', key.lock, digits(key.readUntil - now()))
-  put(key, 'r:' .. owner, expiry, ' ' .. permits)
+  put(key, 'r:' .. holder.owner, expiry, format(' %d', holder.permits) .. holder.stamp)
 end
 
 local function hasRoom(key, permits)
@@ -134,14 +143,14 @@ local function hasRoom(key, permits)
   return key.readers < math.min(permits, key.cap)
 end
 
-local function enter(key, owner, permits, millis)
+local function enter(key, holder, millis)
   if not key.holder then
-    key.holder = permits == 0 and owner or SHARED
+    key.holder = holder.permits == 0 and holder.owner .. holder.stamp or SHARED
     call('SET', key.lock, key.holder, 'NX', 'PX', digits(millis))
   end
-  if permits > 0 then
-    key.readers, key.cap = key.readers + 1, math.min(key.cap, permits)
-    putReader(key, owner, permits, millis)
+  if holder.permits > 0 then
+    key.readers, key.cap = key.readers + 1, math.min(key.cap, holder.permits)
+    putReader(key, holder, millis)
   end
 end
 
@@ -157,108 +166,22 @@ end
 -- Gives the key to those at the front who fit. A grant lasts no longer than the place it came
 -- from, so dead waiters together delay the line by PLACE_MILLIS at most.
 local function serveLine(key)
-  while key.line ~= '' and (not key.holder or key.holder == SHARED) do
+  while OPEN and key.line ~= '' and (not key.holder or key.holder == SHARED) do
     local owner = key.line:match('^%S+')
     local place = call('HGET', key.ledger, 'w:' .. owner) or '0 0 0 0'
-    local expiry, permits, millis, ask = place:match('^(%d+) (%d+) (%d+) (%d+)')
+    local expiry, permits, millis, ask, stamp = place:match('^(%d+) (%d+) (%d+) (%d+)(.*)')
     local left = tonumber(expiry) - now()
-    if left > 0 then
+    if left > 0 and not isVoid(stamp) then
       if not hasRoom(key, tonumber(permits)) then
         return
       end
       local node, id = owner:match('^(.*):(%d+)$')
       local message = id .. ' ' .. ask .. ' ' .. digits(fence()) .. ' ' .. key.lock
-      enter(key, owner, tonumber(permits), math.min(left, tonumber(millis)))
+      local holder = { owner = owner, stamp = stamp, permits = tonumber(permits) }
+      enter(key, holder, math.min(left, tonumber(millis)))
       redis.pcall('PUBLISH', 'distlock:' .. node, message) -- if denied, the next ask finds out
     end
     remove(key, 'w:' .. owner)
     leaveLine(key, owner)
   end
 end
-
--- Operations ----------------------------------------------------------------------------------
-
-local function acquire(key, verb, owner, millis, permits, ask)
-  if type(key.holder) == 'table' then
-    error(key.holder)
-  end
-  local barred, place = unpack(call('HMGET', key.ledger, 'b:' .. owner, 'w:' .. owner))
-  if barred then
-    return 0
-  end
-  serveLine(key)
-  if key.holder == owner then
-    -- Never shorter: this may be a late copy of an ask.
-    call('PEXPIRE', key.lock, digits(math.max(millis, call('PTTL', key.lock))))
-  elseif permits > 0 and isReader(key, owner) then
-    putReader(key, owner, permits, millis)
-  elseif key.line == '' and hasRoom(key, permits) then
-    fence() -- before the key is taken, in case it fails
-    enter(key, owner, permits, millis)
-  else
-    if verb == 'acquire_or_wait' then
-      put(key, 'w:' .. owner, now() + PLACE_MILLIS, format(' %d %.0f ', permits, millis) .. ask)
-      if not (place and key.line:find(owner .. ' ', 1, true)) then
-        key.line = key.line .. owner .. ' '
-      end
-    end
-    return 0
-  end
-  return fence()
-end
-
-local function renewReader(key, _, owner, millis, permits)
-  if not isReader(key, owner) then
-    return 0
-  end
-  putReader(key, owner, permits, millis)
-  return 1
-end
-
--- Answers whether the owner was a reader. An exclusive holder has left the lock key already.
-local function leave(key, verb, owner, millis, permits)
-  local read = permits > 0 and remove(key, 'r:' .. owner)
-  if read and millis > 0 then
-    putReader(key, owner .. ' ' .. RESTING, permits, millis)
-  elseif read then
-    key.readers = key.readers - 1
-    closeIfNoReaders(key)
-  elseif remove(key, 'w:' .. owner) then
-    leaveLine(key, owner)
-  end
-  if verb == 'release_and_bar' then
-    put(key, 'b:' .. owner, now() + BAR_MILLIS, '')
-  end
-  serveLine(key)
-  return read and 1 or 0
-end
-
-local function inspect(key)
-  if not key.holder then
-    return 0
-  end
-  local _, places = key.line:gsub(' ', ' ')
-  local reply = { key.holder == SHARED and 1 or 0, call('PTTL', key.lock), places }
-  if key.holder == SHARED then
-    for _, field in ipairs(call('HKEYS', key.ledger)) do
-      reply[#reply + 1] = #reply < 103 and field:match('^r:(%S+)$') or nil
-    end
-  elseif key.holder ~= RESTING and type(key.holder) == 'string' then
-    reply[4] = key.holder
-  end
-  return reply
-end
-
-local function onOpenKey(operation)
-  return function(lock, ledger, verb, owner, millis, permits, ask)
-    local key = open(lock, ledger)
-    local reply = operation(key, verb, owner, tonumber(millis), tonumber(permits), ask)
-    save(key)
-    return reply
-  end
-end
-
-return {
-  acquire = onOpenKey(acquire), renewReader = onOpenKey(renewReader), leave = onOpenKey(leave),
-  inspect = onOpenKey(inspect), serveLine = onOpenKey(serveLine),
-}

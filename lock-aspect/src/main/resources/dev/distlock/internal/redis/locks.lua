@@ -1,9 +1,16 @@
 -- Runs a batch of lock operations. Each succeeds or fails alone, and is safe to repeat.
--- Stored format: version 1. Nodes of different releases share these keys.
+-- Stored format: version 2, which nodes that write version 1 can share.
 --
--- KEYS   the fence counter; each operation's lock key; then each operation's ledger
--- ARGV   for each operation: "<verb> <millis> <permits, 0 if exclusive> <ask>", and the owner
--- Reply  one element for each operation: an error's text if it failed, otherwise
+-- KEYS   the fence counter; the roll, or in Cluster the slot's record of held keys; each
+--        operation's lock key; then each operation's ledger
+-- ARGV   "<epoch> <open> <check> <beats> <evicts> <skew> <last fence> <void epochs>", all as the
+--        node last read them from the roll. check is "none", "roll" or "server"
+--        Then for each operation: "<verb> <millis> <permits, 0 if exclusive> <number>", and the
+--        holder's value, "<owner> <epoch> <fence>", which survival.lua explains
+--        The number counts an acquire's asks. Otherwise it is 0, or asks to put the hold back first
+--        and is the fence counter at the hold's last confirmation
+-- Reply  the error FORGOT if the roll is not as the node read it. Otherwise an element for each
+--        operation, an error's text if it failed; and then the fence counter, or 0 if none needs it
 --
 --   acquire          take the key for millis                      the fence, or 0 if busy
 --   acquire_or_wait  the same; if busy, keep a place in line      the fence, or 0 if busy
@@ -13,18 +20,33 @@
 --   inspect          who has the key                              0, or {shared, ttl, line, owner...}
 --   evict            delete the key, whoever has it               1, or 0 if it was free
 --
--- The lock key is a string: an owner value, "distlock:shared" or RESTING. ledger.lua describes the
--- ledger, which an exclusive lock does without until someone has to wait.
+-- This file has the short ways for an exclusive lock that nobody waits for. The included files
+-- have the general ones.
 
-local FENCE = KEYS[1]
-local COUNT = (#KEYS - 1) / 2
-local RESTING = 'distlock:resting'
-
+local FENCE, ROLL = KEYS[1], KEYS[2]
+local COUNT = (#KEYS - 2) / 2
+local EPOCH, OPEN, CHECK, BEATS, EVICTS, SKEW, LAST_FENCE, VOID =
+  ARGV[1]:match('^(%S+) (%d) (%a+) (%d+) (%d) (%d+) (%d+) (.*)')
+OPEN, EVICTS = OPEN == '1', EVICTS == '1'
+local FORGOT = 'FORGOT Redis may have lost locks, and the nodes are putting them back'
 local call = redis.call
-local current, micros, firstFence, ledgerOperations
+local mayPutBack, current, micros, firstFence, general = not OPEN
+
+if CHECK ~= 'none' then
+  local roll = call('HMGET', ROLL, 'epoch', 'beats', 'open', 'server')
+  if roll[1] ~= EPOCH or tonumber(roll[2]) < tonumber(BEATS) then
+    return redis.error_reply(FORGOT)
+  elseif CHECK == 'server' then
+--#include server.lua
+    if not isSameServer(serverName(info('replication')), roll[4]) then
+      return redis.error_reply(FORGOT)
+    end
+  end
+  mayPutBack = mayPutBack and roll[3] == '0'
+end
 
 -- Most batches meet no ledger at all, which one call shows. If it fails, each operation says why.
-local anyLedger = redis.pcall('EXISTS', unpack(KEYS, COUNT + 2)) ~= 0
+local anyLedger = COUNT > 0 and redis.pcall('EXISTS', unpack(KEYS, COUNT + 3)) ~= 0
 
 -- Lua's own conversion keeps only 14 digits.
 local function digits(number)
@@ -39,12 +61,19 @@ local function nowMicros()
   return micros
 end
 
--- One fence for each operation, reserved for the whole batch when the first is needed.
+-- One fence for each operation, reserved for the whole batch when the first is needed. A put-back
+-- relies on the counter, which therefore must not rise on data that has been lost.
 local function fence()
   if not firstFence then
-    local first = nowMicros()
-    local last = tonumber(call('SET', FENCE, digits(first + COUNT - 1), 'GET'))
-    if last and last >= first then
+    if not OPEN then
+      error({ err = FORGOT })
+    end
+    local first = nowMicros() + SKEW
+    local last = tonumber(call('SET', FENCE, digits(first + COUNT - 1), 'GET')) or 0
+    if last < tonumber(LAST_FENCE) then
+      call('SET', FENCE, digits(last))
+      error({ err = FORGOT })
+    elseif last >= first then
       first = last + 1
       call('SET', FENCE, digits(first + COUNT - 1))
     end
@@ -53,74 +82,75 @@ local function fence()
   return firstFence + current - 1
 end
 
--- A key of another type reads as an error table: taken, and by none of our owners.
-local function holderOf(lock)
-  return redis.pcall('GET', lock)
+local function record(lock, millis, cap, value)
+  call('HSET', ROLL, 'k:' .. lock, string.format('%.0f %d ', nowMicros() / 1000 + millis + 1, cap) .. value)
 end
 
 -- Redis defines a script's functions anew at each call, so these wait until they are needed.
-local function withLedger()
-  ledgerOperations = ledgerOperations or (function()
+local function inGeneral()
+  general = general or (function()
 --#include ledger.lua
+--#include survival.lua
+--#include operations.lua
   end)()
-  anyLedger = true
-  return ledgerOperations
+  return general
 end
 
-local function acquire(lock, ledger, verb, owner, millis, permits, ask)
-  if permits == '0' and not (anyLedger and call('EXISTS', ledger) == 1) then
+-- Returns nothing where the short way does not apply.
+local function runShort(lock, ledger, verb, value, millis)
+  if verb == 'renew' then
+    if redis.pcall('GET', lock) == value then
+      call('PEXPIRE', lock, millis)
+      if EVICTS then
+        record(lock, millis, 1, value)
+      end
+      return 1
+    end
+  elseif anyLedger and call('EXISTS', ledger) == 1 then
+    return
+  elseif verb == 'release' then
+    if millis == '0' and redis.pcall('GET', lock) == value then
+      call('DEL', lock)
+      if EVICTS then
+        call('HDEL', ROLL, 'k:' .. lock)
+      end
+      return 1
+    end
+  elseif verb == 'acquire' or verb == 'acquire_or_wait' then
     local token = fence()
-    if call('SET', lock, owner, 'NX', 'PX', millis) then
+    if not (EVICTS and call('HEXISTS', ROLL, 'k:' .. lock) == 1)
+      and call('SET', lock, value, 'NX', 'PX', millis) then
+      if EVICTS then
+        record(lock, millis, 1, value)
+      end
       return token
     end
   end
-  return withLedger().acquire(lock, ledger, verb, owner, millis, permits, ask)
 end
 
-local function renew(lock, ledger, verb, owner, millis, permits)
-  if permits ~= '0' then
-    return withLedger().renewReader(lock, ledger, verb, owner, millis, permits)
+local function run(lock, ledger, value, verb, millis, permits, number)
+  local reply = permits == '0' and runShort(lock, ledger, verb, value, millis)
+  if not reply then
+    anyLedger = true
+    reply = inGeneral().run(lock, ledger, verb, value, tonumber(millis), tonumber(permits), number)
   end
-  return holderOf(lock) == owner and call('PEXPIRE', lock, millis) or 0
+  return reply
 end
 
-local function release(lock, ledger, verb, owner, millis, permits)
-  local held = permits == '0' and holderOf(lock) == owner
-  if held and millis == '0' then
-    call('DEL', lock)
-  elseif held then
-    call('PEXPIRE', lock, millis) -- first: once it has written, a script may exceed maxmemory
-    call('SET', lock, RESTING, 'KEEPTTL')
-  end
-  if verb == 'release_and_bar' or permits ~= '0' or (anyLedger and call('EXISTS', ledger) == 1) then
-    held = withLedger().leave(lock, ledger, verb, owner, millis, permits) == 1 or held
-  end
-  return held and 1 or 0
-end
-
-local function run(lock, ledger, verb, owner, millis, permits, ask)
-  if verb == 'acquire' or verb == 'acquire_or_wait' then
-    return acquire(lock, ledger, verb, owner, millis, permits, ask)
-  elseif verb == 'inspect' then
-    return withLedger().inspect(lock, ledger, verb, owner, millis, permits, ask)
-  elseif verb == 'evict' then
-    local deleted = call('DEL', lock)
-    withLedger().serveLine(lock, ledger, verb, owner, millis, permits, ask)
-    return deleted
-  end
-  local held = (verb == 'renew' and renew or release)(lock, ledger, verb, owner, millis, permits, ask)
-  -- A replica must not answer "not yours". This deletes nothing, but there it fails as a write.
-  return held == 1 and 1 or call('HDEL', ledger, '')
-end
-
-local replies, parsed = {}, {}
+local replies, parsed, needsCounter = {}, {}, false
 for i = 1, COUNT do
   current = i
-  local lock, ledger = KEYS[1 + i], KEYS[1 + COUNT + i]
-  local request, owner = ARGV[2 * i - 1], ARGV[2 * i]
-  parsed[request] = parsed[request] or { request:match('^(%S+) (%d+) (%d+) (%d+)$') }
-  local verb, millis, permits, ask = unpack(parsed[request])
-  local ok, reply = pcall(run, lock, ledger, verb, owner, millis, permits, ask)
+  local request = ARGV[2 * i]
+  if not parsed[request] then
+    parsed[request] = { request:match('^(%S+) (%d+) (%d+) (%d+)$') }
+    needsCounter = needsCounter or request ~= 'release 0 0 0'
+  end
+  local ok, reply = pcall(run, KEYS[2 + i], KEYS[2 + COUNT + i], ARGV[2 * i + 1], unpack(parsed[request]))
   replies[i] = ok and reply or tostring(type(reply) == 'table' and reply.err or reply)
 end
+if EVICTS and firstFence and (tonumber(call('HGET', ROLL, 'pruneAt')) or 0) < micros then
+  inGeneral().pruneRecord()
+end
+replies[COUNT + 1] = firstFence and firstFence + COUNT - 1
+  or needsCounter and tonumber(call('GET', FENCE)) or 0
 return replies

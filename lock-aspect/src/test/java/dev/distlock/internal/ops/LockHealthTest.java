@@ -3,11 +3,15 @@ package dev.distlock.internal.ops;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.distlock.internal.lifecycle.LockRuntime;
+import dev.distlock.internal.redis.RedisLockStore;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.ClusterRedis;
+import dev.distlock.testkit.FaultProxy;
 import dev.distlock.testkit.RedisServer;
 import io.lettuce.core.AclSetuserArgs;
-import io.lettuce.core.protocol.CommandType;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -31,6 +35,7 @@ class LockHealthTest {
   static void start() {
     redis = RedisServer.start();
     node = Operated.start(redis.springProperties());
+    node.locks().acquire("first", Duration.ofSeconds(20)).close();
   }
 
   @AfterAll
@@ -55,40 +60,72 @@ class LockHealthTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"noeviction,1gb,false", "volatile-lru,1gb,true", "allkeys-lfu,0,false"})
-  void warnsOnlyOfAPolicyThatCanDropLocks(String policy, String memory, boolean warns) {
+  @CsvSource({
+    "noeviction,1gb,noeviction",
+    "volatile-lru,1gb,volatile-lru",
+    "allkeys-lfu,0,noeviction"
+  })
+  void policyInForceIsShownAndNeedsNoWarning(String policy, String memory, String shown) {
     limit(redis, policy, memory);
 
-    Health health = health(node);
-    assertThat(health.getStatus()).isEqualTo(Status.UP);
-    assertThat(health.getDetails()).containsEntry("evictionPolicy", policy);
-    assertThat(health.getDetails().containsKey("warning")).isEqualTo(warns);
-  }
+    await()
+        .untilAsserted(
+            () -> assertThat(health(node).getDetails()).containsEntry("evictionPolicy", shown));
 
-  @ParameterizedTest
-  @CsvSource({"INFO,volatile-lru", "CONFIG,volatile-lru", "INFO CONFIG,unknown"})
-  void deniedCommandsStillGiveAWarning(String denied, String shown) {
-    limit(redis, "volatile-lru", "1gb");
-    for (String command : denied.split(" ", -1)) {
-      redis
-          .commands()
-          .aclSetuser(
-              "default", AclSetuserArgs.Builder.removeCommand(CommandType.valueOf(command)));
-    }
-
-    Health health = health(node);
-    assertThat(health.getStatus()).isEqualTo(Status.UP);
-    assertThat(health.getDetails()).containsEntry("evictionPolicy", shown).containsKey("warning");
+    assertThat(health(node).getStatus()).isEqualTo(Status.UP);
+    assertThat(health(node).getDetails()).doesNotContainKey("warning");
   }
 
   @Test
-  void replicaSettingInForceFollowsTheReplicas() {
-    assertThat(health(node).getDetails())
-        .containsEntry("replicaAcks", "auto")
-        .containsEntry("replicaAcksInForce", 0);
-    try (RedisServer replica = redis.startReplica()) {
-      await("acknowledgements from " + replica)
-          .until(() -> health(node).getDetails().get("replicaAcksInForce").equals(1));
+  void fullMemoryIsDown() {
+    limit(redis, "noeviction", "1");
+
+    assertThat(health(node).getStatus()).isEqualTo(Status.DOWN);
+    assertThat(health(node).getDetails().get("error")).asString().contains("OOM");
+  }
+
+  @Test
+  void missingReplicaIsDownWhereANumberAsksForIt() {
+    try (LockNode strict =
+        Operated.start(redis.springProperties(), Map.of("distributed-lock.replica-acks", "1"))) {
+      await()
+          .untilAsserted(
+              () ->
+                  assertThat(health(strict).getDetails().get("error"))
+                      .asString()
+                      .contains("0 of 1 replicas"));
+      assertThat(health(strict).getStatus()).isEqualTo(Status.DOWN);
+    }
+  }
+
+  @Test
+  void recoveryIsUpAndNamesTheNodeThatIsAwaited() {
+    try (RedisServer own = RedisServer.start();
+        FaultProxy proxy = FaultProxy.start(own.port());
+        LockNode present = Operated.start(own.springProperties());
+        LockNode absent = Operated.start(proxy.springProperties())) {
+      absent.locks().acquire("first", Duration.ofSeconds(20)).close();
+      RedisLockStore store = (RedisLockStore) present.bean(LockRuntime.class).store();
+      await().until(() -> store.rolls().get(0).nodes().size() == 2);
+      proxy.refuseNew();
+      proxy.cutConnections();
+      own.commands().flushall();
+
+      await()
+          .untilAsserted(
+              () ->
+                  assertThat(health(present).getDetails().get("recovery"))
+                      .asString()
+                      .contains("Waiting for"));
+      assertThat(health(present).getStatus()).isEqualTo(Status.UP);
+      NodeReport report =
+          (NodeReport) new LocksEndpoint(present.bean(LockRuntime.class)).locks(null);
+      assertThat(report.rolls().get(0).nodes())
+          .hasSize(2)
+          .containsAll(report.rolls().get(0).awaited());
+      var meters = new SimpleMeterRegistry();
+      present.bean(LockMeters.class).bindTo(meters);
+      assertThat(meters.get("distributed.lock.recoveries").functionCounter().count()).isOne();
     }
   }
 
@@ -117,9 +154,12 @@ class LockHealthTest {
                 cluster.springProperties(), Map.of("spring.data.redis.client-type", client))) {
       limit(cluster.primaries().get(1), "allkeys-lru", "1gb");
 
-      assertThat(health(clustered).getDetails())
-          .containsEntry("evictionPolicy", "allkeys-lru, noeviction")
-          .containsKey("warning");
+      await()
+          .untilAsserted(
+              () ->
+                  assertThat(health(clustered).getDetails())
+                      .containsEntry("evictionPolicy", "allkeys-lru, noeviction")
+                      .containsKey("warning"));
     }
   }
 

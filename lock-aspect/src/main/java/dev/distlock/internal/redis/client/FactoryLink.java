@@ -3,30 +3,33 @@ package dev.distlock.internal.redis.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.RedisClusterConnection;
+import org.springframework.data.redis.connection.RedisClusterNode;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisScriptingCommands;
 import org.springframework.data.redis.connection.ReturnType;
 
-/** A connection from the application's factory. Its commands block its worker thread. */
+/** A connection from the application's factory. Its commands block its thread. */
 final class FactoryLink implements RedisLink {
 
   private final RedisConnection connection;
-  private final FactoryDriver.Worker worker;
+  private final LinkThread thread;
 
-  FactoryLink(BorrowedConnection borrowed, FactoryDriver.Worker worker) {
-    this.connection = borrowed.connection();
-    this.worker = worker;
-    worker.onStop(borrowed::close);
+  FactoryLink(RedisConnection connection, LinkThread thread) {
+    this.connection = connection;
+    this.thread = thread;
   }
 
   @Override
   public void execute(Runnable task) {
-    worker.execute(task);
+    thread.execute(task);
   }
 
   @Override
@@ -34,7 +37,7 @@ final class FactoryLink implements RedisLink {
       String script, boolean byDigest, List<byte[]> keys, List<byte[]> args) {
     RedisScriptingCommands scripts = connection.scriptingCommands();
     byte[][] all = Stream.concat(keys.stream(), args.stream()).toArray(byte[][]::new);
-    return call(
+    return run(
         () ->
             byDigest
                 ? scripts.evalSha(script, ReturnType.MULTI, keys.size(), all)
@@ -42,11 +45,29 @@ final class FactoryLink implements RedisLink {
   }
 
   @Override
-  public CompletableFuture<Long> awaitReplicas(int replicas, long millis) {
-    return call(() -> (Long) connection.execute("WAIT", bytes(replicas), bytes(millis)));
+  public CompletableFuture<List<String>> call(String command, String... args) {
+    return CompletableFuture.failedFuture(
+        new UnsupportedOperationException(command + " needs a connection of the library's own"));
   }
 
-  private <T> CompletableFuture<T> call(Supplier<@Nullable T> command) {
+  @Override
+  public CompletableFuture<SlotMap> clusterSlots(Address informant) {
+    return run(
+        () -> {
+          List<SlotMap.Range> ranges = new ArrayList<>();
+          for (RedisClusterNode node : ((RedisClusterConnection) connection).clusterGetNodes()) {
+            Address address =
+                new Address(
+                    String.valueOf(node.getHost()), Objects.requireNonNullElse(node.getPort(), 0));
+            for (int slot : node.getSlotRange().getSlotsArray()) {
+              ranges.add(new SlotMap.Range(slot, slot, address));
+            }
+          }
+          return new SlotMap(ranges, List.of());
+        });
+  }
+
+  private <T> CompletableFuture<T> run(Supplier<@Nullable T> command) {
     return isOpen()
         ? CompletableFuture.supplyAsync(() -> requireNonNull(command.get()), Runnable::run)
         : CompletableFuture.failedFuture(new IllegalStateException("the connection is closed"));
@@ -58,11 +79,11 @@ final class FactoryLink implements RedisLink {
 
   @Override
   public boolean isOpen() {
-    return !worker.isStopped();
+    return !thread.isStopped();
   }
 
   @Override
   public void close() {
-    worker.stop();
+    thread.stop(connection::close);
   }
 }

@@ -1,5 +1,6 @@
 package dev.distlock.internal.redis.client;
 
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
@@ -8,11 +9,13 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.Message;
 import org.springframework.data.redis.connection.MessageListener;
+import org.springframework.data.redis.connection.RedisConnection;
+import org.springframework.data.redis.connection.Subscription;
 import org.springframework.data.redis.connection.SubscriptionListener;
 
 /**
  * A subscription through the application's factory. It has a thread for as long as it lasts,
- * because Jedis's {@code subscribe} does not return before that.
+ * because some drivers' {@code subscribe} does not return before that.
  */
 final class FactorySubscription
     implements RedisDriver.Connection, MessageListener, SubscriptionListener {
@@ -29,12 +32,15 @@ final class FactorySubscription
   }
 
   CompletableFuture<RedisDriver.Connection> start(
-      Supplier<BorrowedConnection> connections, byte[] channel) {
+      Supplier<RedisConnection> connections, byte[] channel) {
     newThread.execute(
         () -> {
-          try (BorrowedConnection borrowed = connections.get()) {
-            hangUp = borrowed::hangUp;
-            borrowed.connection().subscribe(this, channel);
+          try (RedisConnection connection = connections.get()) {
+            hangUp =
+                () ->
+                    Optional.ofNullable(connection.getSubscription())
+                        .ifPresent(Subscription::close);
+            connection.subscribe(this, channel);
             subscribed.complete(this);
             ended.join();
           } catch (RuntimeException e) {

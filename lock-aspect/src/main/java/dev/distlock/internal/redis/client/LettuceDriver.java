@@ -1,6 +1,7 @@
 package dev.distlock.internal.redis.client;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.lettuce.core.AbstractRedisClient;
@@ -32,12 +33,13 @@ final class LettuceDriver implements RedisDriver {
 
   private final LettuceLoop loop;
   private final RedisClient client;
-  private final Topology topology;
+  private final Deployment deployment;
+  private final RedisURI template;
+  private final boolean readsFromReplicas;
   private final Duration timeout;
 
   /** Returns null unless the factory is Lettuce's and its client knows where Redis is. */
-  static @Nullable RedisDriver of(
-      RedisConnectionFactory factory, Duration timeout, ThreadFactory threads) {
+  static @Nullable RedisDriver of(RedisConnectionFactory factory, ThreadFactory threads) {
     if (!(factory instanceof LettuceConnectionFactory lettuce)) {
       return null;
     }
@@ -47,7 +49,7 @@ final class LettuceDriver implements RedisDriver {
     // A static replica list leaves the client without an address.
     boolean addressed =
         first.getHost() != null || first.getSocket() != null || !first.getSentinels().isEmpty();
-    return addressed ? new LettuceDriver(theirs, seeds, timeout, threads) : null;
+    return addressed ? new LettuceDriver(lettuce, seeds, threads) : null;
   }
 
   /** Lettuce has no accessor for these, and connecting without them blocks and cannot time out. */
@@ -60,8 +62,11 @@ final class LettuceDriver implements RedisDriver {
   }
 
   private LettuceDriver(
-      AbstractRedisClient theirs, List<RedisURI> seeds, Duration timeout, ThreadFactory threads) {
-    this.timeout = timeout;
+      LettuceConnectionFactory factory, List<RedisURI> seeds, ThreadFactory threads) {
+    AbstractRedisClient theirs = factory.getRequiredNativeClient();
+    timeout = theirs.getOptions().getSocketOptions().getConnectTimeout();
+    template = seeds.get(0);
+    readsFromReplicas = factory.getClientConfiguration().getReadFrom().isPresent();
     loop = new LettuceLoop(theirs.getResources(), threads);
     client = RedisClient.create(loop.resources());
     client.setOptions(
@@ -71,49 +76,73 @@ final class LettuceDriver implements RedisDriver {
             .autoReconnect(false)
             .timeoutOptions(TimeoutOptions.create())
             .build());
-    topology =
-        theirs instanceof RedisClusterClient cluster
-            ? new ClusterTopology(cluster, loop.resources(), seeds, timeout)
-            : new SinglePrimary(seeds.get(0), timeout);
+    if (theirs instanceof RedisClusterClient) {
+      deployment = new Deployment(Deployment.Kind.CLUSTER, addressesOf(seeds), "");
+    } else if (template.getSentinels().isEmpty()) {
+      deployment = Deployment.ONE_ADDRESS;
+    } else {
+      deployment =
+          new Deployment(
+              Deployment.Kind.SENTINEL,
+              addressesOf(template.getSentinels()),
+              template.getSentinelMasterId());
+    }
+  }
+
+  private static List<Address> addressesOf(List<RedisURI> uris) {
+    return uris.stream().map(uri -> new Address(uri.getHost(), uri.getPort())).distinct().toList();
   }
 
   @Override
-  public boolean isCluster() {
-    return topology instanceof ClusterTopology;
+  public Deployment deployment() {
+    return deployment;
   }
 
   @Override
-  public boolean mayResend() {
-    return false;
-  }
-
-  @Override
-  public boolean canAwaitReplicas() {
+  public boolean isDirect() {
     return true;
   }
 
   @Override
-  public @Nullable Object route(int slot) {
-    return topology.route(slot);
+  public boolean readsFromReplicas() {
+    return readsFromReplicas;
   }
 
   @Override
-  public CompletableFuture<?> refreshRoutes() {
-    return topology.refresh();
+  public CompletableFuture<RedisLink> connect(Address server) {
+    return connect(template, server);
   }
 
   @Override
-  public CompletableFuture<RedisLink> connect(Object route) {
-    return CompletableFuture.completedFuture(route)
-        .thenCompose(to -> client.connectAsync(ByteArrayCodec.INSTANCE, topology.address(to)))
+  public CompletableFuture<RedisLink> connectToInformant(Address informant) {
+    return connect(
+        template.getSentinels().stream()
+            .filter(uri -> informant.equals(new Address(uri.getHost(), uri.getPort())))
+            .findFirst()
+            .orElse(template),
+        informant);
+  }
+
+  private CompletableFuture<RedisLink> connect(RedisURI settings, Address server) {
+    return completedFuture(server)
+        .thenCompose(to -> client.connectAsync(ByteArrayCodec.INSTANCE, uri(settings, to)))
         .thenApply(connection -> new LettuceLink(connection, loop));
   }
 
+  /** The copy has the credentials, TLS and database of the original, but not its sentinels. */
+  private RedisURI uri(RedisURI settings, Address server) {
+    RedisURI.Builder copy = RedisURI.builder(settings).withTimeout(timeout);
+    return (server.equals(Address.CONFIGURED)
+            ? copy
+            : copy.withHost(server.host()).withPort(server.port()))
+        .build();
+  }
+
   @Override
-  public CompletableFuture<Connection> subscribe(byte[] channel, Consumer<byte[]> listener) {
-    return CompletableFuture.completedFuture(topology)
-        .thenCompose(
-            known -> client.connectPubSubAsync(ByteArrayCodec.INSTANCE, known.anyAddress()))
+  public CompletableFuture<Connection> subscribe(
+      Address server, byte[] channel, Consumer<byte[]> listener) {
+    return completedFuture(server)
+        .thenCompose(to -> client.connectPubSubAsync(ByteArrayCodec.INSTANCE, uri(template, to)))
         .thenCompose(connection -> subscribe(connection, channel, listener));
   }
 
@@ -150,7 +179,7 @@ final class LettuceDriver implements RedisDriver {
 
   @Override
   public void close() {
-    topology.close();
+
     // The client holds nothing but connections, which end with their thread.
     loop.close();
   }

@@ -3,6 +3,10 @@ package dev.distlock.internal.redis.client;
 import io.lettuce.core.RedisFuture;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.output.ArrayOutput;
+import io.lettuce.core.protocol.CommandArgs;
+import io.lettuce.core.protocol.CommandType;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -49,13 +53,20 @@ final class LettuceLink implements RedisLink {
   }
 
   @Override
-  public CompletableFuture<Long> awaitReplicas(int replicas, long millis) {
-    return connection.async().waitForReplication(replicas, millis).toCompletableFuture();
+  public CompletableFuture<List<String>> call(String command, String... args) {
+    ByteArrayCodec codec = ByteArrayCodec.INSTANCE;
+    CommandArgs<byte[], byte[]> words = new CommandArgs<>(codec);
+    List.of(args).forEach(words::add);
+    return connection
+        .async()
+        .dispatch(CommandType.valueOf(command), new ArrayOutput<>(codec), words)
+        .toCompletableFuture()
+        .thenApply(reply -> reply.stream().map(RedisLink::text).toList());
   }
 
   @Override
   public boolean isOpen() {
-    return connection.isOpen();
+    return !closed.get() && connection.isOpen();
   }
 
   @Override

@@ -1,42 +1,61 @@
 package dev.distlock.internal.redis.client;
 
-import java.time.Duration;
+import static java.lang.System.Logger.Level.WARNING;
+
+import java.lang.reflect.InaccessibleObjectException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import org.springframework.beans.BeansException;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.ClassUtils;
 
 /** What differs between Redis clients: how connections are made. No method blocks but close. */
 public interface RedisDriver extends AutoCloseable {
 
-  static RedisDriver of(RedisConnectionFactory factory, Duration timeout, ThreadFactory threads) {
-    RedisDriver lettuce =
-        ClassUtils.isPresent("io.lettuce.core.RedisClient", RedisDriver.class.getClassLoader())
-            ? LettuceDriver.of(factory, timeout, threads)
-            : null;
-    return lettuce != null ? lettuce : new FactoryDriver(factory, threads);
+  /** Prefers connections of the library's own, made with the factory's settings. */
+  static RedisDriver of(RedisConnectionFactory factory, ThreadFactory threads) {
+    ClassLoader loader = RedisDriver.class.getClassLoader();
+    RedisDriver own = null;
+    try {
+      if (ClassUtils.isPresent("io.lettuce.core.RedisClient", loader)) {
+        own = LettuceDriver.of(factory, threads);
+      }
+      if (own == null && ClassUtils.isPresent("redis.clients.jedis.Jedis", loader)) {
+        own = JedisDriver.of(factory, threads);
+      }
+    } catch (BeansException | InaccessibleObjectException unreadable) {
+      System.getLogger(RedisDriver.class.getName())
+          .log(
+              WARNING,
+              "Locks borrow the factory's connections, as its settings cannot be read: "
+                  + unreadable);
+    }
+    return own != null ? own : new FactoryDriver(factory, threads);
   }
 
-  boolean isCluster();
+  Deployment deployment();
 
-  /** Returns whether a command may run twice without our knowing. */
-  boolean mayResend();
+  /**
+   * Returns whether a link is one socket to one server. If not, the driver may reconnect, follow a
+   * redirect or run a command twice without our knowing.
+   */
+  boolean isDirect();
 
-  /** Returns whether a link is one socket, as {@code WAIT} requires. */
-  boolean canAwaitReplicas();
+  /** Returns whether the application lets its client find the primary through a replica. */
+  default boolean readsFromReplicas() {
+    return false;
+  }
 
-  /** Names the link that serves a slot; null while that is unknown. */
-  @Nullable Object route(int slot);
+  /** Completes or fails within the application's connect timeout. */
+  CompletableFuture<RedisLink> connect(Address server);
 
-  /** Learns the routes again, unless that is under way. */
-  CompletableFuture<?> refreshRoutes();
-
-  CompletableFuture<RedisLink> connect(Object route);
+  /** Like {@link #connect}, but a sentinel has credentials of its own. */
+  CompletableFuture<RedisLink> connectToInformant(Address informant);
 
   /** Subscribes on a connection of its own. The listener must not block. */
-  CompletableFuture<Connection> subscribe(byte[] channel, Consumer<byte[]> listener);
+  CompletableFuture<Connection> subscribe(
+      Address server, byte[] channel, Consumer<byte[]> listener);
 
   @Override
   void close();

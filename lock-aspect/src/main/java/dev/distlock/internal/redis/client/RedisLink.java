@@ -1,11 +1,14 @@
 package dev.distlock.internal.redis.client;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A connection to one primary, with the one thread that sends on it and completes its futures.
+ * A connection to one server, with the one thread that sends on it and completes its futures.
  * Commands are given on that thread, through {@link #execute}.
  */
 public interface RedisLink extends Executor, RedisDriver.Connection {
@@ -19,6 +22,15 @@ public interface RedisLink extends Executor, RedisDriver.Connection {
     commands.run();
   }
 
-  /** Runs {@code WAIT}, which answers how many replicas have this connection's writes. */
-  CompletableFuture<Long> awaitReplicas(int replicas, long millis);
+  /** Runs a command that has no key. The reply is a list of texts, even if it has only one. */
+  CompletableFuture<List<String>> call(String command, String... args);
+
+  default CompletableFuture<SlotMap> clusterSlots(Address informant) {
+    return call("CLUSTER", "NODES").thenApply(reply -> SlotMap.parse(reply.get(0), informant));
+  }
+
+  /** Decodes one element of a reply. */
+  static String text(@Nullable Object reply) {
+    return reply instanceof byte[] bytes ? new String(bytes, UTF_8) : String.valueOf(reply);
+  }
 }

@@ -1,22 +1,109 @@
 package dev.distlock.internal.redis.client;
 
-import io.lettuce.core.RedisURI;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.distlock.internal.store.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Where the primaries are, for {@link LettuceDriver}. */
-interface Topology {
+/** Knows where the primaries are, and finds out whether a server still is one. */
+public final class Topology {
+  /** A whole fleet refreshes throughout a failover. */
+  private static final long REFRESH_GAP = MILLISECONDS.toNanos(200);
 
-  /** See {@link RedisDriver#route}. */
-  @Nullable Object route(int slot);
+  private final RedisDriver driver;
+  private final Deployment deployment;
+  private final Informants informants;
+  private final Clock clock;
+  private final Consumer<SlotMap> listener;
+  private volatile SlotMap map;
+  private volatile boolean closed;
 
-  /** See {@link RedisDriver#refreshRoutes}. */
-  CompletableFuture<?> refresh();
+  // Guarded by this.
+  private CompletableFuture<?> running = completedFuture(true);
+  private @Nullable CompletableFuture<?> next;
+  private long nextAt;
 
-  RedisURI address(Object route);
+  /** The listener gets the result of each refresh, one at a time. */
+  public Topology(RedisDriver driver, Clock clock, Duration timeout, Consumer<SlotMap> listener) {
+    this.driver = driver;
+    this.deployment = driver.deployment();
+    this.informants = new Informants(driver, clock, timeout);
+    this.clock = clock;
+    this.listener = listener;
+    map =
+        deployment.kind() == Deployment.Kind.ADDRESS
+            ? SlotMap.allOn(Address.CONFIGURED)
+            : SlotMap.EMPTY;
+  }
 
-  /** Returns a server to subscribe on. */
-  RedisURI anyAddress();
+  public SlotMap map() {
+    return map;
+  }
 
-  void close();
+  /** Completes once the informants have answered a question that was put after this call. */
+  public CompletableFuture<?> refresh() {
+    if (deployment.kind() == Deployment.Kind.ADDRESS || closed) {
+      return completedFuture(true);
+    }
+    CompletableFuture<Boolean> due = new CompletableFuture<>();
+    synchronized (this) {
+      if (next == null) {
+        next = due.thenCompose(now -> poll());
+        long at = nextAt;
+        running.whenComplete((done, failure) -> clock.at(at, () -> begin(due)));
+      }
+      return next;
+    }
+  }
+
+  private void begin(CompletableFuture<Boolean> due) {
+    synchronized (this) {
+      running = requireNonNull(next);
+      next = null;
+      nextAt = clock.now() + REFRESH_GAP;
+    }
+    due.complete(true);
+  }
+
+  private CompletableFuture<?> poll() {
+    if (closed) {
+      return completedFuture(true);
+    }
+    List<Address> whom =
+        map.nodes().isEmpty() || !driver.isDirect() ? deployment.informants() : map.nodes();
+    informants.keepOnly(whom);
+    return informants
+        .poll(whom, SlotMap::ranges)
+        .whenComplete(
+            (tally, failure) -> {
+              // If every known node has gone, the configured names may lead to their successors.
+              map = failure == null ? tally.answer() : new SlotMap(map.ranges(), List.of());
+              listener.accept(map);
+            });
+  }
+
+  /**
+   * Asks whether a majority of the sentinels, or of the cluster's primaries, names this server as
+   * the slot's primary. Not for a plain address, which has no informants.
+   */
+  public CompletableFuture<Boolean> isNamedByMajority(Address server, int slot) {
+    boolean byPrimaries = deployment.kind() == Deployment.Kind.CLUSTER && driver.isDirect();
+    return informants
+        .poll(byPrimaries ? map.primaries() : deployment.informants(), view -> view.primaryOf(slot))
+        .thenApply(
+            tally ->
+                tally.majority() && tally.answer().primaryOf(slot).equals(Optional.of(server)));
+  }
+
+  public void close() {
+    closed = true;
+    informants.keepOnly(List.of());
+  }
 }

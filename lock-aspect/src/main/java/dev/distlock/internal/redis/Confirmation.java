@@ -1,0 +1,9 @@
+package dev.distlock.internal.redis;
+
+/**
+ * The circumstances of an answer that counts.
+ *
+ * @param counter the slot's fence counter just after it
+ * @param trustedUntil the furthest that it may extend a belief
+ */
+record Confirmation(String epoch, long counter, long sentAt, long trustedUntil) {}

@@ -1,0 +1,89 @@
+package dev.distlock.internal.redis;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.distlock.internal.redis.client.Address;
+import dev.distlock.internal.redis.client.RedisLink;
+import dev.distlock.internal.redis.client.Topology;
+import dev.distlock.internal.store.Clock.Alarm;
+import dev.distlock.internal.store.StoreFault;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes one connection to a slot's primary, however many attempts that takes. Attempts overlap and
+ * the first to succeed wins: a slow login gets its time, and a silent address delays no other.
+ */
+final class Dialler {
+  private static final long AFTER_FAILURE = MILLISECONDS.toNanos(100);
+  private static final long AFTER_SILENCE = MILLISECONDS.toNanos(500);
+
+  private final StoreParts parts;
+  private final Topology topology;
+  private final int slot;
+  private final BiConsumer<Address, RedisLink> connected;
+  private final Consumer<StoreFault> failed;
+
+  // Guarded by this.
+  private Alarm nextAttempt = Alarm.NONE;
+  private boolean done;
+
+  Dialler(
+      StoreParts parts,
+      Topology topology,
+      int slot,
+      BiConsumer<Address, RedisLink> connected,
+      Consumer<StoreFault> failed) {
+    this.parts = parts;
+    this.topology = topology;
+    this.slot = slot;
+    this.connected = connected;
+    this.failed = failed;
+  }
+
+  /** Returns false if no connection is wanted any more. */
+  synchronized boolean attemptAfter(long nanos) {
+    if (!done) {
+      nextAttempt.cancel();
+      nextAttempt = parts.clock().at(parts.clock().now() + nanos, this::attempt);
+    }
+    return !done;
+  }
+
+  /** Tries the last known address at once, so that absent informants delay nothing. */
+  private void attempt() {
+    if (attemptAfter(AFTER_SILENCE)) {
+      topology.refresh();
+      Address server = topology.map().primaryOf(slot).orElse(null);
+      if (server != null) {
+        parts
+            .driver()
+            .connect(server)
+            .whenComplete((link, failure) -> finish(server, link, failure));
+      }
+    }
+  }
+
+  private void finish(Address server, @Nullable RedisLink link, @Nullable Throwable failure) {
+    if (link == null) {
+      if (attemptAfter(AFTER_FAILURE)) {
+        failed.accept(RedisErrors.ofConnect(requireNonNull(failure)));
+      }
+    } else if (topology.map().primaryOf(slot).equals(Optional.of(server)) && stop()) {
+      connected.accept(server, link);
+    } else {
+      link.close();
+    }
+  }
+
+  /** Returns whether a connection was still wanted. */
+  synchronized boolean stop() {
+    boolean wanted = !done;
+    done = true;
+    nextAttempt.cancel();
+    return wanted;
+  }
+}

@@ -1,0 +1,142 @@
+package dev.distlock.internal.redis;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.distlock.internal.redis.ScriptOperation.Verb;
+import dev.distlock.internal.store.Clock;
+import dev.distlock.internal.store.Owner;
+import dev.distlock.internal.store.TurnNotice;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** What the store must remember of one owner, to put its hold back. */
+final class LeaseRecord {
+  final Owner owner;
+  final int slot;
+
+  // Guarded by this.
+  private String epoch = "";
+  private long fence;
+  private long counter;
+  private long trustedUntil;
+  private long keepUntil;
+  private int ask;
+  private long askedAt;
+  private boolean releasing;
+  private boolean refused;
+
+  LeaseRecord(Owner owner, int slot) {
+    this.owner = owner;
+    this.slot = slot;
+  }
+
+  /** The engine believes in the hold no longer than this. */
+  synchronized long trustedUntil() {
+    return refused ? 0 : trustedUntil;
+  }
+
+  /** Returns the stamp for an operation, as {@code survival.lua} describes it. */
+  synchronized String stamp(RollReply roll, long now) {
+    boolean hasMinimum = fence == 0 ? owner.spec().minHoldMillis() > 0 : keepUntil > now;
+    return " " + (hasMinimum ? "-" : roll.epoch()) + " " + (roll.open() ? 0 : fence);
+  }
+
+  /** Returns the counter with which an operation puts the hold back first, or 0 if it must not. */
+  synchronized long putBackCounter(Verb verb, RollReply roll, long now) {
+    return !roll.open() && matters(now) && !(releasing && verb == Verb.RENEW) ? counter : 0;
+  }
+
+  synchronized void waits(int ask, Confirmation by) {
+    this.ask = ask;
+    askedAt = by.sentAt();
+    epoch = by.epoch();
+  }
+
+  synchronized boolean hasWaited() {
+    return ask > 0;
+  }
+
+  /** Returns whether the notice starts a hold: it must answer the last ask, in this epoch. */
+  synchronized boolean turnCame(TurnNotice notice, Predicate<String> isPresentEpoch) {
+    if (notice.ask() != ask || !isPresentEpoch.test(epoch)) {
+      return false;
+    }
+    fence = notice.fence();
+    counter = Math.max(counter, fence);
+    long millis = Math.min(notice.validMillis(), owner.spec().leaseMillis());
+    trustedUntil = Math.max(trustedUntil, Clock.deadline(askedAt, millis));
+    return true;
+  }
+
+  synchronized void acquired(long fence, Confirmation by, long now) {
+    this.fence = fence;
+    refused = false;
+    keepUntil =
+        owner.spec().minHoldMillis() == 0
+            ? 0
+            : now + MILLISECONDS.toNanos(owner.spec().minHoldMillis());
+    confirmed(by);
+  }
+
+  /** A renewal for longer than the lease carries a minimum hold. */
+  synchronized void renewed(long millis, Confirmation by) {
+    if (!releasing) {
+      if (millis > owner.spec().leaseMillis()) {
+        keepUntil = Math.max(keepUntil, by.sentAt() + MILLISECONDS.toNanos(millis));
+      }
+      confirmed(by);
+    }
+  }
+
+  private void confirmed(Confirmation by) {
+    epoch = by.epoch();
+    counter = Math.max(counter, by.counter());
+    long leaseEnd = Clock.deadline(by.sentAt(), owner.spec().leaseMillis());
+    trustedUntil = Math.max(trustedUntil, Math.min(leaseEnd, by.trustedUntil()));
+  }
+
+  /** Returns whether this ends the hold. A renewal may well come after its own release. */
+  synchronized boolean renewalRefused() {
+    refused |= !releasing;
+    return refused;
+  }
+
+  /** From now on the hold matters only for the verdict on its release, and for its minimum. */
+  synchronized void releasing(long keepMillis, long verdictDue, long now) {
+    releasing = true;
+    trustedUntil = Math.min(trustedUntil, verdictDue);
+    keepUntil = keepMillis == 0 ? 0 : now + MILLISECONDS.toNanos(keepMillis);
+  }
+
+  synchronized void released(boolean held, Confirmation by) {
+    trustedUntil = 0;
+    epoch = by.epoch();
+    counter = held ? Math.max(counter, by.counter()) : counter;
+  }
+
+  synchronized boolean matters(long now) {
+    return fence > 0 && Math.max(trustedUntil, keepUntil) > now;
+  }
+
+  synchronized boolean isObsolete(long now) {
+    return !matters(now) && (releasing || now - askedAt > SECONDS.toNanos(5));
+  }
+
+  synchronized String epoch() {
+    return epoch;
+  }
+
+  /** Returns what confirms the hold in a new epoch; null while the engine's own release will. */
+  synchronized @Nullable ScriptOperation putBack(KeyLayout layout, long now) {
+    long keepMillis = Math.max(0, NANOSECONDS.toMillis(keepUntil - now));
+    if (!releasing) {
+      return ScriptOperation.of(
+          layout, this, Verb.RENEW, Math.max(owner.spec().leaseMillis(), keepMillis), 0);
+    }
+    return trustedUntil > now
+        ? null
+        : ScriptOperation.of(layout, this, Verb.RELEASE, keepMillis, 0);
+  }
+}

@@ -1,0 +1,20 @@
+package dev.distlock.internal.redis.client;
+
+import java.util.List;
+
+/**
+ * How the application's settings name the primaries.
+ *
+ * @param informants whom to ask first: the sentinels, or some nodes of the cluster
+ * @param primaryName what the sentinels call the primary
+ */
+public record Deployment(Kind kind, List<Address> informants, String primaryName) {
+  public static final Deployment ONE_ADDRESS = new Deployment(Kind.ADDRESS, List.of(), "");
+
+  /** Who knows where a primary is. */
+  public enum Kind {
+    ADDRESS,
+    SENTINEL,
+    CLUSTER
+  }
+}

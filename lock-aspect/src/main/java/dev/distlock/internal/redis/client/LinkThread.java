@@ -1,0 +1,47 @@
+package dev.distlock.internal.redis.client;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadFactory;
+import java.util.function.Supplier;
+
+/** The thread of one blocking connection. What it is given after {@link #stop} is dropped. */
+final class LinkThread implements Executor {
+  private final ExecutorService thread;
+
+  LinkThread(ThreadFactory threads) {
+    thread = Executors.newSingleThreadExecutor(threads);
+  }
+
+  /** Opens the link on this thread, which ends if that fails. */
+  CompletableFuture<RedisLink> open(Supplier<RedisLink> link) {
+    return CompletableFuture.supplyAsync(link, this)
+        .whenComplete(
+            (opened, failure) -> {
+              if (failure != null) {
+                stop(() -> {});
+              }
+            });
+  }
+
+  boolean isStopped() {
+    return thread.isShutdown();
+  }
+
+  @Override
+  public synchronized void execute(Runnable task) {
+    if (!isStopped()) {
+      thread.execute(task);
+    }
+  }
+
+  synchronized void stop(Runnable cleanUp) {
+    if (!isStopped()) {
+      // Submitted, because closing a broken connection throws, and that is no news.
+      thread.submit(cleanUp);
+      thread.shutdown();
+    }
+  }
+}

@@ -1,0 +1,18 @@
+-- Part of roll.lua and locks.lua: tells one run of a server as primary from any other.
+
+-- Returns a section of INFO; empty where INFO is denied.
+local function info(section)
+  local text = redis.pcall('INFO', section)
+  return type(text) == 'string' and text or ''
+end
+
+-- Returns "<run id> <id of the primary it replaced>"; empty where INFO is denied.
+local function serverName(replication)
+  local run = info('server'):match('\nrun_id:(%w+)')
+  return run and run .. ' ' .. (replication:match('\nmaster_replid2:0*(%w*)') or '') or ''
+end
+
+-- Redis forgets in time whom it replaced, so only a new id there is a promotion.
+local function isSameServer(name, recorded)
+  return name == recorded or name == '' or name == recorded:match('^%S+ ')
+end

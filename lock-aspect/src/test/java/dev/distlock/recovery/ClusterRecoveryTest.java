@@ -1,0 +1,78 @@
+package dev.distlock.recovery;
+
+import static dev.distlock.support.Background.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.distlock.LockHandle;
+import dev.distlock.faults.Traffic;
+import dev.distlock.support.LockNode;
+import dev.distlock.testkit.ClusterRedis;
+import dev.distlock.testkit.RedisServer;
+import io.lettuce.core.KillArgs;
+import java.time.Duration;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+@Tag("matrix")
+class ClusterRecoveryTest extends RecoveryFixture {
+  private static final Duration SOON = Duration.ofSeconds(2);
+
+  @Test
+  void laggingReplicaThatIsPromotedGetsTheLocksThatItMissed() {
+    ClusterRedis cluster = own(ClusterRedis.startWithReplicas());
+    LockNode one = readyNode(cluster.springProperties());
+    LockNode two = readyNode(cluster.springProperties());
+    awaitRoll(2, one, two);
+    RedisServer old = cluster.primaryOf(REDIS_KEY);
+    cluster.replicaOf(old).commands().configSet("masterauth", "wrong");
+    old.commands().clientKill(KillArgs.Builder.typeSlave());
+    LockHandle missed = take(one.locks(), KEY);
+    assertThat(cluster.replicaOf(old).commands().keys(REDIS_KEY)).isEmpty();
+
+    cluster.killPrimary(old);
+
+    two.locks().acquire("{" + REDIS_KEY + "}", SOON.plusSeconds(1)).close();
+    assertStillHeld(two, missed);
+    missed.close();
+  }
+
+  @Test
+  void flushedShardKeepsItsHoldersAndPausesAlone() {
+    ClusterRedis cluster = own(ClusterRedis.start());
+    LockNode one = readyNode(cluster.springProperties());
+    LockNode two = readyNode(cluster.springProperties());
+    awaitRoll(2, one, two);
+    LockHandle lock = take(one.locks(), KEY);
+    assertStillHeld(two, lock);
+
+    cluster.primaryOf(REDIS_KEY).commands().flushall();
+
+    assertStillHeld(two, lock);
+    assertThat(storeOf(two).recoveries()).isOne();
+    lock.close();
+  }
+
+  @Test
+  void rollThatMovesWithItsSlotStillProtectsBothShards() {
+    ClusterRedis cluster = own(ClusterRedis.start());
+    LockNode idle = readyNode(cluster.springProperties());
+    LockNode busy = readyNode(cluster.springProperties());
+    awaitRoll(2, idle, busy);
+    LockHandle[] holders =
+        IntStream.range(0, 30)
+            .mapToObj(i -> take(idle.locks(), "k" + i))
+            .toArray(LockHandle[]::new);
+    Traffic traffic = own(new Traffic(BUSY_KEYS, busy));
+
+    cluster.moveSlot(0, cluster.primaryOf(16_383));
+    eventually().until(() -> storeOf(busy).recoveries() > 0 && storeOf(idle).recoveries() > 0);
+    eventually().ignoreExceptions().untilAsserted(() -> assertStillHeld(busy, holders));
+    cluster.nodes().forEach(node -> node.restart());
+
+    eventually().ignoreExceptions().untilAsserted(() -> assertStillHeld(busy, holders));
+    traffic.awaitProgress();
+    Stream.of(holders).forEach(LockHandle::close);
+  }
+}

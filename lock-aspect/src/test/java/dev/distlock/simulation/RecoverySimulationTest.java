@@ -1,0 +1,43 @@
+package dev.distlock.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.distlock.internal.redis.RedisLockStore;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/**
+ * Runs seeded {@link RecoverySchedule}s. {@code -Drecovery.schedules=N} runs more, and {@code
+ * -Drecovery.seed=N} replays one and prints each step.
+ */
+class RecoverySimulationTest {
+  @RegisterExtension final EngineLog silence = new EngineLog(warning -> {});
+  @RegisterExtension final EngineLog storeSilence = new EngineLog(RedisLockStore.class, line -> {});
+
+  @Test
+  void everyScheduleKeepsEveryRule() {
+    LuaRunner lua = new LuaRunner();
+    Long replayed = Long.getLong("recovery.seed");
+    if (replayed != null) {
+      new RecoverySchedule(replayed, lua).traced().run();
+      return;
+    }
+    long schedules = Long.getLong("recovery.schedules", 40);
+    long served = 0;
+    List<String> failures = new ArrayList<>();
+    for (long seed = 1;
+        seed <= schedules && failures.size() < Integer.getInteger("recovery.failures", 1);
+        seed++) {
+      try {
+        served += new RecoverySchedule(seed, lua).run();
+      } catch (AssertionError e) {
+        failures.add("Seed " + seed + " failed. " + e.getMessage());
+      }
+    }
+    System.out.printf("Simulated %,d schedules, which served %,d calls%n", schedules, served);
+    assertThat(failures).withFailMessage(() -> String.join("\n", failures)).isEmpty();
+    assertThat(served).as("calls served").isGreaterThan(5 * schedules);
+  }
+}
