@@ -73,7 +73,7 @@ class ReplicaAcksTest extends Fixture {
     LockStore store = misled.bean(LockRuntime.class).store();
     Owner owner = new Owner(1, KEY, new LeaseSpec(false, 1, 30_000, 0));
 
-    assertThat(store.renew(owner, 30_000)).failsWithin(PATIENTLY);
+    assertThat(store.renew(owner, 30_000, true)).failsWithin(PATIENTLY);
     assertThat(store.release(owner, 0, false)).failsWithin(PATIENTLY);
   }
 

@@ -1,5 +1,6 @@
 package dev.distlock.simulation;
 
+import dev.distlock.internal.store.Ask;
 import dev.distlock.internal.store.KeyStatus;
 import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.internal.store.Owner;
@@ -46,7 +47,7 @@ final class ModelKey {
     this.publish = publish;
   }
 
-  OptionalLong ask(int node, Owner owner, int ask, boolean join) {
+  OptionalLong ask(int node, Owner owner, Ask ask) {
     long now = expire();
     Id id = new Id(node, owner.id());
     if (barred.containsKey(id)) {
@@ -55,13 +56,15 @@ final class ModelKey {
     serveLine(now);
     LeaseSpec terms = owner.spec();
     Tenure own = seats.get(new Seat(id, false));
-    if (own != null || (line.isEmpty() && hasRoom(terms))) {
+    if (own != null
+        || ((line.isEmpty() || (ask.kind() == Ask.Kind.FOLLOW && !seats.isEmpty()))
+            && hasRoom(terms))) {
       long expiry = now + terms.initialMillis();
       boolean neverShorter = own != null && !terms.shared();
       return OptionalLong.of(seat(id, terms, neverShorter ? Math.max(expiry, own.expiry) : expiry));
     }
-    if (join) {
-      line.put(id, new Place(owner, ask, now + PLACE_MILLIS));
+    if (ask.kind() == Ask.Kind.WAIT) {
+      line.put(id, new Place(owner, ask.number(), now + PLACE_MILLIS));
     }
     return OptionalLong.empty();
   }

@@ -6,6 +6,8 @@ import static org.awaitility.Awaitility.await;
 
 import dev.distlock.internal.redis.RedisLockStore;
 import dev.distlock.internal.redis.RedisSettings;
+import dev.distlock.internal.store.Answer;
+import dev.distlock.internal.store.Ask;
 import dev.distlock.internal.store.KeyStatus;
 import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.internal.store.LockStore;
@@ -17,7 +19,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.IntStream;
@@ -66,7 +67,10 @@ class ModelKeyTest {
     Owner waiter = new Owner(0, "taken", new LeaseSpec(false, 1, SHORT_MILLIS, 0));
     await()
         .ignoreExceptions()
-        .until(() -> store.acquire(waiter, 1, true).join().isEmpty() && store.announcesTurns());
+        .until(
+            () ->
+                !store.acquire(waiter, new Ask(1, Ask.Kind.WAIT)).join().won()
+                    && store.announcesTurns());
   }
 
   private void play(List<Game> games) {
@@ -139,10 +143,16 @@ class ModelKeyTest {
 
     private void move(Owner owner, int roll) {
       if (roll < 55) {
-        ask(owner, ++asks, roll < 40);
+        ask(
+            owner,
+            new Ask(
+                ++asks, roll < 40 ? Ask.Kind.WAIT : roll < 48 ? Ask.Kind.TRY : Ask.Kind.FOLLOW));
       } else if (roll < 67) {
         int millis = someMillis();
-        note("renew " + owner, store.renew(owner, millis).join(), model.renew(0, owner, millis));
+        note(
+            "renew " + owner,
+            store.renew(owner, millis, true).join(),
+            model.renew(0, owner, millis));
       } else if (roll < 97) {
         int keep = dice.oneOf(0, 0, 0, SHORT_MILLIS);
         boolean bar = dice.percent(10);
@@ -160,13 +170,12 @@ class ModelKeyTest {
       }
     }
 
-    private void ask(Owner owner, int number, boolean join) {
-      OptionalLong fence = store.acquire(owner, number, join).join();
-      boolean won = model.ask(0, owner, number, join).isPresent();
-      note("ask " + owner + " join " + join, fence.isPresent(), won);
-      if (fence.isPresent()) {
-        assertThat(fence.getAsLong()).as("fence of " + key).isGreaterThan(lastFence);
-        lastFence = fence.getAsLong();
+    private void ask(Owner owner, Ask ask) {
+      Answer answer = store.acquire(owner, ask).join();
+      note(ask.kind() + " " + owner, answer.won(), model.ask(0, owner, ask).isPresent());
+      if (answer.won()) {
+        assertThat(answer.fence()).as("fence of " + key).isGreaterThan(lastFence);
+        lastFence = answer.fence();
       }
     }
 

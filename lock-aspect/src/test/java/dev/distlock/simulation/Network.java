@@ -2,6 +2,8 @@ package dev.distlock.simulation;
 
 import static dev.distlock.simulation.Timeline.MS;
 
+import dev.distlock.internal.store.Answer;
+import dev.distlock.internal.store.Ask;
 import dev.distlock.internal.store.KeyStatus;
 import dev.distlock.internal.store.LockStore;
 import dev.distlock.internal.store.Owner;
@@ -12,7 +14,6 @@ import dev.distlock.internal.store.TurnNotice;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -54,12 +55,15 @@ final class Network implements LockStore {
   }
 
   @Override
-  public CompletableFuture<OptionalLong> acquire(Owner owner, int ask, boolean join) {
-    return send(join ? "wait" : "try", owner, key -> key.ask(node, owner, ask, join));
+  public CompletableFuture<Answer> acquire(Owner owner, Ask ask) {
+    return send(
+        ask.kind().name(),
+        owner,
+        key -> new Answer(key.ask(node, owner, ask).orElse(0), "someone"));
   }
 
   @Override
-  public CompletableFuture<Boolean> renew(Owner owner, long millis) {
+  public CompletableFuture<Boolean> renew(Owner owner, long millis, boolean urgent) {
     return send("renew", owner, key -> key.renew(node, owner, millis));
   }
 

@@ -51,7 +51,11 @@ final class Lender {
             ? loan.thenApply(begun -> true).completeOnTimeout(false, waitNanos, NANOSECONDS)
             : CompletableFuture.completedFuture(false);
     return inTime.thenCompose(
-        begun -> begun ? Hold.DONE : CompletableFuture.failedFuture(Refusal.busy(key)));
+        begun ->
+            begun
+                ? Hold.DONE
+                : CompletableFuture.failedFuture(
+                    Refusal.busy(key, "another call of the same caller")));
   }
 
   private synchronized void forget(String key, Loans ended) {

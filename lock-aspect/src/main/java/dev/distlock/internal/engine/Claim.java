@@ -2,11 +2,12 @@ package dev.distlock.internal.engine;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.distlock.internal.store.Answer;
+import dev.distlock.internal.store.Ask;
 import dev.distlock.internal.store.Clock.Alarm;
 import dev.distlock.internal.store.Owner;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.TurnNotice;
-import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,13 +30,17 @@ final class Claim {
 
   final Owner owner;
 
+  /** Whether it enters on a place that another claim has won, and so takes none itself. */
+  final boolean follows;
+
   private final KeyQueue queue;
-  private State state = State.ASKING;
+  private volatile State state = State.ASKING;
   private Alarm nextAsk = Alarm.NONE;
   private int asks;
   private long askedAt;
   private boolean outstanding;
   private boolean joining;
+  private boolean mayMeetLeftover;
   private boolean askAgain;
   private int faults;
 
@@ -44,7 +49,8 @@ final class Claim {
   private boolean inDoubt;
   private @Nullable Release postponed;
 
-  Claim(KeyQueue queue, Owner owner) {
+  Claim(KeyQueue queue, Owner owner, boolean follows) {
+    this.follows = follows;
     this.queue = queue;
     this.owner = owner;
   }
@@ -68,10 +74,11 @@ final class Claim {
     outstanding = true;
     askAgain = false;
     askedAt = queue.now();
-    joining |= queue.hasPatientWaiter();
-    int number = ++asks;
-    boolean join = joining;
-    queue.send(() -> queue.engine.store.acquire(owner, number, join), this::answered, this::failed);
+    joining |= !follows && queue.hasPatientWaiter();
+    mayMeetLeftover = queue.engine.hasLeftover(queue.key);
+    Ask.Kind kind = follows ? Ask.Kind.FOLLOW : joining ? Ask.Kind.WAIT : Ask.Kind.TRY;
+    Ask ask = new Ask(++asks, kind, () -> state == State.ASKING);
+    queue.send(() -> queue.engine.store.acquire(owner, ask), this::answered, this::failed);
   }
 
   /** Ends the pause after a fault. */
@@ -103,21 +110,26 @@ final class Claim {
     }
   }
 
-  private void answered(OptionalLong fence) {
+  private void answered(Answer answer) {
     faults = 0;
-    mayHold |= fence.isPresent();
-    inLine = joining && fence.isEmpty();
+    mayHold |= answer.won();
+    inLine = joining && !answer.won();
     if (!finishAsk()) {
       return;
     }
-    if (fence.isEmpty()) {
+    if (answer.won()) {
+      if (!win(answer.fence(), owner.spec().leaseMillis())) {
+        acquire();
+      }
+    } else if (mayMeetLeftover || queue.engine.hasLeftover(queue.key)) {
+      // The holder may be nobody but an earlier claim of this node.
+      askAfter(queue.engine.hasLeftover(queue.key) ? REASK_WITHOUT_NOTICES_NANOS : 0);
+    } else {
       if (inLine) {
         boolean announced = queue.engine.store.announcesTurns();
         askAfter(askAgain ? 0 : announced ? REASK_NANOS : REASK_WITHOUT_NOTICES_NANOS);
       }
-      queue.foundBusy(this, askedAt);
-    } else if (!win(fence.getAsLong(), owner.spec().leaseMillis())) {
-      acquire();
+      queue.foundBusy(this, askedAt, answer.holder());
     }
   }
 
@@ -165,8 +177,10 @@ final class Claim {
   void retire(Release release) {
     state = State.RETIRED;
     nextAsk.cancel();
-    if (outstanding) {
-      // Sent now, the release could overtake the ask and leave the key taken.
+    if (outstanding || inDoubt) {
+      release.markAsLeftover();
+    }
+    if (outstanding) { // Sent now, the release could overtake the ask and leave the key taken.
       postponed = release;
     } else {
       send(release);

@@ -7,13 +7,20 @@ import java.util.List;
 /**
  * One key's claims on this node, oldest first. They belong to no waiter: a claim that wins serves
  * whoever is first by then, so a waiter that leaves does not cost the node its place.
+ *
+ * <p>However many readers wait, only a few claims stand in the store's line. When one of those
+ * wins, the other readers that are waiting <em>follow</em> it in.
  */
 final class ClaimList {
-  /** Bounds what one node's waiting readers cost the store. The rest follow as these enter. */
+  private static final int MAX_PLACES = 8;
+
+  /** So that a crowd of followers holds up no other key. */
   private static final int MAX_CLAIMS = 256;
 
   private final KeyQueue queue;
   private final List<Claim> claims = new ArrayList<>(0);
+  private int following;
+  private int yetToFollow;
 
   ClaimList(KeyQueue queue) {
     this.queue = queue;
@@ -21,14 +28,34 @@ final class ClaimList {
 
   /** Keeps one claim for each of the waiters at the front that could enter together. */
   void acquireFor(WaiterLine waiters) {
-    int wanted = waiters.countFront(MAX_CLAIMS);
+    int wanted = waiters.countFront(Math.min(MAX_PLACES + following + yetToFollow, MAX_CLAIMS));
     boolean fit =
         wanted > 0 && !claims.isEmpty() && claims.get(0).owner.spec().equals(waiters.first().spec);
     keepAtMost(fit ? wanted : 0);
     while (claims.size() < wanted) {
-      Claim claim = new Claim(queue, queue.engine.newOwner(queue.key, waiters.first().spec));
+      boolean follows = yetToFollow > 0 && waiters.first().spec.shared();
+      Claim claim =
+          new Claim(queue, queue.engine.newOwner(queue.key, waiters.first().spec), follows);
+      yetToFollow = follows ? yetToFollow - 1 : 0;
+      following += follows ? 1 : 0;
       claims.add(claim);
       claim.acquire();
+    }
+  }
+
+  /** Followers open the way for nobody, or a waiting writer would never get in. */
+  void won(Claim claim, WaiterLine waiters) {
+    remove(claim);
+    if (!claim.follows && claim.owner.spec().shared()) {
+      yetToFollow =
+          Math.max(0, waiters.countFront(Integer.MAX_VALUE) - Math.max(claims.size(), MAX_PLACES));
+    }
+  }
+
+  void foundBusy(Claim claim) {
+    yetToFollow = 0;
+    if (!claim.isInLine()) {
+      abandon(claim);
     }
   }
 
@@ -38,13 +65,14 @@ final class ClaimList {
     }
   }
 
-  void abandon(Claim claim) {
+  private void abandon(Claim claim) {
     remove(claim);
     claim.abandon();
   }
 
-  void remove(Claim claim) {
+  private void remove(Claim claim) {
     claims.remove(claim);
+    following -= claim.follows ? 1 : 0;
   }
 
   void deliver(TurnNotice notice) {

@@ -25,9 +25,12 @@ final class EngineState implements StoreListener {
   final AtomicInteger awaitedReleases = new AtomicInteger();
   final AtomicInteger retriedReleases = new AtomicInteger();
 
+  final AtomicInteger waiters = new AtomicInteger();
+  final LongAdder leases = new LongAdder();
   final LongAdder losses = new LongAdder();
 
   private final Map<String, KeyQueue> queues = new ConcurrentHashMap<>();
+  private final Map<String, Integer> leftovers = new ConcurrentHashMap<>();
   private final AtomicLong ownerIds = new AtomicLong();
   private volatile long longestWait = Long.MAX_VALUE;
   private volatile boolean closed;
@@ -71,6 +74,15 @@ final class EngineState implements StoreListener {
 
   Collection<KeyQueue> queues() {
     return queues.values();
+  }
+
+  void countLeftover(String key, int change) {
+    leftovers.merge(key, change, (count, more) -> count + more == 0 ? null : count + more);
+  }
+
+  /** Returns whether an owner that this node has given up may still have the key, or a place. */
+  boolean hasLeftover(String key) {
+    return leftovers.containsKey(key);
   }
 
   Owner newOwner(String key, LeaseSpec spec) {

@@ -15,6 +15,8 @@ public final class Hold {
   private final Lease lease;
   private final KeyQueue queue;
   private final long token;
+  volatile Object description = "this process";
+
   private volatile @Nullable Loss loss;
   private volatile @Nullable Runnable lossListener;
   private volatile @Nullable CompletableFuture<?> ending;
@@ -68,6 +70,34 @@ public final class Hold {
     done.thenRun(timeout::cancel);
     queue.run(() -> lease.confirm(done));
     return done;
+  }
+
+  /**
+   * Sets who holds, for logs and refusals. Its {@code toString} must be quick and must not block.
+   */
+  public void describeAs(Object holder) {
+    description = holder;
+  }
+
+  /**
+   * Loses the lock unless the hold ends within this time. Renewal then stops, so the key is free
+   * after the release, or one lease later. Returns what lifts this limit.
+   *
+   * @param atLimit runs just before the loss, on the timer thread. It must not block
+   */
+  public Clock.Alarm loseAfter(long nanos, Runnable atLimit) {
+    Clock clock = queue.engine.clock;
+    return clock.at(
+        clock.now() + nanos,
+        () -> {
+          atLimit.run();
+          queue.run(
+              () -> {
+                if (ending == null) {
+                  lease.lose(Loss.HELD_TOO_LONG);
+                }
+              });
+        });
   }
 
   /** Keeps the key taken for at least this long from now, even after the release. */

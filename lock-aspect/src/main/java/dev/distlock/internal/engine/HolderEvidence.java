@@ -7,15 +7,21 @@ final class HolderEvidence {
   /** How long the news counts: three re-asks. */
   static final long FRESH_NANOS = MILLISECONDS.toNanos(750);
 
+  private String holder = "";
   private boolean seen;
   private long since;
   private long heardAt;
 
   /** Records news, heard now, that the key had a holder at or after an earlier instant. */
-  void saw(long since, long now) {
+  void saw(String holder, long since, long now) {
+    this.holder = holder;
     this.seen = true;
     this.since = since;
     this.heardAt = now;
+  }
+
+  String holder() {
+    return holder;
   }
 
   void forget() {

@@ -37,6 +37,9 @@ import org.jspecify.annotations.Nullable;
 final class KeyQueue extends KeyMutex {
   private static final System.Logger LOG = System.getLogger(LockEngine.class.getName());
 
+  /** Over all keys. Whatever else queues up on a node belongs to a waiter or a holder. */
+  private static final int MAX_WAITERS = 200_000;
+
   final String key;
   private final WaiterLine waiters = new WaiterLine(this);
   private final ClaimList claims = new ClaimList(this);
@@ -70,6 +73,8 @@ final class KeyQueue extends KeyMutex {
       waiters.refuse(waiter, Refusal.shuttingDown(key));
     } else if (!patient && isBlocked(waiter)) {
       waiters.refuseAsBusy(waiter);
+    } else if (engine.waiters.get() >= MAX_WAITERS) {
+      waiters.refuse(waiter, Refusal.overloaded(key, MAX_WAITERS));
     } else {
       waiters.add(waiter, patient);
     }
@@ -92,38 +97,40 @@ final class KeyQueue extends KeyMutex {
   // What claims report.
 
   void won(Claim claim, Lease lease) {
-    claims.remove(claim);
     lastFault = null;
     if (claim.owner.spec().shared()) {
       readers.add(lease);
     } else {
       writer = lease;
     }
-    waiters.serveFirst(lease);
+    Runnable serve = waiters.serveFirst(lease);
+    claims.won(claim, waiters);
+    // Followers must ask before this holder can release.
     acquireForNext();
+    afterwards(serve);
   }
 
-  void foundBusy(Claim claim, long askedAt) {
-    evidence.saw(askedAt, now());
+  void foundBusy(Claim claim, long askedAt, String holder) {
+    evidence.saw(holder, askedAt, now());
     lastFault = null;
     // A caller that came after the ask may know that the holder has left since.
     waiters.refuseOverdue(
         waiter -> waiter.arrivedAt <= askedAt && waiter.spec.equals(claim.owner.spec()),
         claims.countUndecidedBefore(claim));
-    if (!claim.isInLine()) {
-      claims.abandon(claim);
-    }
+    claims.foundBusy(claim);
     acquireForNext();
   }
 
   void failed(Claim claim, StoreFault fault) {
     evidence.forget();
     lastFault = fault;
+    Refusal refusal = Refusal.unavailable(key, fault);
     if (fault.kind() == StoreFault.Kind.PERMANENT) {
-      waiters.refuseAll(
-          waiter -> waiter.spec.equals(claim.owner.spec()), Refusal.unavailable(key, fault));
-      acquireForNext();
+      waiters.refuseAll(waiter -> waiter.spec.equals(claim.owner.spec()), refusal);
+    } else if (refusal.isOutage()) {
+      waiters.refuseAll(waiter -> waiter.overdue, refusal);
     }
+    acquireForNext();
   }
 
   /** Returns whether a claim that finds the key busy should keep a place in line. */
@@ -155,7 +162,7 @@ final class KeyQueue extends KeyMutex {
   boolean handOff(Lease lease, LeaseSpec spec) {
     boolean wanted = !waiters.isEmpty() && waiters.first().spec.equals(spec);
     if (wanted) {
-      waiters.serveFirst(lease);
+      afterwards(waiters.serveFirst(lease));
     }
     return wanted;
   }
@@ -164,7 +171,7 @@ final class KeyQueue extends KeyMutex {
     if (lost) {
       evidence.forget();
     } else if (!waiters.isEmpty() && excludedLocally(waiters.first())) {
-      evidence.saw(now(), now());
+      evidence.saw("this process", now(), now());
     }
     if (lease.equals(writer)) {
       writer = null;
@@ -221,7 +228,13 @@ final class KeyQueue extends KeyMutex {
     return writer != null || readers.size() >= waiter.spec.permits();
   }
 
-  // For operators.
+  // For callers that are refused, and for operators.
+
+  /** Returns who is in the way: as a local holder describes itself, or in the store's words. */
+  Object holder() {
+    Lease local = writer != null ? writer : readers.isEmpty() ? null : readers.get(0);
+    return local != null ? local.holderDescription() : evidence.holder();
+  }
 
   synchronized Optional<KeyActivity> activity() {
     List<Lease> leases = leases();
@@ -234,7 +247,8 @@ final class KeyQueue extends KeyMutex {
                 !readers.isEmpty(),
                 leases.size(),
                 waiters.size(),
-                NANOSECONDS.toMillis(held)));
+                NANOSECONDS.toMillis(held),
+                leases.isEmpty() ? "" : holder().toString()));
   }
 
   void warn(String what) {

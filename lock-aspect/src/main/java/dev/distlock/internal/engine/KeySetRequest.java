@@ -81,9 +81,9 @@ final class KeySetRequest extends CompletableFuture<List<Hold>> {
     } else if (failure == null) {
       succeed();
     } else if (failure instanceof Refusal refusal
-        && refusal.isBusy()
+        && (refusal.isBusy() || refusal.isOutage())
         && engine.clock.now() < waitUntil) {
-      lastBusy = refusal;
+      lastBusy = refusal.isBusy() ? refusal : null;
       lastBusyAt = engine.clock.now();
       surplus.forEach(Hold::abandon);
       take(1, true);

@@ -1,5 +1,6 @@
 package dev.distlock.internal.engine;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
@@ -25,7 +26,10 @@ final class Lease {
   private static final int TURN_HOLDERS = 64;
 
   private static final long TURN_NANOS = MILLISECONDS.toNanos(10);
-  private static final long LONGEST_RENEWAL_GAP = SECONDS.toNanos(1);
+  private static final long USUAL_RENEWAL_GAP = SECONDS.toNanos(1);
+
+  /** With more leases than this, a node renews each less often, as far as they allow. */
+  private static final int RENEWALS_PER_SECOND = 10_000;
 
   private enum State {
     HELD,
@@ -59,9 +63,10 @@ final class Lease {
     startedAt = queue.now();
     deadline = deadline(sentAt, validMillis);
     keepUntil = spec.minHoldMillis() == 0 ? 0 : startedAt + nanos(spec.minHoldMillis());
+    queue.engine.leases.increment();
     tickAt(sentAt + renewalGap());
     if (validMillis < spec.leaseMillis()) {
-      renew();
+      renew(true);
     }
   }
 
@@ -92,11 +97,15 @@ final class Lease {
     return holder;
   }
 
+  Object holderDescription() {
+    return requireNonNull(holder).description;
+  }
+
   /** Raises the minimum hold, for a caller that re-enters with a longer one. */
   void keepFor(long millis) {
     keepUntil = Math.max(keepUntil, queue.now() + nanos(millis));
     if (keepUntil > deadline) {
-      renew();
+      renew(true);
     }
   }
 
@@ -141,6 +150,7 @@ final class Lease {
       return false;
     }
     state = next;
+    queue.engine.leases.decrement();
     nextTick.cancel();
     complete(confirmations);
     queue.ended(this, next == State.LOST);
@@ -153,7 +163,7 @@ final class Lease {
     confirmations.removeIf(CompletableFuture::isDone);
     confirmations.add(done);
     if (check()) {
-      renew();
+      renew(true);
     } else {
       complete(confirmations);
     }
@@ -166,7 +176,7 @@ final class Lease {
   }
 
   /** Asks the store to extend the lease. After a fault, the next tick comes early. */
-  private void renew() {
+  private void renew(boolean urgent) {
     if (!check()) {
       return;
     }
@@ -175,7 +185,7 @@ final class Lease {
     long millis = Math.max(spec.leaseMillis(), NANOSECONDS.toMillis(keepUntil - sentAt) + 1);
     renewals++;
     queue.send(
-        () -> queue.engine.store.renew(claim.owner, millis),
+        () -> queue.engine.store.renew(claim.owner, millis, urgent),
         owned -> {
           renewals--;
           renewed(owned, sentAt);
@@ -207,12 +217,17 @@ final class Lease {
     }
     tickAt(queue.now() + renewalGap());
     if (renewals == 0) {
-      renew();
+      renew(!confirmations.isEmpty() && faults > 0);
     }
     long held = queue.now() - startedAt;
     if (!warned && held > Math.max(MINUTES.toNanos(1), 10 * nanos(spec.leaseMillis()))) {
       warned = true;
-      queue.warn("has been held for " + NANOSECONDS.toSeconds(held) + " s. Is its holder stuck?");
+      queue.warn(
+          "has been held for "
+              + NANOSECONDS.toSeconds(held)
+              + " s, by "
+              + holderDescription()
+              + ". Is its holder stuck?");
     }
   }
 
@@ -222,7 +237,9 @@ final class Lease {
   }
 
   private long renewalGap() {
-    return Math.min(nanos(spec.leaseMillis()) / 4, LONGEST_RENEWAL_GAP);
+    long paced = queue.engine.leases.sum() * USUAL_RENEWAL_GAP / RENEWALS_PER_SECOND;
+    long gap = Math.max(USUAL_RENEWAL_GAP, Math.min(paced, (deadline - queue.now()) / 3));
+    return Math.min(gap, nanos(spec.leaseMillis()) / 4);
   }
 
   private static long nanos(long millis) {

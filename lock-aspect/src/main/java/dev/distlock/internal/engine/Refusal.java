@@ -19,14 +19,21 @@ public final class Refusal extends RuntimeException {
   /** Null if the key was busy. */
   private final @Nullable String outage;
 
+  private final transient Object holder;
+
   private Refusal(String key, @Nullable String outage, @Nullable StoreFault fault) {
+    this(key, outage, fault, "");
+  }
+
+  private Refusal(String key, @Nullable String outage, @Nullable StoreFault fault, Object holder) {
     super(outage, fault, false, false);
     this.key = key;
     this.outage = outage;
+    this.holder = holder;
   }
 
-  public static Refusal busy(String key) {
-    return new Refusal(key, null, null);
+  public static Refusal busy(String key, Object holder) {
+    return new Refusal(key, null, null, holder);
   }
 
   static Refusal unavailable(String key, @Nullable StoreFault fault) {
@@ -39,6 +46,13 @@ public final class Refusal extends RuntimeException {
         fault);
   }
 
+  static Refusal overloaded(String key, int limit) {
+    return new Refusal(
+        key,
+        limit + " callers on this node are waiting for locks already. Limit how many run at once",
+        null);
+  }
+
   static Refusal shuttingDown(String key) {
     return new Refusal(key, "the application is shutting down", null);
   }
@@ -49,6 +63,15 @@ public final class Refusal extends RuntimeException {
 
   public boolean isBusy() {
     return outage == null;
+  }
+
+  boolean isOutage() {
+    return getCause() instanceof StoreFault fault && fault.kind() == StoreFault.Kind.OUTAGE;
+  }
+
+  /** Returns who has a busy key: what was given to {@link Hold#describeAs}, or else words. */
+  public Object holder() {
+    return holder;
   }
 
   public DistributedLockException toException() {

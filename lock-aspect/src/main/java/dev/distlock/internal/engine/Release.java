@@ -24,6 +24,7 @@ final class Release extends CompletableFuture<@Nullable Void> {
   private final Alarm timeout;
   private int faults;
   private boolean mayHaveRun;
+  private boolean leftover;
 
   /**
    * Starts the timeout; {@link #send} must follow, or {@link #finish} if there is nothing to
@@ -39,6 +40,14 @@ final class Release extends CompletableFuture<@Nullable Void> {
     this.foundGone = foundGone;
     engine.awaitedReleases.incrementAndGet();
     timeout = engine.clock.at(now + engine.timeout, this::stopWaiting);
+  }
+
+  /** Until this release is done, a later ask may overtake it and find the owner in the way. */
+  void markAsLeftover() {
+    if (!leftover) {
+      leftover = true;
+      engine.countLeftover(owner.key(), 1);
+    }
   }
 
   void send(boolean barLateAsks) {
@@ -71,11 +80,15 @@ final class Release extends CompletableFuture<@Nullable Void> {
     if (tooMany || fault.kind() == StoreFault.Kind.PERMANENT) {
       finish();
     } else {
+      markAsLeftover();
       engine.clock.at(engine.clock.now() + EngineState.backoff(faults), () -> send(barLateAsks));
     }
   }
 
   void finish() {
+    if (leftover) {
+      engine.countLeftover(owner.key(), -1);
+    }
     if (faults > 0) {
       engine.retriedReleases.decrementAndGet();
     }

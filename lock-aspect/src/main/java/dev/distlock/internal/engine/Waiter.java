@@ -20,6 +20,7 @@ final class Waiter extends CompletableFuture<List<Hold>> {
 
   @Nullable KeyQueue queue;
   Alarm alarm = Alarm.NONE;
+  boolean admitted;
   boolean overdue;
   boolean removed;
 

@@ -21,6 +21,8 @@ final class WaiterLine {
 
   void add(Waiter waiter, boolean patient) {
     all.add(waiter);
+    waiter.admitted = true;
+    queue.engine.waiters.incrementAndGet();
     if (patient) {
       waiter.alarm = queue.at(waiter.waitUntil, () -> queue.timeIsUp(waiter));
     } else {
@@ -47,17 +49,19 @@ final class WaiterLine {
         .forEach(this::makeOverdue);
   }
 
-  void serveFirst(Lease lease) {
+  /** Gives the first waiter a hold, and returns what tells it so. */
+  Runnable serveFirst(Lease lease) {
     Waiter waiter = first();
     remove(waiter);
     Hold hold = lease.nextHold();
-    queue.afterwards(() -> waiter.serve(hold));
+    return () -> waiter.serve(hold);
   }
 
   /** Busy, unless the waiter had time left and only the shutdown made it overdue. */
   void refuseAsBusy(Waiter waiter) {
     boolean early = queue.now() < waiter.waitUntil;
-    refuse(waiter, early ? Refusal.shuttingDown(queue.key) : Refusal.busy(queue.key));
+    refuse(
+        waiter, early ? Refusal.shuttingDown(queue.key) : Refusal.busy(queue.key, queue.holder()));
   }
 
   /** Refuses the overdue waiters that match, but for the first {@code spared} of them. */
@@ -84,8 +88,12 @@ final class WaiterLine {
   void remove(Waiter waiter) {
     waiter.removed = true;
     waiter.alarm.cancel();
-    all.remove(waiter);
-    overdue.remove(waiter);
+    if (waiter.admitted && all.remove(waiter)) {
+      queue.engine.waiters.decrementAndGet();
+    }
+    if (waiter.overdue) {
+      overdue.remove(waiter);
+    }
   }
 
   /** Counts the waiters at the front that could hold the key together, up to a limit. */

@@ -132,11 +132,11 @@ final class LeaseRecord {
   synchronized @Nullable ScriptOperation putBack(KeyLayout layout, long now) {
     long keepMillis = Math.max(0, NANOSECONDS.toMillis(keepUntil - now));
     if (!releasing) {
-      return ScriptOperation.of(
-          layout, this, Verb.RENEW, Math.max(owner.spec().leaseMillis(), keepMillis), 0);
+      return ScriptOperation.onHold(
+          layout, this, Verb.RENEW, Math.max(owner.spec().leaseMillis(), keepMillis), false);
     }
     return trustedUntil > now
         ? null
-        : ScriptOperation.of(layout, this, Verb.RELEASE, keepMillis, 0);
+        : ScriptOperation.onHold(layout, this, Verb.RELEASE, keepMillis, false);
   }
 }

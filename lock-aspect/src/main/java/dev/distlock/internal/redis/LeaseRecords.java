@@ -1,5 +1,7 @@
 package dev.distlock.internal.redis;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.StoreListener;
 import java.util.List;
@@ -41,7 +43,7 @@ final class LeaseRecords {
       record.acquired(reply, by, now);
       records.put(record.owner.id(), record);
     } else if (operation.verb == ScriptOperation.Verb.ACQUIRE_OR_WAIT) {
-      record.waits(operation.ask, by);
+      record.waits(requireNonNull(operation.ask).number(), by);
       records.put(record.owner.id(), record);
     } else if (operation.verb == ScriptOperation.Verb.RENEW && reply > 0) {
       record.renewed(operation.millis, by);

@@ -31,9 +31,16 @@ import org.jspecify.annotations.Nullable;
  * twice or buffered through an outage: trying again is the engine's decision.
  */
 final class PrimaryConnection {
-  private static final int MAX_BATCH = 128;
+
   private static final int FREE_ROUNDS = 2;
   private static final int MAX_ROUNDS = 16;
+
+  /** Routine operations go in few, large rounds, which leaves the others to callers who wait. */
+  private static final int MAX_ROUTINE_ROUNDS = 4;
+
+  private static final int ROUTINE_PER_ROUND = 2048;
+  private static final StoreFault UNWANTED =
+      new StoreFault(Kind.REFUSED, "its caller has gone", null);
   private static final long ROUND_GAP = MICROSECONDS.toNanos(80);
   private static final int CHECKS_PER_TIMEOUT = 4;
 
@@ -44,6 +51,8 @@ final class PrimaryConnection {
   private final RedisLink link;
   private final int maxRounds;
   private final Queue<ScriptOperation> queued = new ConcurrentLinkedQueue<>();
+  private final Queue<ScriptOperation> routine = new ConcurrentLinkedQueue<>();
+  private final AtomicInteger routineRounds = new AtomicInteger();
   private final Queue<ScriptRound> inFlight = new ConcurrentLinkedQueue<>();
   private final AtomicInteger rounds = new AtomicInteger();
   private final AtomicInteger unanswered = new AtomicInteger();
@@ -68,7 +77,7 @@ final class PrimaryConnection {
   }
 
   void submit(ScriptOperation operation) {
-    queued.add(operation);
+    (operation.routine ? routine : queued).add(operation);
     flushSoon();
   }
 
@@ -95,7 +104,8 @@ final class PrimaryConnection {
   private void flushSoon() {
     StoreFault ended = ending.get();
     if (ended != null) {
-      for (ScriptOperation operation; (operation = queued.poll()) != null; ) {
+      for (ScriptOperation operation;
+          (operation = queued.poll()) != null || (operation = routine.poll()) != null; ) {
         operation.completeExceptionally(ended);
       }
     } else if (canSend() && flushDue.compareAndSet(false, true)) {
@@ -109,8 +119,12 @@ final class PrimaryConnection {
    */
   private boolean canSend() {
     int out = rounds.get();
-    return !queued.isEmpty()
+    return (!queued.isEmpty() || canSendRoutine())
         && (out < FREE_ROUNDS || (out < maxRounds && clock.now() - sentAt >= ROUND_GAP));
+  }
+
+  private boolean canSendRoutine() {
+    return !routine.isEmpty() && routineRounds.get() < MAX_ROUTINE_ROUNDS;
   }
 
   private void flush() {
@@ -118,9 +132,10 @@ final class PrimaryConnection {
       return; // So what is queued is known not to have run, which matters to a release.
     }
     List<ScriptOperation> operations = new ArrayList<>();
-    for (ScriptOperation next; operations.size() < MAX_BATCH && (next = queued.poll()) != null; ) {
-      operations.add(next);
-    }
+    take(queued, ScriptRound.MAX_BATCH, operations);
+    int withRoutine = canSendRoutine() ? 1 : 0;
+    take(routine, withRoutine * ROUTINE_PER_ROUND, operations);
+    routineRounds.addAndGet(withRoutine);
     ScriptRound round = new ScriptRound(parts, this, shard.membership, operations);
     sentAt = clock.now();
     rounds.incrementAndGet();
@@ -131,9 +146,21 @@ final class PrimaryConnection {
         () -> {
           inFlight.remove(round);
           rounds.decrementAndGet();
+          routineRounds.addAndGet(-withRoutine);
           flushSoon();
         });
     flushSoon();
+  }
+
+  private static void take(Queue<ScriptOperation> from, int most, List<ScriptOperation> round) {
+    int full = round.size() + most;
+    for (ScriptOperation next; round.size() < full && (next = from.poll()) != null; ) {
+      if (next.isWanted()) {
+        round.add(next);
+      } else {
+        next.completeExceptionally(UNWANTED);
+      }
+    }
   }
 
   void react(StoreFault fault) {

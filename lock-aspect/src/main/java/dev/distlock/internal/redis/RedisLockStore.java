@@ -9,6 +9,8 @@ import dev.distlock.internal.redis.ScriptOperation.Verb;
 import dev.distlock.internal.redis.client.Deployment;
 import dev.distlock.internal.redis.client.RedisDriver;
 import dev.distlock.internal.redis.client.RedisLink;
+import dev.distlock.internal.store.Answer;
+import dev.distlock.internal.store.Ask;
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.KeyStatus;
 import dev.distlock.internal.store.LeaseSpec;
@@ -22,7 +24,6 @@ import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadFactory;
@@ -113,25 +114,27 @@ public final class RedisLockStore implements LockStore {
   }
 
   @Override
-  public CompletableFuture<OptionalLong> acquire(Owner owner, int ask, boolean join) {
+  public CompletableFuture<Answer> acquire(Owner owner, Ask ask) {
     LeaseRecord record = recordOf(owner);
-    Verb verb = join ? Verb.ACQUIRE_OR_WAIT : Verb.ACQUIRE;
-    return submit(ScriptOperation.of(layout, record, verb, owner.spec().initialMillis(), ask))
+    return submit(ScriptOperation.acquire(layout, record, ask))
         .thenApply(
             reply -> {
-              long fence = (Long) reply;
-              if (fence == 0 && join) {
-                turns.ensureListening(() -> shards.topology.map().primaryOf(record.slot));
-              } else if (fence > 0 && record.hasWaited()) {
-                turns.wonByAsking();
+              if (reply instanceof Long fence) {
+                if (record.hasWaited()) {
+                  turns.wonByAsking();
+                }
+                return Answer.won(fence);
               }
-              return fence > 0 ? OptionalLong.of(fence) : OptionalLong.empty();
+              if (ask.kind() == Ask.Kind.WAIT) {
+                turns.ensureListening(() -> shards.topology.map().primaryOf(record.slot));
+              }
+              return Answer.busy(HolderText.of(RedisLink.text(((List<?>) reply).get(0))));
             });
   }
 
   @Override
-  public CompletableFuture<Boolean> renew(Owner owner, long millis) {
-    return submit(ScriptOperation.of(layout, recordOf(owner), Verb.RENEW, millis, 0))
+  public CompletableFuture<Boolean> renew(Owner owner, long millis, boolean urgent) {
+    return submit(ScriptOperation.onHold(layout, recordOf(owner), Verb.RENEW, millis, urgent))
         .thenApply(ScriptOperation::isYes);
   }
 
@@ -141,7 +144,7 @@ public final class RedisLockStore implements LockStore {
       return sendRelease(owner, keepMillis, barLateAsks);
     }
     // The second copy of a release finds no hold, so its answer proves nothing. A renewal's does.
-    return renew(owner, Math.max(owner.spec().leaseMillis(), keepMillis))
+    return renew(owner, Math.max(owner.spec().leaseMillis(), keepMillis), true)
         .exceptionally(
             failure -> {
               StoreFault fault = StoreFault.of(failure);
@@ -159,7 +162,7 @@ public final class RedisLockStore implements LockStore {
     long now = parts.clock().now();
     record.releasing(keepMillis, now + parts.settings().timeout().toNanos(), now);
     Verb verb = barLateAsks ? Verb.RELEASE_AND_BAR : Verb.RELEASE;
-    return submit(ScriptOperation.of(layout, record, verb, keepMillis, 0))
+    return submit(ScriptOperation.onHold(layout, record, verb, keepMillis, true))
         .thenApply(ScriptOperation::isYes);
   }
 
@@ -224,7 +227,7 @@ public final class RedisLockStore implements LockStore {
             Long.MAX_VALUE / 10 + id,
             "distlock:probe:" + parts.node() + id,
             new LeaseSpec(false, 1, 1_000, 0));
-    return acquire(owner, 1, false).thenCompose(fence -> release(owner, 0, false));
+    return acquire(owner, new Ask(1, Ask.Kind.TRY)).thenCompose(fence -> release(owner, 0, false));
   }
 
   /** Returns the roll of each primary. */

@@ -2,6 +2,7 @@ package dev.distlock.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.distlock.internal.store.Ask;
 import dev.distlock.internal.store.LeaseSpec;
 import java.util.List;
 import java.util.Locale;
@@ -13,6 +14,7 @@ final class ScriptOperation extends CompletableFuture<Object> {
   enum Verb {
     ACQUIRE,
     ACQUIRE_OR_WAIT,
+    ACQUIRE_ALONGSIDE,
     RENEW,
     RELEASE,
     RELEASE_AND_BAR,
@@ -22,7 +24,7 @@ final class ScriptOperation extends CompletableFuture<Object> {
     private final String word = name().toLowerCase(Locale.ROOT);
 
     boolean acquires() {
-      return this == ACQUIRE || this == ACQUIRE_OR_WAIT;
+      return this == ACQUIRE || this == ACQUIRE_OR_WAIT || this == ACQUIRE_ALONGSIDE;
     }
 
     boolean releases() {
@@ -35,21 +37,45 @@ final class ScriptOperation extends CompletableFuture<Object> {
   final byte[] lock;
   final byte[] ledger;
   final long millis;
-  final int ask;
+
+  /** Null unless the operation acquires. */
+  final @Nullable Ask ask;
+
+  /** Whether other operations go first. */
+  final boolean routine;
 
   /** Null if the operation has no owner. */
   final @Nullable LeaseRecord record;
 
-  static ScriptOperation of(KeyLayout layout, LeaseRecord record, Verb verb, long millis, int ask) {
-    return new ScriptOperation(layout, record.owner.key(), record, verb, millis, ask);
+  static ScriptOperation acquire(KeyLayout layout, LeaseRecord record, Ask ask) {
+    Verb verb =
+        switch (ask.kind()) {
+          case TRY -> Verb.ACQUIRE;
+          case WAIT -> Verb.ACQUIRE_OR_WAIT;
+          case FOLLOW -> Verb.ACQUIRE_ALONGSIDE;
+        };
+    return new ScriptOperation(
+        layout, record.owner.key(), record, verb, record.owner.spec().initialMillis(), ask, false);
+  }
+
+  static ScriptOperation onHold(
+      KeyLayout layout, LeaseRecord record, Verb verb, long millis, boolean urgent) {
+    return new ScriptOperation(layout, record.owner.key(), record, verb, millis, null, !urgent);
   }
 
   static ScriptOperation onKey(KeyLayout layout, String key, Verb verb) {
-    return new ScriptOperation(layout, key, null, verb, 0, 0);
+    return new ScriptOperation(layout, key, null, verb, 0, null, false);
   }
 
   private ScriptOperation(
-      KeyLayout layout, String key, @Nullable LeaseRecord record, Verb verb, long millis, int ask) {
+      KeyLayout layout,
+      String key,
+      @Nullable LeaseRecord record,
+      Verb verb,
+      long millis,
+      @Nullable Ask ask,
+      boolean routine) {
+    this.routine = routine;
     this.lock = layout.lock(key);
     this.slot = record != null ? record.slot : layout.slotOf(key);
     this.ledger = layout.ledger(lock, slot);
@@ -62,16 +88,20 @@ final class ScriptOperation extends CompletableFuture<Object> {
   /** Adds the two arguments, which depend on the epoch in which the operation is sent. */
   void addArguments(List<byte[]> args, String node, RollReply roll, long now) {
     int permits = 0;
-    long number = ask;
+    long number = 0;
     String value = "";
     if (record != null) {
       LeaseSpec spec = record.owner.spec();
       permits = spec.shared() ? spec.permits() : 0;
-      number = verb.acquires() ? ask : record.putBackCounter(verb, roll, now);
+      number = ask != null ? ask.number() : record.putBackCounter(verb, roll, now);
       value = node + ":" + record.owner.id() + record.stamp(roll, now);
     }
     args.add((verb.word + " " + millis + " " + permits + " " + number).getBytes(UTF_8));
     args.add(value.getBytes(UTF_8));
+  }
+
+  boolean isWanted() {
+    return ask == null || ask.wanted().getAsBoolean();
   }
 
   static boolean isYes(Object reply) {

@@ -15,13 +15,15 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Operations that go to one primary together: one call of {@code locks.lua} for each slot.
+ * Operations that go to one primary together: calls of {@code locks.lua}, each for one slot.
  *
  * <p>An answer counts only if the roll was still in the epoch that this node knew. The script
  * checks that itself where it can reach the roll. In a cluster a further call does, after the
  * others on the same connection.
  */
 final class ScriptRound {
+  static final int MAX_BATCH = 128;
+
   final List<ScriptOperation> operations;
   private final StoreParts parts;
   private final PrimaryConnection connection;
@@ -56,7 +58,12 @@ final class ScriptRound {
     link.together(
         () -> {
           bySlot.forEach(
-              (slot, batch) -> batches.add(new Batch(slot, batch, send(slot, batch, !sharded))));
+              (slot, all) -> {
+                for (int from = 0; from < all.size(); from += MAX_BATCH) {
+                  var batch = all.subList(from, Math.min(from + MAX_BATCH, all.size()));
+                  batches.add(new Batch(slot, batch, send(slot, batch, !sharded)));
+                }
+              });
           check = sharded ? send(rollSlot, List.of(), true) : check;
           shortfall = parts.settings().replicaAcks() > 0 ? awaitReplicas(link) : shortfall;
         });
@@ -161,7 +168,10 @@ final class ScriptRound {
         } else if (grants && shortfall.join() != null) {
           faults[i] = shortfall.join();
         } else if (operation.record != null) {
-          parts.leases().note(operation, operation.record, (Long) reply, by, now);
+          parts
+              .leases()
+              .note(
+                  operation, operation.record, reply instanceof Long number ? number : 0, by, now);
         }
       }
     }

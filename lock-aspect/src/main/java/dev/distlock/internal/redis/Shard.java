@@ -37,6 +37,7 @@ final class Shard {
   /** Null until a heartbeat on the present connection has shown which epoch it is in. */
   private volatile @Nullable PrimaryConnection ready;
 
+  private volatile long readyUntil;
   private volatile @Nullable Heartbeat heartbeat;
   private volatile @Nullable StoreFault fault =
       new StoreFault(
@@ -56,6 +57,7 @@ final class Shard {
     this.shards = shards;
     this.slot = slot;
     this.membership = membership;
+    readyUntil = parts.clock().now();
   }
 
   void submit(ScriptOperation operation) {
@@ -71,7 +73,10 @@ final class Shard {
 
   private StoreFault refusal() {
     StoreFault last = fault;
-    return last != null ? last : new StoreFault(Kind.REFUSED, whyClosed(), null);
+    if (last == null) {
+      return new StoreFault(Kind.REFUSED, whyClosed(), null);
+    }
+    return ready == null ? parts.asOutageIfLong(last, readyUntil) : last;
   }
 
   private String whyClosed() {
@@ -133,6 +138,7 @@ final class Shard {
       requireNonNull(heartbeat).stop();
       connection = null;
       fault = cause;
+      readyUntil = ready != null ? parts.clock().now() : readyUntil;
       ready = null;
       available.set(false);
       dial();

@@ -41,6 +41,7 @@ final class Shards {
 
   private final StoreParts parts;
   private final Runnable onRecovery;
+  private final long startedAt;
   private final LongAdder recoveries = new LongAdder();
   private final StoreFault shuttingDown =
       new StoreFault(Kind.PERMANENT, "the application is shutting down", null);
@@ -57,6 +58,7 @@ final class Shards {
   Shards(StoreParts parts, Runnable onRecovery) {
     this.parts = parts;
     this.onRecovery = onRecovery;
+    startedAt = parts.clock().now();
     bySlot = new Shard[parts.layout().isSharded() ? ClusterSlotHashUtil.SLOT_COUNT : 1];
     topology =
         new Topology(
@@ -90,7 +92,8 @@ final class Shards {
       operation.completeExceptionally(shuttingDown);
     } else if (shard == null) {
       topology.refresh();
-      operation.completeExceptionally(noRoute);
+      operation.completeExceptionally(
+          byRollSlot.isEmpty() ? parts.asOutageIfLong(noRoute, startedAt) : noRoute);
     } else {
       shard.submit(operation);
     }

@@ -2,6 +2,7 @@ package dev.distlock.internal.redis;
 
 import dev.distlock.internal.redis.client.RedisDriver;
 import dev.distlock.internal.store.Clock;
+import dev.distlock.internal.store.StoreFault;
 
 /**
  * What all the shards of one store share.
@@ -14,4 +15,14 @@ record StoreParts(
     RedisDriver driver,
     KeyLayout layout,
     Clock clock,
-    LeaseRecords leases) {}
+    LeaseRecords leases) {
+
+  /** Once Redis has been away for a whole timeout, a caller gains nothing by waiting another. */
+  StoreFault asOutageIfLong(StoreFault fault, long since) {
+    return fault.kind() == StoreFault.Kind.REFUSED
+            && clock.now() - since > settings.timeout().toNanos()
+        ? new StoreFault(
+            StoreFault.Kind.OUTAGE, String.valueOf(fault.getMessage()), fault.getCause())
+        : fault;
+  }
+}

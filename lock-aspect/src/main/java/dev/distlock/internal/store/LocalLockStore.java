@@ -10,7 +10,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -42,21 +41,22 @@ public final class LocalLockStore implements LockStore {
   }
 
   @Override
-  public synchronized CompletableFuture<OptionalLong> acquire(Owner owner, int ask, boolean join) {
+  public synchronized CompletableFuture<Answer> acquire(Owner owner, Ask ask) {
     List<Entry> holders = entries.computeIfAbsent(owner.key(), key -> new ArrayList<>(1));
     if (entryOf(owner) == null) {
       for (Entry holder : holders) {
         if (holders.size() >= Math.min(holder.spec.permits(), owner.spec().permits())) {
-          return completedFuture(OptionalLong.empty());
+          return completedFuture(
+              Answer.busy(holder.owner == null ? Answer.RESTING : "this process"));
         }
       }
       holders.add(new Entry(owner));
     }
-    return completedFuture(OptionalLong.of(++fence));
+    return completedFuture(Answer.won(++fence));
   }
 
   @Override
-  public synchronized CompletableFuture<Boolean> renew(Owner owner, long millis) {
+  public synchronized CompletableFuture<Boolean> renew(Owner owner, long millis, boolean urgent) {
     return completedFuture(entryOf(owner) != null);
   }
 

@@ -1,7 +1,6 @@
 package dev.distlock.internal.store;
 
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -15,15 +14,15 @@ public interface LockStore extends AutoCloseable {
   /**
    * Takes the key for {@link LeaseSpec#initialMillis}, if it has room and nobody is ahead in its
    * line, or if the owner has it already.
-   *
-   * @param ask counts this owner's asks; a {@link TurnNotice} echoes it
-   * @param join whether to take or keep a place in line if the key is busy
-   * @return a fence above that of each earlier holder; empty if the key is busy
    */
-  CompletableFuture<OptionalLong> acquire(Owner owner, int ask, boolean join);
+  CompletableFuture<Answer> acquire(Owner owner, Ask ask);
 
-  /** Sets the time to live of the owner's hold. Answers false if it has none. */
-  CompletableFuture<Boolean> renew(Owner owner, long millis);
+  /**
+   * Sets the time to live of the owner's hold. Answers false if it has none.
+   *
+   * @param urgent false for a routine renewal, which other operations may overtake
+   */
+  CompletableFuture<Boolean> renew(Owner owner, long millis, boolean urgent);
 
   /**
    * Ends the owner's hold and gives up its place in line.

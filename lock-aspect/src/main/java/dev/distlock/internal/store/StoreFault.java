@@ -12,6 +12,9 @@ public final class StoreFault extends RuntimeException {
   public enum Kind {
     /** It had no effect and will have none. Worth another try. */
     REFUSED,
+    /** As {@link #REFUSED}, and the store has been out of reach for longer than its timeout. */
+    OUTAGE,
+
     /** It may have taken effect, or may yet. Worth another try. */
     IN_DOUBT,
     /** It had no effect, and trying again is no use. */

@@ -32,7 +32,7 @@ local function prolong(key, holder, stamp, millis)
   end
 end
 
-local function acquire(key, holder, millis, ask, waits)
+local function acquire(key, holder, verb, millis, ask)
   if type(key.holder) == 'table' then
     error(key.holder)
   elseif not OPEN then
@@ -41,25 +41,26 @@ local function acquire(key, holder, millis, ask, waits)
   local owner = holder.owner
   local barred, place = unpack(call('HMGET', key.ledger, 'b:' .. owner, 'w:' .. owner))
   if barred then
-    return 0
+    return { '' }
   end
   serveLine(key)
   local stamp = findHold(key, holder)
   if stamp then
     -- Never shorter: this may be a late copy of an ask.
     prolong(key, holder, stamp, holder.permits > 0 and millis or math.max(millis, call('PTTL', key.lock)))
-  elseif key.line == '' and hasRoom(key, holder.permits) then
+  elseif (key.line == '' or (verb == 'acquire_alongside' and key.holder == SHARED))
+    and hasRoom(key, holder.permits) then
     fence() -- before the key is taken, in case it fails
     enter(key, holder, millis)
   else
-    if waits then
+    if verb == 'acquire_or_wait' then
       local terms = format(' %d %.0f ', holder.permits, millis) .. ask .. holder.stamp
       put(key, 'w:' .. owner, now() + PLACE_MILLIS, terms)
       if not (place and key.line:find(owner .. ' ', 1, true)) then
         key.line = key.line .. owner .. ' '
       end
     end
-    return 0
+    return { (key.holder or ''):sub(1, 400) }
   end
   return fence()
 end
@@ -149,8 +150,8 @@ local function run(lock, ledger, verb, value, millis, permits, number)
     reply = inspect(key)
   elseif verb == 'evict' then
     reply = evict(key)
-  elseif verb == 'acquire' or verb == 'acquire_or_wait' then
-    reply = acquire(key, holder, millis, number, verb == 'acquire_or_wait')
+  elseif verb:sub(1, 7) == 'acquire' then
+    reply = acquire(key, holder, verb, millis, number)
   else
     reply = renewOrRelease(key, holder, verb, millis, tonumber(number))
   end
