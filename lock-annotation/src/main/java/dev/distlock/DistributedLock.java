@@ -3,6 +3,7 @@ package dev.distlock;
 import java.lang.annotation.Documented;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Inherited;
+import java.lang.annotation.Repeatable;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
@@ -28,12 +29,16 @@ import java.lang.annotation.Target;
  * your own. Each use is checked at start-up. As with {@code @Transactional}, a call from a bean to
  * itself does not pass through the proxy and takes no lock.
  *
+ * <p>Several annotations on one method are taken in the order written, each with its own
+ * attributes. If one is refused, those before it are freed.
+ *
  * <p>Durations are written {@code 500ms}, {@code 2s} or {@code PT2S}; a bare number other than
  * {@code 0} is refused. Every text attribute but {@link #fallback} takes <code>${...}</code>
  * placeholders.
  */
 @Documented
 @Inherited
+@Repeatable(DistributedLock.List.class)
 @Retention(RetentionPolicy.RUNTIME)
 @Target({ElementType.METHOD, ElementType.TYPE})
 public @interface DistributedLock {
@@ -75,6 +80,13 @@ public @interface DistributedLock {
    */
   String minHoldTime() default "0";
 
+  /**
+   * How long the key may be held, so that a holder that hangs does not keep it for ever. Then the
+   * lock counts as lost, and the key is freed when the work ends or one lease later. The default is
+   * {@code distributed-lock.max-hold-time}, which unless set is {@code 0}: no limit.
+   */
+  String maxHoldTime() default "";
+
   /** Inside a caller's transaction, whether to keep the lock until that transaction ends. */
   boolean untilTransactionEnds() default true;
 
@@ -99,4 +111,14 @@ public @interface DistributedLock {
    * disagree, the smallest number among the holders and the newcomer applies.
    */
   String permits() default "";
+
+  /** Holds repeated annotations. The compiler writes it for you. */
+  @Documented
+  @Inherited
+  @Retention(RetentionPolicy.RUNTIME)
+  @Target({ElementType.METHOD, ElementType.TYPE})
+  @interface List {
+    /** The locks, in the order in which they are taken. */
+    DistributedLock[] value();
+  }
 }

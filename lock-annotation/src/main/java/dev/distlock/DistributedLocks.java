@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Optional;
+import java.util.concurrent.locks.Lock;
 
 /**
  * Takes the same locks as {@link DistributedLock}, for a block of code. Inject it as a bean.
@@ -50,9 +51,21 @@ public interface DistributedLocks {
   LockHandle acquire(Collection<String> keys, LockOptions options);
 
   /**
+   * Returns the key as a {@link Lock}, which is exclusive, reentrant and owned by the thread that
+   * locks it. That thread's {@link DistributedLock} methods and this lock re-enter each other. All
+   * objects returned for one key are the same lock.
+   *
+   * <p>If the lock is lost, the thread's transactions roll back, and locking it again throws {@link
+   * LockLostException}. So does the last {@code unlock}, which still frees it. The thread is not
+   * interrupted. Conditions are not supported.
+   */
+  Lock asLock(String key);
+
+  /**
    * Returns the lock of the innermost {@link DistributedLock} method on this thread's call stack.
-   * That method frees it, so closing this handle does nothing. Inside a publisher, read {@code
-   * LockHandle.class} from the Reactor context instead.
+   * It covers the keys of all that method's annotations. The method frees it, so closing this
+   * handle does nothing. Inside a publisher, read {@code LockHandle.class} from the Reactor context
+   * instead.
    *
    * @throws IllegalStateException if no such method is running, or the innermost took no lock
    *     because its condition was false or its fallback is running

@@ -7,6 +7,11 @@ public final class LockBusyException extends DistributedLockException {
 
   /** Creates the exception for a key. */
   public LockBusyException(String key) {
-    super(key, "is busy: someone else holds it. Try again later, or allow a longer waitTime", null);
+    this(key, "someone else holds it. Try again later, or allow a longer waitTime");
+  }
+
+  /** Creates the exception for a key, with words on who holds it and what to do. */
+  public LockBusyException(String key, String explanation) {
+    super(key, "is busy: " + explanation, null);
   }
 }

@@ -31,6 +31,12 @@ public interface LockHandle extends AutoCloseable {
   boolean isHeld();
 
   /**
+   * Runs the action once if a key is lost before this lock ends, on one of the library's threads.
+   * If one is lost already, the action runs at once on this thread. What it throws is logged.
+   */
+  void onLost(Runnable action);
+
+  /**
    * Frees the lock, or leaves that to the end of the transaction in which it was acquired. Calls
    * after the first do nothing.
    *

@@ -13,11 +13,12 @@ public final class LockOptions {
   private static final Duration SHORTEST_LEASE = Duration.ofMillis(100);
   private static final Duration LONGEST = Duration.ofDays(365);
   private static final LockOptions DEFAULTS =
-      new LockOptions(null, null, Duration.ZERO, LockMode.EXCLUSIVE, 1, true, null);
+      new LockOptions(null, null, Duration.ZERO, null, LockMode.EXCLUSIVE, 1, true, null);
 
   private final @Nullable Duration waitTime;
   private final @Nullable Duration leaseTime;
   private final Duration minHoldTime;
+  private final @Nullable Duration maxHoldTime;
   private final LockMode mode;
   private final int permits;
   private final boolean untilTransactionEnds;
@@ -27,6 +28,7 @@ public final class LockOptions {
       @Nullable Duration waitTime,
       @Nullable Duration leaseTime,
       Duration minHoldTime,
+      @Nullable Duration maxHoldTime,
       LockMode mode,
       int permits,
       boolean untilTransactionEnds,
@@ -34,13 +36,14 @@ public final class LockOptions {
     this.waitTime = waitTime;
     this.leaseTime = leaseTime;
     this.minHoldTime = minHoldTime;
+    this.maxHoldTime = maxHoldTime;
     this.mode = mode;
     this.permits = permits;
     this.untilTransactionEnds = untilTransactionEnds;
     this.freshReads = freshReads;
   }
 
-  /** Returns the annotation's defaults: exclusive, with the configured wait and lease times. */
+  /** Returns the annotation's defaults: exclusive, with the configured times. */
   public static LockOptions defaults() {
     return DEFAULTS;
   }
@@ -49,33 +52,82 @@ public final class LockOptions {
   public LockOptions withWaitTime(Duration waitTime) {
     checkRange("waitTime", waitTime, Duration.ZERO);
     return new LockOptions(
-        waitTime, leaseTime, minHoldTime, mode, permits, untilTransactionEnds, freshReads);
+        waitTime,
+        leaseTime,
+        minHoldTime,
+        maxHoldTime,
+        mode,
+        permits,
+        untilTransactionEnds,
+        freshReads);
   }
 
   /** Sets {@link DistributedLock#leaseTime}, to 100 ms or more. */
   public LockOptions withLeaseTime(Duration leaseTime) {
     checkRange("leaseTime", leaseTime, SHORTEST_LEASE);
     return new LockOptions(
-        waitTime, leaseTime, minHoldTime, mode, permits, untilTransactionEnds, freshReads);
+        waitTime,
+        leaseTime,
+        minHoldTime,
+        maxHoldTime,
+        mode,
+        permits,
+        untilTransactionEnds,
+        freshReads);
   }
 
   /** Sets {@link DistributedLock#minHoldTime}. */
   public LockOptions withMinHoldTime(Duration minHoldTime) {
     checkRange("minHoldTime", minHoldTime, Duration.ZERO);
     return new LockOptions(
-        waitTime, leaseTime, minHoldTime, mode, permits, untilTransactionEnds, freshReads);
+        waitTime,
+        leaseTime,
+        minHoldTime,
+        maxHoldTime,
+        mode,
+        permits,
+        untilTransactionEnds,
+        freshReads);
+  }
+
+  /** Sets {@link DistributedLock#maxHoldTime}. Zero means no limit. */
+  public LockOptions withMaxHoldTime(Duration maxHoldTime) {
+    checkRange("maxHoldTime", maxHoldTime, Duration.ZERO);
+    return new LockOptions(
+        waitTime,
+        leaseTime,
+        minHoldTime,
+        maxHoldTime,
+        mode,
+        permits,
+        untilTransactionEnds,
+        freshReads);
   }
 
   /** Sets {@link DistributedLock#untilTransactionEnds}. */
   public LockOptions withUntilTransactionEnds(boolean untilTransactionEnds) {
     return new LockOptions(
-        waitTime, leaseTime, minHoldTime, mode, permits, untilTransactionEnds, freshReads);
+        waitTime,
+        leaseTime,
+        minHoldTime,
+        maxHoldTime,
+        mode,
+        permits,
+        untilTransactionEnds,
+        freshReads);
   }
 
   /** Sets {@link DistributedLock#freshReads}. */
   public LockOptions withFreshReads(boolean freshReads) {
     return new LockOptions(
-        waitTime, leaseTime, minHoldTime, mode, permits, untilTransactionEnds, freshReads);
+        waitTime,
+        leaseTime,
+        minHoldTime,
+        maxHoldTime,
+        mode,
+        permits,
+        untilTransactionEnds,
+        freshReads);
   }
 
   /** Makes the lock {@link LockMode#SHARED}, among any number of holders. */
@@ -92,6 +144,7 @@ public final class LockOptions {
         waitTime,
         leaseTime,
         minHoldTime,
+        maxHoldTime,
         LockMode.SHARED,
         permits,
         untilTransactionEnds,
@@ -111,6 +164,11 @@ public final class LockOptions {
   /** Returns the least time for which the key stays taken. */
   public Duration minHoldTime() {
     return minHoldTime;
+  }
+
+  /** Returns how long the key may be held: zero for no limit, empty for the configured one. */
+  public Optional<Duration> maxHoldTime() {
+    return Optional.ofNullable(maxHoldTime);
   }
 
   /** Returns the mode. */

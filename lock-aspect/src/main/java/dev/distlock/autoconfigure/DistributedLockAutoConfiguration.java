@@ -3,6 +3,7 @@ package dev.distlock.autoconfigure;
 import static org.springframework.beans.factory.config.BeanDefinition.ROLE_INFRASTRUCTURE;
 
 import dev.distlock.DistributedLocks;
+import dev.distlock.LockOptions;
 import dev.distlock.autoconfigure.DistributedLockProperties.Store;
 import dev.distlock.internal.aspect.BodyWatch;
 import dev.distlock.internal.aspect.DefaultDistributedLocks;
@@ -73,9 +74,11 @@ public final class DistributedLockAutoConfiguration {
         transaction::keys,
         observer.getIfAvailable(() -> LockObserver.NONE),
         readGuards.orderedStream().toList(),
-        properties.freshReads(),
-        properties.waitTime(),
-        properties.leaseTime());
+        LockOptions.defaults()
+            .withWaitTime(properties.waitTime())
+            .withLeaseTime(properties.leaseTime())
+            .withMaxHoldTime(properties.maxHoldTime())
+            .withFreshReads(properties.freshReads()));
   }
 
   @Bean

@@ -47,6 +47,9 @@ public final class DistributedLockProperties {
   /** How long a lock outlives a holder that died. It is renewed while the holder runs. */
   private final Duration leaseTime;
 
+  /** How long a key may be held before its lock counts as lost. 0 means no limit. */
+  private final Duration maxHoldTime;
+
   /** How long to wait for an answer from Redis; 100ms or more. */
   private final Duration redisTimeout;
 
@@ -84,6 +87,7 @@ public final class DistributedLockProperties {
       @DefaultValue("lock:") String keyPrefix,
       @DefaultValue("0") String waitTime,
       @DefaultValue("30s") String leaseTime,
+      @DefaultValue("0") String maxHoldTime,
       @DefaultValue("2s") String redisTimeout,
       @DefaultValue("auto") String replicaAcks,
       @DefaultValue("30s") String sessionTime,
@@ -103,6 +107,11 @@ public final class DistributedLockProperties {
             "lease-time",
             leaseTime,
             text -> ranges.withLeaseTime(Durations.parse(text)).leaseTime().orElseThrow());
+    this.maxHoldTime =
+        read(
+            "max-hold-time",
+            maxHoldTime,
+            text -> ranges.withMaxHoldTime(Durations.parse(text)).maxHoldTime().orElseThrow());
     this.redisTimeout = read("redis-timeout", redisTimeout, text -> parseAtLeast(text, "100ms"));
     this.sessionTime = read("session-time", sessionTime, text -> parseAtLeast(text, "10s"));
     this.freshReads = read("fresh-reads", freshReads, DistributedLockProperties::parseSwitch);
@@ -129,6 +138,11 @@ public final class DistributedLockProperties {
   /** Returns the lease time of locks that name none. */
   public Duration leaseTime() {
     return leaseTime;
+  }
+
+  /** Returns the longest hold of locks that name none; zero for no limit. */
+  public Duration maxHoldTime() {
+    return maxHoldTime;
   }
 
   /** Returns how long to wait for an answer from Redis. */

@@ -21,6 +21,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
     hints
         .reflection()
         .registerType(DistributedLock.class, INVOKE_PUBLIC_METHODS)
+        .registerType(DistributedLock.List.class, INVOKE_PUBLIC_METHODS)
         .registerType(DistributedLockAspect.class, INVOKE_PUBLIC_METHODS)
         .registerType(
             TypeReference.of("dev.distlock.internal.expression.ExpressionRoot"),

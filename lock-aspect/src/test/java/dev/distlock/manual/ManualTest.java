@@ -25,7 +25,16 @@ import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseType;
 class ManualTest {
 
   private static final String JAVA_SAMPLE = "(?s)```java\\R(.*?)```";
-  private static final Path SAMPLES = Path.of("src/test/java/dev/distlock/manual/Samples.java");
+
+  private static String samples() throws IOException {
+    StringBuilder source = new StringBuilder();
+    try (Stream<Path> files = Files.walk(Path.of("src/test"))) {
+      for (Path file : files.filter(each -> each.toString().endsWith("Samples.java")).toList()) {
+        source.append(Files.readString(file));
+      }
+    }
+    return source.toString();
+  }
 
   static List<Path> pages() throws IOException {
     try (Stream<Path> top = Files.list(Path.of(".."));
@@ -37,7 +46,7 @@ class ManualTest {
   @ParameterizedTest
   @MethodSource("pages")
   void everyJavaSampleIsCodeThatCompiles(Path page) throws IOException {
-    String source = Files.readString(SAMPLES).replaceAll("\\s", "");
+    String source = samples().replaceAll("\\s", "");
     assertThat(find(JAVA_SAMPLE, page))
         .allMatch(sample -> source.contains(sample.replaceAll("\\s", "")));
   }

@@ -6,11 +6,13 @@ import dev.distlock.LockOptions;
 import dev.distlock.internal.call.CallFactory;
 import dev.distlock.internal.call.CallHandle;
 import dev.distlock.internal.call.LockedCall;
+import dev.distlock.internal.call.ThreadLock;
 import dev.distlock.internal.engine.Refusal;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Optional;
+import java.util.concurrent.locks.Lock;
 
 /** The {@link DistributedLocks} bean. Each handle is a {@link LockedCall} that has no method. */
 public final class DefaultDistributedLocks implements DistributedLocks {
@@ -24,8 +26,9 @@ public final class DefaultDistributedLocks implements DistributedLocks {
 
   @Override
   public Optional<LockHandle> tryAcquire(String key) {
+    LockedCall call = calls.create(null, Collections.singletonList(key), FAIL_FAST);
     try {
-      return Optional.of(open(Collections.singletonList(key), FAIL_FAST));
+      return Optional.of(open(call, FAIL_FAST));
     } catch (Refusal refusal) {
       if (refusal.isBusy()) {
         return Optional.empty();
@@ -36,11 +39,17 @@ public final class DefaultDistributedLocks implements DistributedLocks {
 
   @Override
   public LockHandle acquire(Collection<String> keys, LockOptions options) {
+    LockedCall call = calls.create(null, keys, options);
     try {
-      return open(keys, options);
+      return open(call, options);
     } catch (Refusal refusal) {
-      throw refusal.toException();
+      throw call.explain(refusal);
     }
+  }
+
+  @Override
+  public Lock asLock(String key) {
+    return new ThreadLock(calls, key);
   }
 
   @Override
@@ -56,8 +65,7 @@ public final class DefaultDistributedLocks implements DistributedLocks {
     return CallHandle.viewOf(call);
   }
 
-  private LockHandle open(Collection<String> keys, LockOptions options) {
-    LockedCall call = calls.create(null, keys, options);
+  private LockHandle open(LockedCall call, LockOptions options) {
     call.enter(null);
     return CallHandle.owning(call, calls.stack(), options.untilTransactionEnds());
   }

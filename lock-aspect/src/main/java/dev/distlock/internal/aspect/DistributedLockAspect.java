@@ -4,6 +4,7 @@ import dev.distlock.DistributedLockException;
 import dev.distlock.internal.call.CallFactory;
 import dev.distlock.internal.call.CallStack;
 import dev.distlock.internal.call.Invocation;
+import dev.distlock.internal.call.LockRequest;
 import dev.distlock.internal.call.LockedCall;
 import dev.distlock.internal.declaration.Declaration;
 import dev.distlock.internal.declaration.Declarations;
@@ -12,6 +13,7 @@ import dev.distlock.internal.engine.Refusal;
 import dev.distlock.internal.reactive.DeferredInvocation;
 import dev.distlock.internal.reactive.LockedPublisher;
 import java.lang.reflect.Method;
+import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -62,15 +64,16 @@ public final class DistributedLockAspect {
       return LockedPublisher.of(
           calls, invocation, kind == ResultKind.MONO, DeferredInvocation.of(joinPoint));
     }
-    if (!invocation.applies()) {
+    List<LockRequest> requests = calls.requests(invocation);
+    if (requests.isEmpty()) {
       return calls.stack().runUnlocked(joinPoint::proceed);
     }
 
-    LockedCall call = calls.create(declaration.name(), invocation.keys(), declaration.options());
+    LockedCall call = calls.create(declaration.name(), requests);
     try {
       call.enter(invocation);
     } catch (Refusal refusal) {
-      return calls.stack().runUnlocked(() -> invocation.refused(refusal));
+      return calls.stack().runUnlocked(() -> invocation.refused(call, refusal));
     }
     return runAndRelease(calls, call, invocation);
   }
@@ -84,7 +87,7 @@ public final class DistributedLockAspect {
       result = runBody(calls.stack(), call, invocation);
       if (result instanceof CompletionStage<?> work
           && invocation.canReturn(CompletableFuture.class)) {
-        result = LockedStage.of(work, call, invocation, calls.callbacks());
+        result = LockedStage.of(work, call, calls.callbacks());
         stillWorking = true;
         return result;
       }
@@ -125,9 +128,7 @@ public final class DistributedLockAspect {
   private static @Nullable Object runBody(CallStack stack, LockedCall call, Invocation invocation)
       throws Throwable {
     Interrupter interrupter = new Interrupter();
-    if (invocation.declaration().interruptOnLoss()) {
-      call.losses.arm(interrupter);
-    }
+    call.losses.arm(interrupter);
     try {
       Object result = stack.run(call, () -> proceed(call, invocation));
       if (invocation.declaration().resultKind() == ResultKind.ASYNC_FUTURE

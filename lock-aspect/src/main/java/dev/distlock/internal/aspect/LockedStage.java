@@ -1,6 +1,5 @@
 package dev.distlock.internal.aspect;
 
-import dev.distlock.internal.call.Invocation;
 import dev.distlock.internal.call.LockedCall;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -15,17 +14,16 @@ final class LockedStage {
 
   /** Returns a copy that completes after the release. Cancelling it leaves work and lock alone. */
   static CompletableFuture<@Nullable Object> of(
-      CompletionStage<?> work, LockedCall call, Invocation invocation, Executor callbacks) {
+      CompletionStage<?> work, LockedCall call, Executor callbacks) {
     CompletableFuture<@Nullable Object> copy = new CompletableFuture<>();
+    call.holder.runsOn(null);
     work.whenComplete(
         (value, failure) -> {
           CompletableFuture<?> released = call.release();
           Runnable finish = () -> finish(copy, value, call.verdict(unwrap(failure)));
           released.thenRunAsync(finish, released.isDone() ? Runnable::run : callbacks);
         });
-    if (invocation.declaration().interruptOnLoss()) {
-      call.losses.arm(() -> callbacks.execute(() -> failEarly(copy, call)));
-    }
+    call.losses.arm(() -> callbacks.execute(() -> failEarly(copy, call)));
     return copy;
   }
 

@@ -1,5 +1,7 @@
 package dev.distlock.internal.call;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.distlock.LockHandle;
 import dev.distlock.LockLostException;
 import dev.distlock.internal.Text;
@@ -78,6 +80,19 @@ public final class CallHandle implements LockHandle {
   public boolean isHeld() {
     noteUse();
     return call.isHeld();
+  }
+
+  @Override
+  public void onLost(Runnable action) {
+    requireNonNull(action, "action");
+    call.onLost(
+        () -> {
+          try {
+            action.run();
+          } catch (RuntimeException | Error e) {
+            CallLog.LOG.warn(this + " was lost, and its onLost action failed", e);
+          }
+        });
   }
 
   @Override

@@ -1,8 +1,13 @@
 package dev.distlock.internal.call;
 
+import java.util.HashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Knows the locks that the code on each thread relies on. */
@@ -17,6 +22,8 @@ public final class CallStack {
   private final ThreadLocal<@Nullable LockedCall> innermost = new ThreadLocal<>();
   private final ThreadLocal<@Nullable LockedCall> aroundUnlocked = new ThreadLocal<>();
   private final ThreadLocal<@Nullable Set<LockedCall>> handles = new ThreadLocal<>();
+  private final ThreadLocal<Map<String, ThreadLock.Entry>> threadLocks =
+      ThreadLocal.withInitial(HashMap::new);
 
   /** Returns the innermost call that took a lock. */
   public @Nullable LockedCall current() {
@@ -50,6 +57,22 @@ public final class CallStack {
     } finally {
       aroundUnlocked.set(outer);
     }
+  }
+
+  /** Returns what this thread has through {@code asLock}, by key, for this thread to change. */
+  Map<String, ThreadLock.Entry> threadLocks() {
+    return threadLocks.get();
+  }
+
+  /** Returns a copy of the part of {@link #threadLocks} that the requests could re-enter. */
+  Map<String, LockedCall> threadLocksAmong(List<LockRequest> requests) {
+    Map<String, ThreadLock.Entry> locked = threadLocks();
+    return locked.isEmpty()
+        ? Map.of()
+        : LockRequest.keysOf(requests).stream()
+            .map(locked::get)
+            .filter(Objects::nonNull)
+            .collect(Collectors.toMap(entry -> entry.handle.key(), entry -> entry.call));
   }
 
   /** Lets a handle guard this thread's commits. Returns what ends that, from any thread. */

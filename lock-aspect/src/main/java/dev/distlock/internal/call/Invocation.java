@@ -1,24 +1,17 @@
 package dev.distlock.internal.call;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.distlock.LockBusyException;
 import dev.distlock.internal.declaration.Declaration;
 import dev.distlock.internal.engine.Refusal;
 import java.lang.reflect.Method;
-import java.util.List;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.reflect.MethodSignature;
 import org.jspecify.annotations.Nullable;
 
-/** A declaration, applied to one invocation. */
+/** A method's declarations, applied to one invocation. */
 public record Invocation(Declaration declaration, ProceedingJoinPoint joinPoint) {
-
-  public boolean applies() {
-    return declaration.applies(joinPoint.getTarget(), joinPoint.getArgs());
-  }
-
-  public List<String> keys() {
-    return declaration.keys(joinPoint.getTarget(), joinPoint.getArgs());
-  }
 
   public Method method() {
     return ((MethodSignature) joinPoint.getSignature()).getMethod();
@@ -29,14 +22,15 @@ public record Invocation(Declaration declaration, ProceedingJoinPoint joinPoint)
   }
 
   /** Returns the result of a skip or a fallback, or throws. */
-  public @Nullable Object refused(Refusal refusal) throws Throwable {
+  public @Nullable Object refused(LockedCall call, Refusal refusal) throws Throwable {
     if (!refusal.isBusy()) {
       throw refusal.toException();
     }
-    return declaration.whenBusy(
-        joinPoint.getTarget(),
-        joinPoint.getThis(),
-        joinPoint.getArgs(),
-        () -> (LockBusyException) refusal.toException());
+    return requireNonNull(call.acquisition.latest().declaration())
+        .whenBusy(
+            joinPoint.getTarget(),
+            joinPoint.getThis(),
+            joinPoint.getArgs(),
+            () -> (LockBusyException) call.explain(refusal));
   }
 }

@@ -1,17 +1,39 @@
 package dev.distlock.internal.call;
 
+import dev.distlock.internal.declaration.Declaration;
 import dev.distlock.internal.store.LeaseSpec;
+import java.util.Collections;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What one call asks for, with the defaults filled in.
+ * What one annotation or handle asks for, with the defaults filled in.
  *
  * @param keys sorted, without repeats
+ * @param maxHoldNanos 0 for no limit
  * @param readGuards none if reads need not be fresh
+ * @param declaration null unless an annotation asks
  */
-record LockRequest(
+public record LockRequest(
     List<String> keys,
     LeaseSpec spec,
     long waitNanos,
+    long maxHoldNanos,
     boolean untilTransactionEnds,
-    List<ReadGuard> readGuards) {}
+    List<ReadGuard> readGuards,
+    @Nullable Declaration declaration) {
+
+  boolean covers(String key) {
+    return Collections.binarySearch(keys, key) >= 0;
+  }
+
+  boolean stopsOnLoss() {
+    return declaration != null && declaration.interruptOnLoss();
+  }
+
+  static List<String> keysOf(List<LockRequest> requests) {
+    return requests.size() == 1
+        ? requests.get(0).keys
+        : requests.stream().flatMap(each -> each.keys.stream()).distinct().sorted().toList();
+  }
+}

@@ -3,12 +3,13 @@ package dev.distlock.internal.call;
 import static java.util.Objects.requireNonNull;
 
 import dev.distlock.DistributedLockException;
+import dev.distlock.LockBusyException;
 import dev.distlock.LockInterruptedException;
 import dev.distlock.LockLostException;
 import dev.distlock.internal.call.LockObserver.Outcome;
 import dev.distlock.internal.engine.Hold;
-import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.engine.Refusal;
+import dev.distlock.internal.lifecycle.LockRuntime;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,9 +28,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LockedCall implements ReentrantHold.User {
 
-  private static final CompletableFuture<List<Hold>> NOTHING_TO_ASK =
-      CompletableFuture.completedFuture(List.of());
-
   public final List<String> keys;
 
   public final @Nullable LockedCall parent;
@@ -37,41 +36,43 @@ public final class LockedCall implements ReentrantHold.User {
   public final LossPolicy losses = new LossPolicy();
   public final ReadChecks reads = new ReadChecks();
 
-  private final LockEngine engine;
-  private final LockRequest wanted;
-  private final boolean isHandle;
-  private final Lender lender = new Lender();
+  public final Holder holder;
+
+  final Acquisition acquisition;
+  final Lender lender = new Lender();
 
   /** Completes when this call, and every call that it lent a key to, has let go. */
-  private final CompletableFuture<?> finished = new CompletableFuture<>();
+  final CompletableFuture<?> finished = new CompletableFuture<>();
+
+  private final List<LockRequest> requests;
+  private final Caller caller;
+  private final Executor callbacks;
+  private final @Nullable CallLog log;
+  private final CompletableFuture<?> lossKnown = new CompletableFuture<>();
 
   // Written under this monitor.
   private volatile List<ReentrantHold> held = List.of();
   private volatile boolean started;
   private volatile boolean released;
-  private CompletableFuture<List<Hold>> request = NOTHING_TO_ASK;
   private List<CompletableFuture<?>> pins = List.of();
 
-  /**
-   * Creates a call that holds nothing yet.
-   *
-   * @param method null for a handle
-   * @param transaction the keys of the caller's transaction, if there is one
-   */
+  /** Creates a call that holds nothing yet, with one request for each of its annotations. */
   LockedCall(
-      LockEngine engine,
-      @Nullable String method,
-      LockRequest wanted,
-      @Nullable LockedCall parent,
-      @Nullable TransactionHolds transaction,
+      LockRuntime runtime,
+      Holder holder,
+      List<LockRequest> requests,
+      Caller caller,
       LockObserver.Watch watch) {
-    this.engine = engine;
-    this.wanted = wanted;
-    this.keys = wanted.keys();
-    this.parent = parent;
-    this.transaction = transaction;
+    this.holder = holder;
+    this.requests = requests;
+    this.caller = caller;
     this.watch = watch;
-    isHandle = method == null;
+    keys = LockRequest.keysOf(requests);
+    parent = caller.parent();
+    transaction = caller.transaction();
+    callbacks = runtime.callbacks();
+    acquisition = new Acquisition(runtime.engine(), this, caller, requests);
+    log = CallLog.begin(holder.method, keys, requests);
   }
 
   /**
@@ -82,16 +83,26 @@ public final class LockedCall implements ReentrantHold.User {
    */
   public void enter(@Nullable Invocation invocation) {
     try {
+      holder.runsOn(Thread.currentThread());
       awaitKeys();
-      List<Hold> acquired = request.join();
       start();
-      if (!acquired.isEmpty()) {
-        reads.begin(wanted.readGuards(), acquired.get(0).key(), invocation);
-      }
+      beginReads(invocation);
     } catch (RuntimeException | Error e) {
       release();
       endedEarly(e);
       throw e;
+    }
+  }
+
+  /** Once is enough, for the first newly acquired key whose reads must be fresh. */
+  private void beginReads(@Nullable Invocation invocation) {
+    for (LockRequest request : requests) {
+      for (String key : request.keys()) {
+        if (!request.readGuards().isEmpty() && acquiredHere(holdOf(key))) {
+          reads.begin(request.readGuards(), key, invocation);
+          return;
+        }
+      }
     }
   }
 
@@ -103,7 +114,7 @@ public final class LockedCall implements ReentrantHold.User {
       acquire().get();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new LockInterruptedException(keys.get(0));
+      throw new LockInterruptedException(acquisition.latest().keys().get(0));
     } catch (ExecutionException e) {
       throw e.getCause() instanceof RuntimeException refusal
           ? refusal
@@ -116,114 +127,78 @@ public final class LockedCall implements ReentrantHold.User {
    * fails with a {@link Refusal}, on one of the engine's threads.
    */
   public CompletableFuture<?> acquire() {
-    if (isHandle || (parent == null && transaction == null)) {
-      return ask(wanted.waitNanos());
+    return acquisition.begin();
+  }
+
+  /** Returns what a refused call fails with. Call it on the caller's thread. */
+  public DistributedLockException explain(Refusal refusal) {
+    if (!refusal.isBusy()) {
+      return refusal.toException();
     }
-    long waitUntil = System.nanoTime() + wanted.waitNanos();
-    CompletableFuture<?> borrowed = Hold.DONE;
-    for (String key : keys) {
-      borrowed = borrowed.thenCompose(previous -> borrow(key, waitUntil - System.nanoTime()));
-    }
-    return borrowed.thenCompose(all -> ask(Math.max(0, waitUntil - System.nanoTime())));
+    Set<String> kept = caller.keptKeys();
+    kept.addAll(LockRequest.keysOf(acquisition.earlier()));
+    kept.remove(refusal.key());
+    return new LockBusyException(refusal.key(), BusyMessage.of(refusal, kept));
   }
 
   /**
-   * Waits for the calls beside this one. That comes before the engine is asked: a key that one of
-   * them wins stays with the transaction, and the engine would never hand it on.
-   */
-  private CompletableFuture<?> borrow(String key, long waitNanos) {
-    // A lent key is one permit, however many calls would like to share it.
-    boolean together = isShared() && wanted.spec().permits() == Integer.MAX_VALUE;
-    CompletableFuture<?> lent = null;
-    for (LockedCall outer = parent; outer != null && lent == null; outer = outer.parent) {
-      if (outer.isRunning() && outer.find(key) != null) {
-        lent = outer.lender.lend(key, together, finished);
-      }
-    }
-    if (lent == null && transaction != null) {
-      lent = transaction.lender.lend(key, together, finished);
-    }
-    return lent == null || lent.isDone() ? Hold.DONE : Lender.within(lent, waitNanos, key);
-  }
-
-  private synchronized CompletableFuture<?> ask(long waitNanos) {
-    if (!released) {
-      List<String> missing = parent == null && transaction == null ? keys : reenter();
-      request =
-          missing.isEmpty() ? NOTHING_TO_ASK : engine.acquire(missing, wanted.spec(), waitNanos);
-    }
-    return request;
-  }
-
-  private List<String> reenter() {
-    List<String> missing = new ArrayList<>();
-    List<ReentrantHold> joined = new ArrayList<>();
-    held = joined;
-    for (String key : keys) {
-      ReentrantHold outer = findOuter(key);
-      if (outer != null && outer.shared && !isShared()) {
-        throw new DistributedLockException(
-            key,
-            "is held SHARED by the calling code or its transaction, so waiting for it EXCLUSIVE"
-                + " would deadlock. Take it EXCLUSIVE from the start",
-            null);
-      }
-      if (outer != null && outer.join(this)) {
-        joined.add(outer);
-      } else {
-        missing.add(key);
-      }
-    }
-    return missing;
-  }
-
-  private @Nullable ReentrantHold findOuter(String key) {
-    for (LockedCall outer = parent; outer != null; outer = outer.parent) {
-      ReentrantHold found = outer.isRunning() ? outer.find(key) : null;
-      if (found != null) {
-        return found;
-      }
-    }
-    return transaction == null ? null : transaction.find(key);
-  }
-
-  /**
-   * Takes over what the request won. Returns false if the call has been released meanwhile.
+   * Takes over what was acquired. Returns false if the call has been released meanwhile.
    *
    * @throws LockLostException if a key is lost already
    */
   public boolean start() {
-    List<ReentrantHold> reentered;
-    List<ReentrantHold> all;
     synchronized (this) {
       if (released) {
         return false;
       }
-      reentered = held;
-      all = new ArrayList<>(keys.size());
-      for (Hold hold : request.join()) {
-        all.add(new ReentrantHold(hold, isShared(), this));
-      }
-      if (!reentered.isEmpty()) {
-        all.addAll(reentered);
-        all.sort((a, b) -> a.hold.key().compareTo(b.hold.key()));
-      }
-      request = NOTHING_TO_ASK;
-      held = List.copyOf(all);
+      held = acquisition.handOver();
       started = true;
     }
     watch.waitEnded(Outcome.ACQUIRED);
-    if (wanted.spec().minHoldMillis() > 0) {
-      reentered.forEach(key -> key.hold.keepFor(wanted.spec().minHoldMillis()));
+    if (log != null) {
+      logStart(log);
     }
-    LockLostException lost = isHeld() ? null : ReentrantHold.firstLoss(all, "", false, null);
+    requests.forEach(this::applyHoldTimes);
+    LockLostException lost = isHeld() ? null : ReentrantHold.firstLoss(held, "", false, null);
     if (lost != null) {
       throw lost;
     }
-    if (transaction != null && wanted.untilTransactionEnds()) {
-      transaction.retain(all);
+    for (LockRequest request : requests) {
+      if (transaction != null && request.untilTransactionEnds()) {
+        transaction.retain(request.keys().stream().map(this::holdOf).toList());
+      }
     }
     return true;
+  }
+
+  private void logStart(CallLog log) {
+    List<ReentrantHold> acquired = held.stream().filter(this::acquiredHere).toList();
+    log.acquired(acquired.isEmpty());
+    acquired.forEach(key -> key.unused.thenRun(() -> log.released(key.hold.key())));
+  }
+
+  private void applyHoldTimes(LockRequest request) {
+    long minHold = request.spec().minHoldMillis();
+    HoldLimit limit = request.maxHoldNanos() > 0 ? new HoldLimit(request, holder, callbacks) : null;
+    for (String name : request.keys()) {
+      ReentrantHold key = holdOf(name);
+      // The lease has the minimum hold of the request that acquired it, counted from then.
+      if (minHold > 0 && (requests.size() > 1 || !acquiredHere(key))) {
+        key.hold.keepFor(minHold);
+      }
+      if (limit != null) {
+        // A transaction that keeps the key can hang too, but a caller's own key is not ours to cap.
+        limit.impose(key, acquiredHere(key) ? key.unused : finished);
+      }
+    }
+  }
+
+  private boolean acquiredHere(ReentrantHold key) {
+    return key.holder.equals(holder);
+  }
+
+  private ReentrantHold holdOf(String key) {
+    return requireNonNull(find(key));
   }
 
   /** Puts off the release until some work is done. Returns false if it is too late for that. */
@@ -254,20 +229,18 @@ public final class LockedCall implements ReentrantHold.User {
       }
       released = true;
     }
-    // From here on nothing changes the request, the pins or what is held.
+    // From here on nothing changes the pins or what is held.
     losses.disarm();
     losses.workEnded(excusable);
-    if (!started && !request.cancel(false)) {
-      request.thenAccept(holds -> holds.forEach(Hold::abandon));
-    }
+    List<ReentrantHold> used = started ? held : acquisition.withdraw();
     return pins.isEmpty()
-        ? leave()
+        ? leave(used)
         : CompletableFuture.allOf(pins.toArray(CompletableFuture<?>[]::new))
-            .thenCompose(done -> leave());
+            .thenCompose(done -> leave(used));
   }
 
-  private CompletableFuture<?> leave() {
-    CompletableFuture<?> left = ReentrantHold.forAll(held, key -> key.leave(this));
+  private CompletableFuture<?> leave(List<ReentrantHold> used) {
+    CompletableFuture<?> left = ReentrantHold.forAll(used, key -> key.leave(this));
     lender.close().thenRun(() -> finished.complete(null));
     return left;
   }
@@ -286,6 +259,9 @@ public final class LockedCall implements ReentrantHold.User {
     if (failure instanceof LockLostException refusedCommit && thrown != null) {
       keepReachable(thrown, refusedCommit);
     }
+    if (lost != null) {
+      lossKnown.complete(null);
+    }
     watch.holdEnded(lost != null, failure);
     return lost == null || !losses.failsCall(failure) ? failure : lost;
   }
@@ -294,7 +270,12 @@ public final class LockedCall implements ReentrantHold.User {
   public void endedEarly(@Nullable Throwable failure) {
     if (started) {
       verdict(failure);
-    } else if (failure instanceof Refusal refusal) {
+      return;
+    }
+    if (log != null) {
+      log.notAcquired(acquisition.latest(), failure);
+    }
+    if (failure instanceof Refusal refusal) {
       watch.waitEnded(refusal.isBusy() ? Outcome.BUSY : Outcome.UNAVAILABLE);
     } else if (failure instanceof LockInterruptedException) {
       watch.waitEnded(Outcome.INTERRUPTED);
@@ -362,18 +343,31 @@ public final class LockedCall implements ReentrantHold.User {
     return index < 0 ? null : held().get(index);
   }
 
-  private boolean isShared() {
-    return wanted.spec().shared();
+  /** Returns whether the loss of some key is to stop the work. */
+  public boolean stopsOnLoss() {
+    return requests.stream().anyMatch(LockRequest::stopsOnLoss);
+  }
+
+  /** As {@link dev.distlock.LockHandle#onLost}, for an action that does not throw. */
+  void onLost(Runnable action) {
+    // A loss is recorded a moment before it is announced.
+    if (!isHeld() && isRunning()) {
+      lossKnown.complete(null);
+    }
+    lossKnown.thenRunAsync(action, lossKnown.isDone() ? Runnable::run : callbacks);
   }
 
   @Override
-  public void keyLost() {
-    losses.noticed();
+  public void keyLost(String key) {
+    if (requests.stream().anyMatch(request -> request.stopsOnLoss() && request.covers(key))) {
+      losses.noticed();
+    }
+    lossKnown.complete(null);
   }
 
   /** A handle belongs to no call stack, so it neither re-enters nor is re-entered. */
   @Override
   public boolean admits(ReentrantHold.User newcomer) {
-    return !(newcomer instanceof LockedCall other) || (!isHandle && !other.isHandle);
+    return !(newcomer instanceof LockedCall other) || (!holder.isHandle && !other.holder.isHandle);
   }
 }

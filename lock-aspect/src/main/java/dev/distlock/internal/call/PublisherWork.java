@@ -1,6 +1,8 @@
 package dev.distlock.internal.call;
 
 import dev.distlock.internal.engine.Hold;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +20,8 @@ public final class PublisherWork {
   public final @Nullable PublisherWork outer;
 
   // Guarded by this.
-  private int threads;
+  private int parts;
+  private final List<Thread> threads = new ArrayList<>(2);
   private CompletableFuture<?> idle = Hold.DONE;
 
   public PublisherWork(LockedCall call, @Nullable PublisherWork outer) {
@@ -60,12 +63,50 @@ public final class PublisherWork {
     if (!enter()) {
       return false;
     }
+    noteThread(true);
     try {
       run(outer, () -> runAs(this, code));
     } finally {
+      noteThread(false);
       leave();
     }
     return true;
+  }
+
+  /**
+   * Counts code that moves between threads, such as a coroutine, as running until it ends. Returns
+   * false instead if the keys have been let go.
+   */
+  public boolean lastUntil(CompletableFuture<?> end) {
+    if (!enter()) {
+      return false;
+    }
+    if (outer != null) {
+      outer.lastUntil(end);
+    }
+    end.thenRun(this::leave);
+    return true;
+  }
+
+  /** Marks this thread as running the code given to {@link #lastUntil}. Returns what ends that. */
+  public Runnable enterThread() {
+    PublisherWork before = CURRENT.get();
+    CURRENT.set(this);
+    noteThread(true);
+    return () -> {
+      noteThread(false);
+      CURRENT.set(before);
+    };
+  }
+
+  /** The holder is shown on the thread that entered last and is still there. */
+  private synchronized void noteThread(boolean entering) {
+    if (entering) {
+      threads.add(Thread.currentThread());
+    } else {
+      threads.remove(Thread.currentThread());
+    }
+    call.holder.runsOn(threads.isEmpty() ? null : threads.get(threads.size() - 1));
   }
 
   private static void runAs(@Nullable PublisherWork work, Runnable code) {
@@ -84,21 +125,21 @@ public final class PublisherWork {
   }
 
   private synchronized boolean enter() {
-    if (threads == 0) {
+    if (parts == 0) {
       CompletableFuture<?> next = new CompletableFuture<>();
       if (!call.pin(next)) {
         return false;
       }
       idle = next;
     }
-    threads++;
+    parts++;
     return true;
   }
 
   private void leave() {
     CompletableFuture<?> ended;
     synchronized (this) {
-      ended = --threads == 0 ? idle : Hold.DONE;
+      ended = --parts == 0 ? idle : Hold.DONE;
     }
     ended.complete(null);
   }

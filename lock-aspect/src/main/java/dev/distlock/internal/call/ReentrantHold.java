@@ -19,7 +19,7 @@ final class ReentrantHold {
   /** One who relies on a key. */
   interface User {
     /** Must not block. */
-    void keyLost();
+    void keyLost(String key);
 
     /** Returns whether a newcomer may use the key while this one does. */
     boolean admits(User newcomer);
@@ -28,13 +28,24 @@ final class ReentrantHold {
   final Hold hold;
   final boolean shared;
 
+  /** Who acquired the key. */
+  final Holder holder;
+
+  /** Completes when the last user has left. */
+  final CompletableFuture<?> unused = new CompletableFuture<>();
+
+  /** Where a user was when its {@code maxHoldTime} passed. */
+  volatile @Nullable Throwable stuck;
+
   // Guarded by this.
   private final List<User> users = new ArrayList<>(2);
 
-  ReentrantHold(Hold hold, boolean shared, User first) {
+  ReentrantHold(Hold hold, boolean shared, LockedCall first) {
     this.hold = hold;
     this.shared = shared;
+    holder = first.holder;
     users.add(first);
+    hold.describeAs(holder);
     hold.onLoss(this::announceLoss);
   }
 
@@ -50,6 +61,7 @@ final class ReentrantHold {
       last = users.remove(user) && users.isEmpty();
     }
     if (last) {
+      unused.complete(null);
       return hold.release();
     }
     // Records a deadline that has just passed, as the release would have.
@@ -62,7 +74,7 @@ final class ReentrantHold {
     synchronized (this) {
       present = List.copyOf(users);
     }
-    present.forEach(User::keyLost);
+    present.forEach(user -> user.keyLost(hold.key()));
   }
 
   /** Starts an action on every key at once, so that they share round trips. */
@@ -87,7 +99,13 @@ final class ReentrantHold {
     for (ReentrantHold key : keys) {
       Loss loss = key.hold.loss();
       if (loss != null) {
-        return new LockLostException(key.hold.key(), loss.reason() + sequel, bodyFinished, cause);
+        var lost =
+            new LockLostException(key.hold.key(), loss.reason() + sequel, bodyFinished, cause);
+        Throwable stuck = key.stuck;
+        if (stuck != null) {
+          lost.addSuppressed(stuck);
+        }
+        return lost;
       }
     }
     return null;

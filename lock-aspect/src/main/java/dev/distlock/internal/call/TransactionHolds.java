@@ -55,6 +55,10 @@ public final class TransactionHolds implements ReentrantHold.User {
     return own != null || completing == null ? own : completing.find(key);
   }
 
+  synchronized List<String> keptKeys() {
+    return List.copyOf(latest.keySet());
+  }
+
   /** Asks the store about each key, once. {@link #refuseCommitIfLost} then has the answer. */
   public CompletableFuture<?> confirm() {
     List<ReentrantHold> due;
@@ -91,7 +95,7 @@ public final class TransactionHolds implements ReentrantHold.User {
 
   /** The commit finds out. */
   @Override
-  public void keyLost() {}
+  public void keyLost(String key) {}
 
   @Override
   public boolean admits(ReentrantHold.User newcomer) {

@@ -1,5 +1,6 @@
 package dev.distlock.internal.declaration;
 
+import dev.distlock.DistributedLock;
 import dev.distlock.internal.Text;
 import dev.distlock.internal.expression.DeclarationMistake;
 import java.util.HashSet;
@@ -55,10 +56,12 @@ final class BeanRules {
                     : "Take the lock inside the method with DistributedLocks, or move the work to"
                         + " an @EventListener(ApplicationReadyEvent.class) method"));
       }
-      if (each.annotation().key().isEmpty()) {
-        checkDefaultKey(bean, each);
+      for (DistributedLock lock : each.annotations()) {
+        if (lock.key().isEmpty()) {
+          checkDefaultKey(bean, each);
+        }
+        calledDirectly.add(lock.fallback().strip());
       }
-      calledDirectly.add(each.annotation().fallback().strip());
     }
     for (SelfCall call :
         new SelfCallSearch(locked, declarations, calledDirectly, subclassProxy).run()) {

@@ -9,10 +9,12 @@ import dev.distlock.internal.expression.DeclarationMistake;
 import dev.distlock.internal.expression.KeyExpression;
 import dev.distlock.internal.expression.LockExpressionParser;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One method's lock, parsed and checked. Immutable. */
+/** One annotation of a method, parsed and checked. The first leads to the others. Immutable. */
 public final class Declaration {
 
   private final String name;
@@ -22,6 +24,8 @@ public final class Declaration {
   private final KeyExpression key;
   private final @Nullable ConditionExpression condition;
   private final @Nullable BusyAnswer busyAnswer;
+  private final String fallback;
+  private final @Nullable Declaration next;
 
   Declaration(
       String name,
@@ -40,6 +44,9 @@ public final class Declaration {
     String test = placeholders.resolve("condition", lock.condition());
     this.condition = test.isEmpty() ? null : expressions.condition(test, locked.variables());
     this.busyAnswer = BusyAnswer.of(locked, resultKind);
+    this.fallback = lock.fallback().strip();
+    LockedMethod later = locked.next();
+    this.next = later == null ? null : new Declaration(name, later, placeholders, expressions);
   }
 
   private static KeyExpression defaultKey(LockedMethod locked) {
@@ -54,10 +61,21 @@ public final class Declaration {
   }
 
   /**
-   * Returns whether a call with this lock is sure to have the other's already. Each list names a
-   * call's arguments, with equal text for equal values.
+   * Returns whether a call of this method is sure to have the other's locks already. Each list
+   * names a call's arguments, with equal text for equal values.
    */
   boolean covers(List<String> arguments, Declaration other, List<String> otherArguments) {
+    return other
+        .all()
+        .allMatch(
+            needed -> all().anyMatch(held -> held.includes(arguments, needed, otherArguments)));
+  }
+
+  private Stream<Declaration> all() {
+    return Stream.iterate(this, Objects::nonNull, Declaration::next);
+  }
+
+  private boolean includes(List<String> arguments, Declaration other, List<String> otherArguments) {
     return (options.mode() == LockMode.EXCLUSIVE || other.options.mode() == LockMode.SHARED)
         && key.forms(arguments).containsAll(other.key.forms(otherArguments))
         && (condition == null
@@ -65,12 +83,17 @@ public final class Declaration {
                 && condition.form(arguments).equals(other.condition.form(otherArguments))));
   }
 
+  /** Returns the annotation that is written after this one on the same method. */
+  public @Nullable Declaration next() {
+    return next;
+  }
+
   /** Returns the target class and method name, which is also Spring's name for its transaction. */
   public String name() {
     return name;
   }
 
-  /** Returns the options; the wait and lease times are empty unless the annotation gives them. */
+  /** Returns the options; those with a property are empty unless the annotation gives them. */
   public LockOptions options() {
     return options;
   }
@@ -101,6 +124,14 @@ public final class Declaration {
    */
   public List<String> keys(Object target, Object[] args) {
     return key.keys(target, args);
+  }
+
+  /** Returns in words what the call does when this lock is busy. */
+  public String busyOutcome() {
+    if (busyAnswer == null) {
+      return "fails";
+    }
+    return fallback.isEmpty() ? "is skipped" : "falls back to " + fallback;
   }
 
   /** Returns the call's result when its lock is busy, or throws the exception if it has none. */

@@ -112,6 +112,14 @@ final class LockScan {
 
   private static boolean isLock(Class<?> annotationType) {
     return annotationType == DistributedLock.class
-        || MergedAnnotations.from(annotationType).isPresent(DistributedLock.class);
+        || MergedAnnotations.from(annotationType).isPresent(DistributedLock.class)
+        || repeatsLock(annotationType);
+  }
+
+  /** The compiler puts repeated annotations, a user's own too, into an array in a container. */
+  private static boolean repeatsLock(Class<?> container) {
+    Method value = ClassUtils.getMethodIfAvailable(container, "value");
+    Class<?> element = value == null ? null : value.getReturnType().getComponentType();
+    return element != null && element.isAnnotation() && isLock(element);
   }
 }

@@ -3,16 +3,23 @@ package dev.distlock.internal.declaration;
 import dev.distlock.DistributedLock;
 import dev.distlock.internal.expression.DeclarationMistake;
 import dev.distlock.internal.expression.MethodVariables;
+import java.lang.annotation.Annotation;
+import java.lang.annotation.Repeatable;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.Arrays;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.MergedAnnotation;
@@ -27,9 +34,19 @@ import org.springframework.util.ClassUtils;
  * @param method the implementation that runs
  * @param targetClass the bean's class, without any generated subclass
  * @param source the method or type that carries the annotation
+ * @param next the same method with the annotation that is written after this one
  */
 record LockedMethod(
-    Method method, Class<?> targetClass, DistributedLock annotation, AnnotatedElement source) {
+    Method method,
+    Class<?> targetClass,
+    DistributedLock annotation,
+    AnnotatedElement source,
+    @Nullable LockedMethod next) {
+
+  LockedMethod(
+      Method method, Class<?> targetClass, DistributedLock annotation, AnnotatedElement source) {
+    this(method, targetClass, annotation, source, null);
+  }
 
   static Optional<LockedMethod> find(Method called, Class<?> beanClass) {
     Class<?> targetClass = ClassUtils.getUserClass(beanClass);
@@ -42,10 +59,21 @@ record LockedMethod(
               .filter(annotation -> covers(owner(annotation), method, targetClass))
               .toList();
     }
-    Optional<MergedAnnotation<DistributedLock>> nearest = nearest(found);
-    nearest.ifPresent(ComposedAnnotations::check);
-    return nearest.map(
-        lock -> new LockedMethod(method, targetClass, lock.synthesize(), source(lock)));
+    List<MergedAnnotation<DistributedLock>> nearest = nearest(found);
+    LockedMethod first = null;
+    for (int i = nearest.size() - 1; i >= 0; i--) {
+      MergedAnnotation<DistributedLock> lock = nearest.get(i);
+      ComposedAnnotations.check(lock);
+      first = new LockedMethod(method, targetClass, lock.synthesize(), source(lock), first);
+    }
+    return Optional.ofNullable(first);
+  }
+
+  /** Returns this annotation and those written after it. */
+  List<DistributedLock> annotations() {
+    return Stream.iterate(this, Objects::nonNull, LockedMethod::next)
+        .map(LockedMethod::annotation)
+        .toList();
   }
 
   /** Returns whether the annotation is on a class or interface, not on a method. */
@@ -102,13 +130,23 @@ record LockedMethod(
         .flatMap(annotations -> annotations.stream(DistributedLock.class));
   }
 
-  private static Optional<MergedAnnotation<DistributedLock>> nearest(
+  /** Returns the locks of the nearest method or type that has any, in the order written. */
+  private static List<MergedAnnotation<DistributedLock>> nearest(
       List<MergedAnnotation<DistributedLock>> found) {
     List<MergedAnnotation<DistributedLock>> nearest =
         found.stream()
             .filter(lock -> found.stream().noneMatch(other -> overrides(other, lock)))
+            .sorted(Comparator.comparing(LockedMethod::position, Arrays::compare))
             .toList();
-    if (nearest.stream().map(MergedAnnotation::synthesize).distinct().count() > 1) {
+    Map<Class<?>, Map<DistributedLock, MergedAnnotation<DistributedLock>>> byOwner =
+        new LinkedHashMap<>();
+    for (MergedAnnotation<DistributedLock> lock : nearest) {
+      byOwner
+          .computeIfAbsent(owner(lock), type -> new LinkedHashMap<>())
+          .putIfAbsent(lock.synthesize(), lock);
+    }
+    if (byOwner.values().stream().map(locks -> List.copyOf(locks.keySet())).distinct().count()
+        > 1) {
       throw new DeclarationMistake(
           nearest.stream()
               .map(
@@ -119,9 +157,26 @@ record LockedMethod(
                           + owner(lock).getName())
               .distinct()
               .collect(Collectors.joining(" and ", "it has conflicting locks, from ", "")),
-          "Keep one. To take several keys, list them in one annotation: key = \"{'a', 'b'}\"");
+          "Keep one, or write the locks that you want on the bean's own method or class");
     }
-    return nearest.stream().findFirst();
+    return byOwner.values().stream().limit(1).flatMap(locks -> locks.values().stream()).toList();
+  }
+
+  /**
+   * Returns where the lock is written: on its source, and then in each annotation that leads to it.
+   */
+  private static int[] position(MergedAnnotation<?> lock) {
+    List<Class<? extends Annotation>> path = lock.getMetaTypes();
+    return IntStream.range(0, path.size())
+        .map(i -> indexOn(i == 0 ? source(lock) : path.get(i - 1), path.get(i)))
+        .toArray();
+  }
+
+  private static int indexOn(AnnotatedElement element, Class<? extends Annotation> type) {
+    List<?> written =
+        Stream.of(element.getDeclaredAnnotations()).map(Annotation::annotationType).toList();
+    Repeatable repeated = type.getAnnotation(Repeatable.class);
+    return written.indexOf(repeated == null || written.contains(type) ? type : repeated.value());
   }
 
   private static boolean overrides(MergedAnnotation<?> one, MergedAnnotation<?> other) {

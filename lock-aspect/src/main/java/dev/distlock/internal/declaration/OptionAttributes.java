@@ -23,6 +23,7 @@ final class OptionAttributes {
     attributes.duration("waitTime", lock.waitTime(), LockOptions::withWaitTime);
     attributes.duration("leaseTime", lock.leaseTime(), LockOptions::withLeaseTime);
     attributes.duration("minHoldTime", lock.minHoldTime(), LockOptions::withMinHoldTime);
+    attributes.duration("maxHoldTime", lock.maxHoldTime(), LockOptions::withMaxHoldTime);
     attributes.sharing(lock.mode(), lock.permits());
     LockOptions options = attributes.options.withUntilTransactionEnds(lock.untilTransactionEnds());
     // True is also what an annotation that is silent says, so it leaves the choice to the property.

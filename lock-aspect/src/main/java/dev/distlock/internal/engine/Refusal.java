@@ -61,6 +61,10 @@ public final class Refusal extends RuntimeException {
     return new Refusal(key, "it was lost while the call waited for its other keys", null);
   }
 
+  public String key() {
+    return key;
+  }
+
   public boolean isBusy() {
     return outage == null;
   }

@@ -9,11 +9,13 @@ import dev.distlock.internal.call.CallHandle;
 import dev.distlock.internal.call.CallStack;
 import dev.distlock.internal.call.Invocation;
 import dev.distlock.internal.call.LockObserver;
+import dev.distlock.internal.call.LockRequest;
 import dev.distlock.internal.call.LockedCall;
 import dev.distlock.internal.call.PublisherWork;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Refusal;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -53,11 +55,13 @@ public final class LockedPublisher {
       CallFactory calls, Invocation invocation, boolean mono, CallStack.Body body) {
     Flux<Object> locked =
         Flux.deferContextual(
-            context ->
-                invocation.applies()
-                    ? new LockedPublisher(calls, invocation, body, context).publisher()
-                    : assemble(() -> calls.stack().runUnlocked(body))
-                        .contextWrite(LockedPublisher::withoutLock));
+            context -> {
+              List<LockRequest> requests = calls.requests(invocation);
+              return requests.isEmpty()
+                  ? assemble(() -> calls.stack().runUnlocked(body))
+                      .contextWrite(LockedPublisher::withoutLock)
+                  : new LockedPublisher(calls, invocation, requests, body, context).publisher();
+            });
     return mono ? locked.singleOrEmpty() : locked;
   }
 
@@ -83,7 +87,11 @@ public final class LockedPublisher {
   }
 
   private LockedPublisher(
-      CallFactory calls, Invocation invocation, CallStack.Body body, ContextView context) {
+      CallFactory calls,
+      Invocation invocation,
+      List<LockRequest> requests,
+      CallStack.Body body,
+      ContextView context) {
     this.calls = calls;
     this.invocation = invocation;
     this.body = body;
@@ -92,8 +100,7 @@ public final class LockedPublisher {
     call =
         calls.create(
             invocation.declaration().name(),
-            invocation.keys(),
-            invocation.declaration().options(),
+            requests,
             // The context's call is the inner one: the stack's was there before it subscribed.
             context.getOrDefault(calls, calls.stack().current()),
             transaction != null ? transaction.keys : calls.threadTransaction(),
@@ -130,14 +137,14 @@ public final class LockedPublisher {
 
   private Flux<Object> failed(Throwable failure) {
     if (!judgeOnce()) {
-      return Flux.error(failure instanceof Refusal refusal ? refusal.toException() : failure);
+      return Flux.error(failure instanceof Refusal refusal ? call.explain(refusal) : failure);
     }
     if (call.hasStarted()) {
       return Flux.error(requireNonNull(call.verdict(failure)));
     }
     call.endedEarly(failure);
     return failure instanceof Refusal refusal
-        ? assemble(() -> calls.stack().runUnlocked(() -> invocation.refused(refusal)))
+        ? assemble(() -> calls.stack().runUnlocked(() -> invocation.refused(call, refusal)))
             .contextWrite(LockedPublisher::withoutLock)
         : Flux.error(failure);
   }
@@ -157,7 +164,7 @@ public final class LockedPublisher {
       return Flux.never();
     }
     Flux<Object> work = Flux.<Object>from(this::subscribeToBody).contextWrite(this::withCall);
-    return invocation.declaration().interruptOnLoss() ? stoppedByLoss(work) : work;
+    return call.stopsOnLoss() ? stoppedByLoss(work) : work;
   }
 
   private void subscribeToBody(Subscriber<? super Object> subscriber) {

@@ -299,9 +299,18 @@ class DeclarationCheckTest {
 
   static class InheritsPrivate extends Private {}
 
-  static class Conflicting {
+  interface LockedOneWay {
     @Composed
+    void run(long id);
+  }
+
+  interface LockedAnotherWay {
     @DistributedLock
+    void run(long id);
+  }
+
+  static class Conflicting implements LockedOneWay, LockedAnotherWay {
+    @Override
     public void run(long id) {}
   }
 

@@ -1,0 +1,163 @@
+package dev.distlock.internal.call;
+
+import dev.distlock.DistributedLockException;
+import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.engine.Refusal;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Gets one call's keys, request by request: from its {@link Caller} if that has them, or else from
+ * the engine. What it wins is unused until {@link #handOver}, and so owes no minimum hold.
+ */
+final class Acquisition {
+
+  private static final CompletableFuture<List<Hold>> NOTHING_TO_ASK =
+      CompletableFuture.completedFuture(List.of());
+
+  private final LockEngine engine;
+  private final LockedCall call;
+  private final Caller caller;
+  private final List<LockRequest> requests;
+  private volatile int latest;
+
+  // Guarded by this.
+  private final List<CompletableFuture<List<Hold>>> answers = new ArrayList<>(1);
+  private final List<ReentrantHold> reentered = new ArrayList<>(0);
+  private boolean withdrawn;
+
+  Acquisition(LockEngine engine, LockedCall call, Caller caller, List<LockRequest> requests) {
+    this.engine = engine;
+    this.call = call;
+    this.caller = caller;
+    this.requests = requests;
+  }
+
+  /** The future fails with a {@link Refusal}, on one of the engine's threads. */
+  CompletableFuture<?> begin() {
+    CompletableFuture<?> all = acquire(0);
+    for (int i = 1; i < requests.size(); i++) {
+      int next = i;
+      all = all.thenCompose(previous -> acquire(next));
+    }
+    return all;
+  }
+
+  /** Returns the request that was made last, which after a refusal is the refused one. */
+  LockRequest latest() {
+    return requests.get(latest);
+  }
+
+  /** Returns the requests that were granted before the {@link #latest}. */
+  List<LockRequest> earlier() {
+    return requests.subList(0, latest);
+  }
+
+  private CompletableFuture<?> acquire(int index) {
+    latest = index;
+    LockRequest request = latest();
+    List<String> keys = index == 0 ? request.keys() : notTakenEarlier(request);
+    if (call.holder.isHandle || caller.isBare()) {
+      return ask(request, keys, request.waitNanos());
+    }
+    long waitUntil = System.nanoTime() + request.waitNanos();
+    CompletableFuture<?> borrowed = Hold.DONE;
+    for (String key : keys) {
+      borrowed =
+          borrowed.thenCompose(previous -> borrow(request, key, waitUntil - System.nanoTime()));
+    }
+    return borrowed.thenCompose(
+        all -> ask(request, keys, Math.max(0, waitUntil - System.nanoTime())));
+  }
+
+  /** Two annotations may come out at one key, which the later then re-enters. */
+  private List<String> notTakenEarlier(LockRequest request) {
+    List<String> keys = new ArrayList<>();
+    for (String key : request.keys()) {
+      earlier().stream()
+          .filter(taken -> taken.covers(key))
+          .findFirst()
+          .ifPresentOrElse(
+              taken -> refuseUpgrade(key, taken.spec().shared(), request), () -> keys.add(key));
+    }
+    return keys;
+  }
+
+  /**
+   * Waits for the calls beside this one. That comes before the engine is asked: a key that one of
+   * them wins stays with the transaction, and the engine would never hand it on.
+   */
+  private CompletableFuture<?> borrow(LockRequest request, String key, long waitNanos) {
+    // A lent key is one permit, however many calls would like to share it.
+    boolean together = request.spec().shared() && request.spec().permits() == Integer.MAX_VALUE;
+    CompletableFuture<?> lent = caller.lend(key, together, call.finished);
+    return lent == null || lent.isDone() ? Hold.DONE : Lender.within(lent, waitNanos, key);
+  }
+
+  private synchronized CompletableFuture<?> ask(
+      LockRequest request, List<String> keys, long waitNanos) {
+    if (withdrawn) {
+      return NOTHING_TO_ASK;
+    }
+    List<String> missing = caller.isBare() ? keys : reenter(request, keys);
+    CompletableFuture<List<Hold>> answer =
+        missing.isEmpty() ? NOTHING_TO_ASK : engine.acquire(missing, request.spec(), waitNanos);
+    answers.add(answer);
+    return answer;
+  }
+
+  /** Returns the keys that could not be re-entered. */
+  private List<String> reenter(LockRequest request, List<String> keys) {
+    List<String> missing = new ArrayList<>();
+    for (String key : keys) {
+      ReentrantHold outer = caller.find(key);
+      refuseUpgrade(key, outer != null && outer.shared, request);
+      if (outer != null && outer.join(call)) {
+        reentered.add(outer);
+      } else {
+        missing.add(key);
+      }
+    }
+    return missing;
+  }
+
+  private static void refuseUpgrade(String key, boolean heldShared, LockRequest request) {
+    if (heldShared && !request.spec().shared()) {
+      throw new DistributedLockException(
+          key,
+          "is held SHARED by the calling code or its transaction, so waiting for it EXCLUSIVE"
+              + " would deadlock. Take it EXCLUSIVE from the start",
+          null);
+    }
+  }
+
+  /** Returns every key's hold, sorted by key. For when {@link #begin} has succeeded. */
+  synchronized List<ReentrantHold> handOver() {
+    List<ReentrantHold> all = new ArrayList<>(call.keys.size());
+    for (int i = 0; i < answers.size(); i++) {
+      for (Hold hold : answers.get(i).join()) {
+        all.add(new ReentrantHold(hold, requests.get(i).spec().shared(), call));
+      }
+    }
+    all.addAll(reentered);
+    all.sort(Comparator.comparing(key -> key.hold.key()));
+    return all;
+  }
+
+  /** Gives up in place of {@link #handOver}. Returns the re-entered keys, for the call to leave. */
+  List<ReentrantHold> withdraw() {
+    synchronized (this) {
+      withdrawn = true;
+    }
+    // From here on nothing changes the lists.
+    for (CompletableFuture<List<Hold>> answer : answers) {
+      if (!answer.cancel(false)) {
+        answer.thenAccept(holds -> holds.forEach(Hold::abandon));
+      }
+    }
+    return reentered;
+  }
+}

@@ -1,0 +1,58 @@
+package dev.distlock.internal.call;
+
+import dev.distlock.internal.Text;
+import org.jspecify.annotations.Nullable;
+
+/** Who has a key on this node, for refusals, warnings and the endpoint. */
+public final class Holder {
+
+  final String method;
+  final boolean isHandle;
+
+  /** Null while the work is a future or a publisher that is on no thread the library knows. */
+  private volatile @Nullable Thread thread;
+
+  /** The method is null for a handle. */
+  Holder(@Nullable String method) {
+    this.method = method == null ? "DistributedLocks.acquire" : method;
+    isHandle = method == null;
+  }
+
+  public void runsOn(@Nullable Thread thread) {
+    this.thread = thread;
+  }
+
+  boolean isOnThisThread() {
+    return Thread.currentThread().equals(thread);
+  }
+
+  /** Returns an exception whose stack trace is where the holder is now. */
+  Throwable whereStuck(String problem) {
+    Thread running = thread;
+    Throwable stuck =
+        new Stuck(
+            describe(running)
+                + " "
+                + problem
+                + (running == null ? ", waiting for asynchronous work to end" : ", and was here"));
+    stuck.setStackTrace(running == null ? new StackTraceElement[0] : running.getStackTrace());
+    return stuck;
+  }
+
+  @Override
+  public String toString() {
+    return describe(thread);
+  }
+
+  private String describe(@Nullable Thread running) {
+    return running == null ? method : method + " on thread " + Text.quote(running.getName());
+  }
+
+  private static final class Stuck extends Exception {
+    private static final long serialVersionUID = 1L;
+
+    Stuck(String message) {
+      super(message);
+    }
+  }
+}
