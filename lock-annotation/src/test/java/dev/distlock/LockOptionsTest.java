@@ -15,6 +15,16 @@ class LockOptionsTest {
   private final LockOptions defaults = LockOptions.defaults();
 
   @Test
+  void maxHoldTimeSurvivesOtherSettersAndIsNeverNegative() {
+    LockOptions options = LockOptions.defaults().withMaxHoldTime(Duration.ofSeconds(5));
+
+    assertThat(options.shared().withMinHoldTime(Duration.ZERO).maxHoldTime())
+        .contains(Duration.ofSeconds(5));
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> options.withMaxHoldTime(Duration.ofSeconds(-1)));
+  }
+
+  @Test
   void defaultsAreExclusiveAndLeaveTheTimesToTheProperties() {
     assertThat(defaults.waitTime()).isEmpty();
     assertThat(defaults.leaseTime()).isEmpty();

@@ -10,6 +10,7 @@ import dev.distlock.WhenBusy;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.Lock;
 import org.springframework.dao.OptimisticLockingFailureException;
 import org.springframework.data.repository.CrudRepository;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -102,6 +103,18 @@ class Samples {
     orders.settle();
   }
 
+  @Scheduled(fixedDelayString = "PT1M")
+  @DistributedLock(key = "'sweep'", whenBusy = WhenBusy.SKIP, maxHoldTime = "10m")
+  public void sweep() {
+    orders.settle();
+  }
+
+  @DistributedLock(key = "'tenant:' + #tenant", mode = LockMode.SHARED, waitTime = "5s")
+  @DistributedLock(key = "'order:' + #orderId")
+  public void shipFor(String tenant, long orderId) {
+    orders.ship(orderId);
+  }
+
   @DistributedLock(key = "'submit:' + #orderId", minHoldTime = "5s", fallback = "repeated")
   public String submit(long orderId) {
     orders.ship(orderId);
@@ -125,6 +138,16 @@ class Samples {
   @DistributedLock(key = "'export:' + #tenant", mode = LockMode.SHARED, permits = "3")
   public String export(String tenant) {
     return orders.export(tenant);
+  }
+
+  public void shipUnderALock(long orderId) {
+    Lock lock = locks.asLock("order:" + orderId);
+    lock.lock();
+    try {
+      orders.ship(orderId);
+    } finally {
+      lock.unlock();
+    }
   }
 
   @SuppressWarnings("try")

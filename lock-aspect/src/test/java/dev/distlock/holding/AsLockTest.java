@@ -1,0 +1,185 @@
+package dev.distlock.holding;
+
+import static dev.distlock.support.Background.eventually;
+import static dev.distlock.support.Fleet.freshKey;
+import static dev.distlock.support.Locked.mustNotRun;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import dev.distlock.LockBusyException;
+import dev.distlock.LockHandle;
+import dev.distlock.LockKeyException;
+import dev.distlock.LockLostException;
+import dev.distlock.support.Background;
+import dev.distlock.support.Locked;
+import dev.distlock.support.Locked.Body;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.Lock;
+import org.junit.jupiter.api.Test;
+
+class AsLockTest extends OnRedis {
+
+  private Lock lock(String key) {
+    return fleet.locks(0).asLock(key);
+  }
+
+  @Test
+  void keyIsFreedByTheLastUnlockThroughAnyObject() {
+    String key = freshKey();
+    assertThat(lock(key).tryLock()).isTrue();
+    assertThat(lock(key).tryLock()).isTrue();
+
+    lock(key).unlock();
+    assertThat(fleet.isFree(1, key)).isFalse();
+    lock(key).unlock();
+
+    assertThat(fleet.isFree(1, key)).isTrue();
+    assertThatThrownBy(lock(key)::unlock).isInstanceOf(IllegalMonitorStateException.class);
+  }
+
+  @Test
+  void otherThreadsCanNeitherEnterNorUnlock() {
+    String key = freshKey();
+    Lock lock = lock(key);
+    assertThat(lock.tryLock()).isTrue();
+
+    assertThat(
+            Background.start(
+                    () ->
+                        lock.tryLock()
+                            || lock.tryLock(-1, SECONDS)
+                            || lock.tryLock(20, MILLISECONDS))
+                .result())
+        .isFalse();
+    assertThat(Background.start(() -> catchThrowable(lock::unlock)).result())
+        .isInstanceOf(IllegalMonitorStateException.class);
+    assertThat(
+            Background.start(
+                    () -> catchThrowable(() -> fleet.locked(0).failFast(key, mustNotRun())))
+                .result())
+        .isInstanceOf(LockBusyException.class);
+    lock.unlock();
+  }
+
+  @Test
+  void lockAndAnnotatedMethodsReenterEachOtherToAnyDepth() {
+    String key = freshKey();
+    Locked locked = fleet.locked(0);
+    Body<Boolean, RuntimeException> nested =
+        () -> {
+          assertThat(lock(key).tryLock()).isTrue();
+          try {
+            return locked.failFast(key, () -> locked.failFast(key, () -> fleet.isFree(1, key)));
+          } finally {
+            lock(key).unlock();
+          }
+        };
+
+    assertThat(nested.run()).isFalse();
+    assertThat(locked.failFast(key, () -> nested.run() || nested.run() || fleet.isFree(1, key)))
+        .isFalse();
+    assertThat(fleet.isFree(1, key)).isTrue();
+  }
+
+  @Test
+  void lockMayOutliveTheMethodThatItReenteredAndTheOtherWayRound() {
+    String key = freshKey();
+    assertThat(fleet.locked(0).failFast(key, () -> lock(key).tryLock())).isTrue();
+    assertThat(fleet.isFree(1, key)).isFalse();
+
+    fleet
+        .locked(0)
+        .failFast(
+            key,
+            () -> {
+              lock(key).unlock();
+              return assertThat(fleet.isFree(1, key)).isFalse();
+            });
+
+    assertThat(fleet.isFree(1, key)).isTrue();
+  }
+
+  @Test
+  void interruptEndsOnlyTheWaitsThatAllowIt() {
+    String key = freshKey();
+    LockHandle holder = fleet.hold(1, key);
+    Background<Throwable> impatient =
+        fleet.enqueue(
+            0,
+            key,
+            () -> {
+              Throwable thrown = catchThrowable(() -> lock(key).tryLock(Long.MAX_VALUE, SECONDS));
+              return Thread.interrupted() ? null : thrown;
+            });
+    Background<Boolean> patient =
+        fleet.enqueue(
+            0,
+            key,
+            () -> {
+              lock(key).lock();
+              lock(key).unlock();
+              return Thread.interrupted();
+            });
+
+    patient.interrupt();
+    impatient.interrupt();
+
+    assertThat(impatient.result()).isInstanceOf(InterruptedException.class);
+    assertThat(patient.isDone()).isFalse();
+    holder.close();
+    assertThat(patient.result()).isTrue();
+  }
+
+  @Test
+  void lostLockCannotBeReenteredAndIsFreedByTheUnlockThatReportsIt() {
+    String key = freshKey();
+    Lock lock = lock(key);
+    assertThat(lock.tryLock()).isTrue();
+    fleet.evict(key);
+
+    eventually()
+        .untilAsserted(
+            () ->
+                assertThatThrownBy(
+                        () -> {
+                          lock.lock();
+                          lock.unlock();
+                        })
+                    .isInstanceOf(LockLostException.class));
+
+    assertThatThrownBy(() -> fleet.locked(0).failFast(key, mustNotRun()))
+        .isInstanceOf(LockLostException.class);
+    assertThatThrownBy(lock::unlock).isInstanceOf(LockLostException.class);
+    assertThat(lock.tryLock()).isTrue();
+    lock.unlock();
+  }
+
+  @Test
+  void threadsOnSeveralNodesExcludeEachOther() {
+    String key = freshKey();
+    AtomicInteger inside = new AtomicInteger();
+    Background.inParallel(
+        6,
+        node -> {
+          Lock lock = fleet.locks(node).asLock(key);
+          for (int i = 0; i < 50; i++) {
+            lock.lock();
+            try {
+              assertThat(inside.incrementAndGet()).isOne();
+              Thread.yield();
+              inside.decrementAndGet();
+            } finally {
+              lock.unlock();
+            }
+          }
+        });
+  }
+
+  @Test
+  void badKeyIsRefusedAtOnce() {
+    assertThatThrownBy(() -> lock(" ")).isInstanceOf(LockKeyException.class);
+  }
+}
