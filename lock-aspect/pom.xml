@@ -84,8 +84,13 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>org.jetbrains.kotlinx</groupId>
+      <artifactId>kotlinx-coroutines-reactor</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>org.springframework</groupId>
-      <artifactId>spring-webflux</artifactId>
+      <artifactId>spring-test</artifactId>
       <optional>true</optional>
     </dependency>
     <dependency>
@@ -190,6 +195,11 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-webflux</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <!-- Runs the real scripts inside the simulation. -->
       <groupId>org.luaj</groupId>
       <artifactId>luaj-jse</artifactId>
@@ -260,8 +270,14 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- Its auto-configuration needs Boot 4. The application in .ci tests what is compiled against it. -->
-          <classpathDependencyExcludes>org.springframework.boot:spring-boot-health</classpathDependencyExcludes>
+          <!-- The projects in .ci test what is compiled against these. -->
+          <classpathDependencyExcludes>
+            <!-- Its auto-configuration needs Boot 4. -->
+            <exclude>org.springframework.boot:spring-boot-health</exclude>
+            <!-- A Java application has no Kotlin. -->
+            <exclude>org.jetbrains.kotlin:*</exclude>
+            <exclude>org.jetbrains.kotlinx:*</exclude>
+          </classpathDependencyExcludes>
         </configuration>
       </plugin>
       <plugin>

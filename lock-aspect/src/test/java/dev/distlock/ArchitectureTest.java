@@ -1,6 +1,7 @@
 package dev.distlock;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -24,6 +25,7 @@ class ArchitectureTest {
   private static final Map<String, String> USES =
       Map.ofEntries(
           entry("ops", "call lifecycle engine redis store"),
+          entry("web", ""),
           entry("aspect", "reactive call declaration engine"),
           entry("reactive", "call declaration engine"),
           entry("transaction", "call declaration"),
@@ -45,7 +47,7 @@ class ArchitectureTest {
             .layer("api")
             .definedBy("dev.distlock", "dev.distlock.internal")
             .layer("autoconfigure")
-            .definedBy("dev.distlock.autoconfigure");
+            .definedBy("dev.distlock.autoconfigure", "dev.distlock.test");
     for (String name : USES.keySet()) {
       layers = layers.layer(name).definedBy("dev.distlock.internal." + name);
     }
@@ -67,6 +69,24 @@ class ArchitectureTest {
         .should()
         .onlyDependOnClassesThat()
         .resideInAnyPackage("java..", "org.jspecify..", "dev.distlock..")
+        .check(LIBRARY);
+  }
+
+  @Test
+  void kotlinAndTheWebLibrariesAreEachTouchedInOnePackage() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("..internal.reactive")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("kotlin..", "kotlinx..")
+        .check(LIBRARY);
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("..internal.web")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("org.springframework.web..", "jakarta.servlet..")
         .check(LIBRARY);
   }
 

@@ -1,8 +1,6 @@
 package dev.distlock.demo.shop;
 
-import dev.distlock.LockBusyException;
 import dev.distlock.LockLostException;
-import dev.distlock.LockUnavailableException;
 import org.springframework.dao.OptimisticLockingFailureException;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
@@ -15,25 +13,13 @@ import org.springframework.web.bind.annotation.RestControllerAdvice;
 import org.springframework.web.context.request.WebRequest;
 import org.springframework.web.servlet.mvc.method.annotation.ResponseEntityExceptionHandler;
 
-/** Answers failures with RFC 9457 problem details. */
+/** Answers the shop's own failures. The library answers for a busy or unavailable lock. */
 @RestControllerAdvice
 class Problems extends ResponseEntityExceptionHandler {
 
-  @ExceptionHandler
-  ProblemDetail busy(LockBusyException e) {
-    var problem =
-        ProblemDetail.forStatusAndDetail(HttpStatus.CONFLICT, "Someone else is first. Try again.");
-    problem.setProperty("key", e.key());
-    return problem;
-  }
-
-  /** The work never began, or its transaction was rolled back, so a retry is safe. */
-  @ExceptionHandler({
-    LockUnavailableException.class,
-    LockLostException.class,
-    OptimisticLockingFailureException.class
-  })
-  ProblemDetail unavailable(RuntimeException e) {
+  /** In this shop a lost lock always rolls the transaction back, so a retry is safe. */
+  @ExceptionHandler({LockLostException.class, OptimisticLockingFailureException.class})
+  ProblemDetail rolledBack(RuntimeException e) {
     logger.warn(e.getMessage());
     return ProblemDetail.forStatusAndDetail(
         HttpStatus.SERVICE_UNAVAILABLE, "Nothing was changed. Try again.");

@@ -58,7 +58,8 @@ class ShopTest {
 
       assertThat(refused.statusCode()).isEqualTo(409);
       assertThat(refused.headers().firstValue("Content-Type")).hasValue("application/problem+json");
-      assertThat(Http.json(refused.body()).path("key").asText()).isEqualTo(key);
+      assertThat(Http.json(refused.body()).path("status").asInt()).isEqualTo(409);
+      assertThat(refused.body()).doesNotContain(key);
       assertThat(waiting).isNotDone();
 
       redis.del(DEMO.redis().prefix() + key);

@@ -1,0 +1,46 @@
+package dev.distlock.autoconfigure;
+
+import dev.distlock.internal.web.MvcLockProblems;
+import dev.distlock.internal.web.WebFluxLockProblems;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication.Type;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** Answers 409 for a busy lock and 503 for an unavailable one, unless the application answers. */
+@AutoConfiguration(
+    beforeName = {
+      "org.springframework.boot.autoconfigure.web.reactive.error.ErrorWebFluxAutoConfiguration",
+      "org.springframework.boot.webflux.autoconfigure.error.ErrorWebFluxAutoConfiguration"
+    })
+public final class DistributedLockWebAutoConfiguration {
+
+  DistributedLockWebAutoConfiguration() {}
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnWebApplication(type = Type.SERVLET)
+  @ConditionalOnClass(name = "org.springframework.web.servlet.HandlerExceptionResolver")
+  static class Mvc {
+    @Bean
+    MvcLockProblems distributedLockMvcProblems() {
+      return new MvcLockProblems();
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnWebApplication(type = Type.REACTIVE)
+  @ConditionalOnMissingBean(
+      type = {
+        "org.springframework.boot.web.reactive.error.ErrorWebExceptionHandler",
+        "org.springframework.boot.webflux.error.ErrorWebExceptionHandler"
+      })
+  static class WebFlux {
+    @Bean
+    WebFluxLockProblems distributedLockWebFluxProblems() {
+      return new WebFluxLockProblems();
+    }
+  }
+}

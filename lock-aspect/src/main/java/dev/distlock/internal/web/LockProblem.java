@@ -1,0 +1,62 @@
+package dev.distlock.internal.web;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.distlock.LockBusyException;
+import dev.distlock.LockUnavailableException;
+import java.util.Map;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.MediaType;
+
+/** The RFC 9457 answer to a refused lock. Its text is fixed, since a key may hold private data. */
+record LockProblem(HttpStatus status, String detail, Map<String, String> headers) {
+
+  private static final Log LOG = LogFactory.getLog(LockProblem.class);
+
+  private static final LockProblem BUSY =
+      new LockProblem(
+          HttpStatus.CONFLICT,
+          "Another operation on this resource is in progress. Try again.",
+          Map.of(HttpHeaders.CONTENT_TYPE, MediaType.APPLICATION_PROBLEM_JSON_VALUE));
+
+  private static final LockProblem UNAVAILABLE =
+      new LockProblem(
+          HttpStatus.SERVICE_UNAVAILABLE,
+          "The operation cannot start at the moment. Try again.",
+          Map.of(
+              HttpHeaders.CONTENT_TYPE,
+              MediaType.APPLICATION_PROBLEM_JSON_VALUE,
+              HttpHeaders.RETRY_AFTER,
+              "1"));
+
+  /**
+   * Logs a refusal in one line and returns its answer. Returns null for any other failure, also one
+   * in which the application has wrapped a refusal: that has the meaning which its author gave it.
+   */
+  static @Nullable LockProblem report(@Nullable Throwable failure) {
+    if (failure instanceof CompletionException || failure instanceof ExecutionException) {
+      return report(failure.getCause());
+    }
+    if (failure instanceof LockBusyException) {
+      LOG.debug("Answering 409. " + failure.getMessage());
+      return BUSY;
+    }
+    if (failure instanceof LockUnavailableException) {
+      LOG.warn("Answering 503. " + failure.getMessage());
+      return UNAVAILABLE;
+    }
+    return null;
+  }
+
+  byte[] body() {
+    return "{\"type\":\"about:blank\",\"title\":\"%s\",\"status\":%s,\"detail\":\"%s\"}"
+        .formatted(status.getReasonPhrase(), status.value(), detail)
+        .getBytes(UTF_8);
+  }
+}

@@ -1,0 +1,34 @@
+package dev.distlock.internal.web;
+
+import org.springframework.core.Ordered;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.server.WebExceptionHandler;
+import reactor.core.publisher.Mono;
+
+/** Answers a refused lock in WebFlux. */
+public final class WebFluxLockProblems implements WebExceptionHandler, Ordered {
+
+  @Override
+  public Mono<Void> handle(ServerWebExchange exchange, Throwable failure) {
+    ServerHttpResponse response = exchange.getResponse();
+    LockProblem problem = response.isCommitted() ? null : LockProblem.report(failure);
+    if (problem == null) {
+      return Mono.error(failure);
+    }
+    byte[] body = problem.body();
+    response.setStatusCode(problem.status());
+    problem.headers().forEach(response.getHeaders()::set);
+    response.getHeaders().setContentLength(body.length);
+    return response.writeWith(Mono.just(response.bufferFactory().wrap(body)));
+  }
+
+  /**
+   * The order of Boot's handler, which answers everything. Among equals the bean that was defined
+   * first is asked first: the application's, then this, then Boot's.
+   */
+  @Override
+  public int getOrder() {
+    return -1;
+  }
+}
