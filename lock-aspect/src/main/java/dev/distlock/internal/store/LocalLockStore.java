@@ -1,15 +1,20 @@
 package dev.distlock.internal.store;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +26,9 @@ public final class LocalLockStore implements LockStore {
 
   private final Clock clock;
   private final Map<String, List<Entry>> entries = new HashMap<>();
+  private final Set<String> madeBusy = new HashSet<>();
+  private boolean madeUnavailable;
+  private volatile @Nullable StoreListener listener;
   private long fence = MILLISECONDS.toMicros(System.currentTimeMillis());
 
   /** One holder; or, with no owner, what remains of its minimum hold. */
@@ -42,6 +50,14 @@ public final class LocalLockStore implements LockStore {
 
   @Override
   public synchronized CompletableFuture<Answer> acquire(Owner owner, Ask ask) {
+    if (madeUnavailable) {
+      return failedFuture(
+          new StoreFault(
+              StoreFault.Kind.PERMANENT, "TestLocks.makeUnavailable() was called", null));
+    }
+    if (madeBusy.contains(owner.key())) {
+      return completedFuture(Answer.busy("TestLocks.makeBusy()"));
+    }
     List<Entry> holders = entries.computeIfAbsent(owner.key(), key -> new ArrayList<>(1));
     if (entryOf(owner) == null) {
       for (Entry holder : holders) {
@@ -75,7 +91,9 @@ public final class LocalLockStore implements LockStore {
   }
 
   @Override
-  public void listen(StoreListener listener) {}
+  public void listen(StoreListener listener) {
+    this.listener = listener;
+  }
 
   @Override
   public boolean announcesTurns() {
@@ -95,6 +113,40 @@ public final class LocalLockStore implements LockStore {
   @Override
   public synchronized void close() {
     entries.values().forEach(holders -> holders.forEach(entry -> entry.removal.cancel()));
+  }
+
+  /** Refuses the key, as if another node had it. */
+  public synchronized void makeBusy(String key) {
+    madeBusy.add(key);
+  }
+
+  /** Fails every ask. */
+  public synchronized void makeUnavailable() {
+    madeUnavailable = true;
+  }
+
+  /** Takes the key from its holders and tells them. Returns whether it had any. */
+  public boolean revoke(String key) {
+    List<Owner> owners;
+    synchronized (this) {
+      owners =
+          entries.getOrDefault(key, List.of()).stream()
+              .map(entry -> entry.owner)
+              .filter(Objects::nonNull)
+              .toList();
+      entries.remove(key);
+    }
+    // Outside the monitor: the engine calls this store while it holds a key's mutex.
+    owners.forEach(requireNonNull(listener)::revoked);
+    return !owners.isEmpty();
+  }
+
+  /** Ends every pretence and what remains of minimum holds. Holders keep their keys. */
+  public synchronized void reset() {
+    madeBusy.clear();
+    madeUnavailable = false;
+    entries.values().forEach(holders -> holders.removeIf(entry -> entry.owner == null));
+    entries.values().removeIf(List::isEmpty);
   }
 
   private @Nullable Entry entryOf(Owner owner) {
