@@ -6,6 +6,7 @@ import dev.distlock.internal.expression.DeclarationMistake;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.MethodParameter;
 import org.springframework.util.ClassUtils;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -27,25 +28,34 @@ interface BusyAnswer {
       throw new DeclarationMistake(
           "it has both whenBusy = SKIP and a fallback", "Remove one of them");
     }
-    Object nothing = nothing(locked.returnType().toClass(), kind);
+    Object nothing = nothing(locked, kind);
     return (target, proxy, args, busy) -> nothing;
   }
 
-  private static @Nullable Object nothing(Class<?> type, ResultKind kind) {
+  private static @Nullable Object nothing(LockedMethod locked, ResultKind kind) {
+    Class<?> type = locked.returnType().toClass();
     if (kind == ResultKind.MONO) {
       return Mono.empty();
     }
-    if (kind == ResultKind.FLUX) {
+    if (kind == ResultKind.FLUX || kind == ResultKind.FLOW) {
       return Flux.empty();
     }
     if (type == Optional.class) {
       return Optional.empty();
     }
-    if (ClassUtils.isVoidType(type)) {
+    if (ClassUtils.isVoidType(type) || (kind == ResultKind.SUSPEND && mayBeNull(locked, type))) {
       return null;
     }
     throw new DeclarationMistake(
         "whenBusy = SKIP has no " + type.getSimpleName() + " to return",
-        "Name a fallback method instead, or return void, Optional, Mono or Flux");
+        "Name a fallback method instead, or return "
+            + (kind == ResultKind.SUSPEND
+                ? "Unit or a nullable type"
+                : "void, Optional, Mono or Flux"));
+  }
+
+  private static boolean mayBeNull(LockedMethod suspending, Class<?> type) {
+    return type.getName().equals("kotlin.Unit")
+        || new MethodParameter(suspending.method(), -1).isOptional();
   }
 }

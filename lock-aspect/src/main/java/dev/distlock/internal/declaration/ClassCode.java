@@ -35,6 +35,8 @@ final class ClassCode extends ClassVisitor {
     }
   }
 
+  private static final String COROUTINES = "kotlin/coroutines/jvm/internal/";
+
   final String name;
   final List<String> supertypes = new ArrayList<>();
   final Map<String, Body> bodies = new LinkedHashMap<>();
@@ -73,11 +75,23 @@ final class ClassCode extends ClassVisitor {
       String descriptor,
       @Nullable String generics,
       String @Nullable [] exceptions) {
-    if ((access & (Opcodes.ACC_ABSTRACT | Opcodes.ACC_NATIVE)) != 0) {
+    if ((access & (Opcodes.ACC_ABSTRACT | Opcodes.ACC_NATIVE)) != 0 || onlyResumes(name)) {
       return null;
     }
     Body body = new Body(this, access, name, descriptor);
     bodies.put(body.signature, body);
     return body.flow;
+  }
+
+  /**
+   * Returns whether Kotlin wrote the method only to enter a suspend function or lambda again. That
+   * code is read once, from its start.
+   */
+  private boolean onlyResumes(String method) {
+    return switch (method) {
+      case "invokeSuspend" -> supertypes.contains(COROUTINES + "ContinuationImpl");
+      case "create", "invoke" -> supertypes.contains(COROUTINES + "SuspendLambda");
+      default -> false;
+    };
   }
 }

@@ -1,15 +1,14 @@
 package dev.distlock.internal.declaration;
 
 import dev.distlock.LockBusyException;
-import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.core.KotlinDetector;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ObjectUtils;
-import org.springframework.util.ReflectionUtils;
 
 /** The method of the same bean that answers a call whose lock is busy. */
 final class Fallback implements BusyAnswer {
@@ -22,8 +21,6 @@ final class Fallback implements BusyAnswer {
     this.method = method;
     this.onInterface = onInterface(method, locked.targetClass());
     this.takesException = method.getParameterCount() > locked.method().getParameterCount();
-    ReflectionUtils.makeAccessible(method);
-    ReflectionUtils.makeAccessible(onInterface);
   }
 
   static Fallback of(LockedMethod locked) {
@@ -37,18 +34,17 @@ final class Fallback implements BusyAnswer {
   public @Nullable Object answer(
       Object target, Object proxy, Object[] args, Supplier<LockBusyException> busy)
       throws Throwable {
-    Object[] passed = takesException ? ObjectUtils.addObjectToArray(args, busy.get()) : args;
-    try {
-      if (AopUtils.isJdkDynamicProxy(proxy) && onInterface.getDeclaringClass().isInstance(proxy)) {
-        return onInterface.invoke(proxy, passed);
-      }
-      boolean advisable =
-          method.getDeclaringClass().isInstance(proxy)
-              && ProxyRules.canOverride(proxy.getClass(), method);
-      return method.invoke(advisable ? proxy : target, passed);
-    } catch (InvocationTargetException thrown) {
-      throw thrown.getTargetException();
+    // A suspend function's continuation stays last.
+    int position = args.length - (KotlinDetector.isSuspendingFunction(method) ? 1 : 0);
+    Object[] passed =
+        takesException ? ObjectUtils.addObjectToArray(args, busy.get(), position) : args;
+    if (AopUtils.isJdkDynamicProxy(proxy) && onInterface.getDeclaringClass().isInstance(proxy)) {
+      return AopUtils.invokeJoinpointUsingReflection(proxy, onInterface, passed);
     }
+    boolean advisable =
+        method.getDeclaringClass().isInstance(proxy)
+            && ProxyRules.canOverride(proxy.getClass(), method);
+    return AopUtils.invokeJoinpointUsingReflection(advisable ? proxy : target, method, passed);
   }
 
   private static Method onInterface(Method method, Class<?> targetClass) {

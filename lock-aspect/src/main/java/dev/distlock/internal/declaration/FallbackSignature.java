@@ -1,5 +1,7 @@
 package dev.distlock.internal.declaration;
 
+import static org.springframework.core.KotlinDetector.isSuspendingFunction;
+
 import dev.distlock.LockBusyException;
 import dev.distlock.internal.Text;
 import dev.distlock.internal.expression.DeclarationMistake;
@@ -25,6 +27,7 @@ final class FallbackSignature {
     Method fallback =
         LockScan.methodsOf(locked.targetClass(), name::equals).stream()
             .filter(method -> !method.equals(locked.method()))
+            .filter(method -> isSuspendingFunction(method) == isSuspendingFunction(locked.method()))
             .filter(method -> accepts(parameterTypes(method, locked), parameters))
             .max(Comparator.comparingInt(Method::getParameterCount))
             .orElseThrow(() -> missing(name, parameters, locked));
@@ -35,7 +38,7 @@ final class FallbackSignature {
   }
 
   private static List<Class<?>> parameterTypes(Method method, LockedMethod locked) {
-    return IntStream.range(0, method.getParameterCount())
+    return IntStream.range(0, method.getParameterCount() - (isSuspendingFunction(method) ? 1 : 0))
         .mapToObj(i -> ResolvableType.forMethodParameter(method, i, locked.targetClass()))
         .<Class<?>>map(ResolvableType::toClass)
         .toList();
@@ -59,7 +62,9 @@ final class FallbackSignature {
             + " is not another method of the bean with the same parameters",
         "Declare %s %s(%s), optionally with a LockBusyException as the last parameter"
             .formatted(
-                locked.returnType().toClass().getSimpleName(),
+                isSuspendingFunction(locked.method())
+                    ? "suspend fun"
+                    : locked.returnType().toClass().getSimpleName(),
                 name,
                 parameters.stream().map(Class::getSimpleName).collect(Collectors.joining(", "))));
   }
@@ -100,7 +105,7 @@ final class FallbackSignature {
               + " is public, so the lock on the class covers it too",
           "Make the fallback protected or package-private");
     }
-    if (own != null && !own.annotation().fallback().isBlank()) {
+    if (own != null && own.annotations().stream().anyMatch(lock -> !lock.fallback().isBlank())) {
       throw new DeclarationMistake(
           "its fallback " + fallback.getName() + " has a fallback of its own, which could loop",
           "Remove one of the two fallbacks");

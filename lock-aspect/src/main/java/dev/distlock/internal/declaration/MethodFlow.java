@@ -55,6 +55,7 @@ final class MethodFlow extends MethodVisitor {
       Pattern.compile(
           """
           java/(lang/Thread|util/Timer|util/concurrent/(?!Concurrent|atomic)).*
+          | kotlin/concurrent/.*
           | .*(Executor|Scheduler)\\w*\\..*
           | .*\\.((add|put|offer|register|schedule|start|submit|subscribe).*|.*Async)
           """,
@@ -65,7 +66,21 @@ final class MethodFlow extends MethodVisitor {
       Map.of(
           "java/lang/Long", Set.of("valueOf(J)Ljava/lang/Long;", "longValue()J"),
           "java/lang/Integer",
-              Set.of("valueOf(I)Ljava/lang/Integer;", "intValue()I", "longValue()J"));
+              Set.of("valueOf(I)Ljava/lang/Integer;", "intValue()I", "longValue()J"),
+          "kotlin/coroutines/jvm/internal/Boxing",
+              Set.of("boxLong(J)Ljava/lang/Long;", "boxInt(I)Ljava/lang/Integer;"));
+
+  /** Starts a coroutine. That ends with its caller only if it is given the caller's own scope. */
+  private static final Pattern LAUNCHES =
+      Pattern.compile("kotlinx/coroutines/BuildersKt\\.(launch|async).*");
+
+  /** The constructors that give Kotlin's {@code this::method} its receiver, after an arity. */
+  private static final Pattern BINDS_RECEIVER =
+      Pattern.compile(
+          "kotlin/jvm/internal/\\w*FunctionReference\\w*\\.<init>\\(ILjava/lang/Object;.*");
+
+  /** The fields in which a coroutine keeps its scope, and its variables while it is suspended. */
+  private static final Pattern COROUTINE_VARIABLE = Pattern.compile("L\\$\\d+");
 
   private record Frame(Map<Integer, Origin> locals, List<Origin> stack) {}
 
@@ -76,6 +91,9 @@ final class MethodFlow extends MethodVisitor {
   private final List<TryBlock> tryBlocks = new ArrayList<>();
   private final Set<Label> landmarks = new HashSet<>();
   private @Nullable Summary summary;
+
+  /** Whether this is a coroutine, which switches on a label to find where it was suspended. */
+  private boolean resumable;
 
   // The state of a replay. A local that is absent is unknown.
   private final Map<Label, Frame> targets = new HashMap<>();
@@ -159,10 +177,13 @@ final class MethodFlow extends MethodVisitor {
     Collections.addAll(landmarks, cases);
     step(
         () -> {
-          stack.pop(1);
+          Origin value = stack.pop(1);
+          boolean resumes =
+              resumable && value instanceof Origin.Property field && field.name().equals("label");
           flowTo(otherwise, stack.slots);
-          for (Label target : cases) {
-            flowTo(target, stack.slots);
+          // A coroutine's later cases only restore its variables, and join the path of the first.
+          for (int i = 0; i < (resumes ? 1 : cases.length); i++) {
+            flowTo(cases[i], stack.slots);
           }
           reachable = false;
         });
@@ -240,7 +261,9 @@ final class MethodFlow extends MethodVisitor {
             case GETFIELD -> stack.push(new Origin.Property(stack.pop(1), name), size);
             default -> {
               Origin value = stack.pop(size);
-              escape(value);
+              if (!COROUTINE_VARIABLE.matcher(name).matches()) {
+                escape(value);
+              }
               if (opcode == PUTFIELD
                   && stack.pop(1) instanceof Origin.Argument object
                   && object.index() == 0) {
@@ -255,6 +278,7 @@ final class MethodFlow extends MethodVisitor {
   public void visitMethodInsn(
       int opcode, String owner, String name, String descriptor, boolean onInterface) {
     String signature = name + descriptor;
+    resumable |= owner.equals("kotlin/coroutines/intrinsics/IntrinsicsKt");
     step(
         () -> {
           List<Origin> arguments = stack.popArguments(descriptor, opcode != INVOKESTATIC);
@@ -262,10 +286,12 @@ final class MethodFlow extends MethodVisitor {
           Origin created = name.equals("<init>") ? arguments.get(0) : Origin.UNKNOWN;
           calls.add(new Call(owner, signature, exact, arguments, created, line));
           for (Origin argument : arguments) {
-            if (argument instanceof Origin.Created
-                && RUNS_LATER.matcher(owner + "." + name).matches()) {
+            if (argument instanceof Origin.Created && runsLater(owner + "." + name, arguments)) {
               escape(argument);
             }
+          }
+          if (name.equals("<init>") && BINDS_RECEIVER.matcher(owner + "." + signature).matches()) {
+            fields.put("receiver", arguments.get(2));
           }
           Origin result = Origin.UNKNOWN;
           if (BOXING.getOrDefault(owner, Set.of()).contains(signature)) {
@@ -295,6 +321,14 @@ final class MethodFlow extends MethodVisitor {
           }
           stack.push(created, Type.getReturnType(descriptor).getSize());
         });
+  }
+
+  private static boolean runsLater(String method, List<Origin> arguments) {
+    if (LAUNCHES.matcher(method).matches()) {
+      return !(arguments.get(0) instanceof Origin.Property scope
+          && COROUTINE_VARIABLE.matcher(scope.name()).matches());
+    }
+    return RUNS_LATER.matcher(method).matches();
   }
 
   private void step(Runnable instruction) {

@@ -15,5 +15,21 @@ public enum ResultKind {
   MONO,
 
   /** A {@code Flux} or {@code Publisher}. */
-  FLUX
+  FLUX,
+
+  /** A Kotlin suspend function, which Spring's proxy runs as a {@code Mono}. */
+  SUSPEND,
+
+  /** A Kotlin {@code Flow}. */
+  FLOW;
+
+  /** Returns whether the work is over at the method's {@code return} statement. */
+  public boolean endsOnReturn() {
+    return this == VALUE || this == SUSPEND;
+  }
+
+  /** Returns whether the work runs in a Kotlin coroutine. */
+  public boolean isCoroutine() {
+    return this == SUSPEND || this == FLOW;
+  }
 }

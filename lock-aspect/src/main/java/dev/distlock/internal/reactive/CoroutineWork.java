@@ -1,0 +1,89 @@
+package dev.distlock.internal.reactive;
+
+import dev.distlock.internal.call.PublisherWork;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import kotlin.Unit;
+import kotlin.coroutines.AbstractCoroutineContextElement;
+import kotlin.coroutines.CoroutineContext;
+import kotlinx.coroutines.Job;
+import kotlinx.coroutines.JobKt;
+import kotlinx.coroutines.ThreadContextElement;
+import kotlinx.coroutines.flow.Flow;
+import kotlinx.coroutines.flow.FlowKt;
+import reactor.core.publisher.Mono;
+
+/**
+ * Follows the coroutine that runs a locked body. Cancelling its publisher only asks it to stop, so
+ * the call keeps its keys until the coroutine and its children have ended, and guards the blocking
+ * commits that they make on any dispatcher.
+ */
+final class CoroutineWork extends AbstractCoroutineContextElement
+    implements ThreadContextElement<Runnable> {
+
+  private static final CoroutineContext.Key<CoroutineWork> KEY = new CoroutineContext.Key<>() {};
+
+  private final PublisherWork work;
+  private final AtomicBoolean begun = new AtomicBoolean();
+  private final CompletableFuture<?> ended = new CompletableFuture<>();
+
+  CoroutineWork(PublisherWork work) {
+    super(KEY);
+    this.work = work;
+  }
+
+  /** Starts a suspend function that has this element in its context, unless the keys are gone. */
+  <T> Mono<T> run(Mono<T> body) {
+    return Mono.fromDirect(
+        subscriber -> {
+          if (!work.tryRun(() -> body.subscribe(subscriber))) {
+            Mono.<T>never().subscribe(subscriber);
+          }
+        });
+  }
+
+  /** Returns the flow as this work, to be collected at once by the coroutine with that context. */
+  <T> Flow<T> run(Flow<T> body, CoroutineContext context) {
+    if (!follow(context)) {
+      throw new CancellationException("The flow was cancelled before it began");
+    }
+    work.call.losses.bodyBegan();
+    return FlowKt.onCompletion(
+        FlowKt.flowOn(body, this),
+        (collector, failure, next) -> {
+          if (JobKt.isActive(context)) {
+            work.call.bodyEnded(failure);
+          }
+          return Unit.INSTANCE;
+        });
+  }
+
+  /** Returns whether the work goes on. The first context to come here is the body's own. */
+  private boolean follow(CoroutineContext context) {
+    if (!begun.getAndSet(true)) {
+      Job job = JobKt.getJob(context);
+      if (work.lastUntil(ended)) {
+        job.invokeOnCompletion(
+            failure -> {
+              ended.complete(null);
+              return Unit.INSTANCE;
+            });
+      } else {
+        ended.complete(null);
+        job.cancel(new CancellationException("The call ended before its body began"));
+      }
+    }
+    return !ended.isDone();
+  }
+
+  @Override
+  public Runnable updateThreadContext(CoroutineContext context) {
+    return follow(context) ? work.enterThread() : () -> {};
+  }
+
+  @Override
+  public void restoreThreadContext(CoroutineContext context, Runnable leaveThread) {
+    leaveThread.run();
+  }
+}
