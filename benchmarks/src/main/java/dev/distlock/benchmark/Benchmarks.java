@@ -3,6 +3,7 @@ package dev.distlock.benchmark;
 import dev.distlock.benchmark.cost.Overhead;
 import dev.distlock.benchmark.cost.Scale;
 import dev.distlock.benchmark.cost.StartUp;
+import dev.distlock.benchmark.race.Overload;
 import dev.distlock.benchmark.race.Race;
 import dev.distlock.benchmark.race.Settings;
 import dev.distlock.testkit.RedisServer;
@@ -11,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
+import java.util.concurrent.ExecutionException;
 import org.openjdk.jmh.runner.RunnerException;
 import org.springframework.boot.logging.LogLevel;
 import org.springframework.boot.logging.LoggingSystem;
@@ -46,7 +48,7 @@ public final class Benchmarks {
   }
 
   private boolean run(List<Part> parts, String options)
-      throws IOException, InterruptedException, RunnerException {
+      throws IOException, InterruptedException, ExecutionException, RunnerException {
     long start = System.nanoTime();
     Path report = Files.createDirectories(settings.results()).resolve("report.md");
     Files.writeString(report, heading(options));
@@ -59,12 +61,14 @@ public final class Benchmarks {
     return clean;
   }
 
-  private String measure(Part part) throws IOException, InterruptedException, RunnerException {
+  private String measure(Part part)
+      throws IOException, InterruptedException, ExecutionException, RunnerException {
     return switch (part) {
       case RACE -> race();
       case OVERHEAD -> Overhead.measure(settings);
       case SCALE -> Scale.measure(settings);
       case START_UP -> StartUp.measure(settings);
+      case OVERLOAD -> Overload.measure(settings);
     };
   }
 

@@ -23,7 +23,7 @@ final class CommandLine {
         --workloads=a,b    of %s
         --contestants=a,b  of %s
                            (default: all but no-lock, which shows the exclusion check failing)
-        --networks=a,b     of %s (default: both for the first four workloads, else loopback)
+        --networks=a,b     of %s (default: both for the main workloads, else loopback)
         --rounds=3         turns for each contestant in each workload
         --seconds=1.5      length of a turn
         --warm-up=30       most seconds of warm-up for each contestant in each workload

@@ -7,7 +7,8 @@ enum Part {
   RACE,
   OVERHEAD,
   SCALE,
-  START_UP;
+  START_UP,
+  OVERLOAD;
 
   @Override
   public String toString() {

@@ -31,14 +31,11 @@ import org.junit.jupiter.api.io.TempDir;
 @EnabledOnOs(value = OS.LINUX, disabledReason = "compares System.nanoTime() between processes")
 class ChaosTest {
 
-  /** The fleet must get this much done after each fault, which shows that it has recovered. */
-  private static final int ACQUISITIONS_BETWEEN_FAULTS = 500;
-
   private static final Duration RECOVERY = Duration.ofSeconds(60);
 
   private final long acquisitions = Long.getLong("chaos.acquisitions", 20_000);
   private final int faults = Integer.getInteger("chaos.faults", Nemesis.Fault.values().length);
-  private final long seconds = Long.getLong("chaos.seconds", 180);
+  private final long seconds = Long.getLong("chaos.seconds", 300);
   private final long seed = Long.getLong("chaos.seed", System.currentTimeMillis());
   private final long startedAt = System.nanoTime();
 
@@ -102,9 +99,9 @@ class ChaosTest {
     return enough;
   }
 
-  /** Takes a moment at the least, so that a fault's consequences have time to be recorded. */
+  /** The fleet must do its share of the acquisitions after each fault, and so show recovery. */
   private void awaitProgress(Fleet fleet, History history) {
-    long target = history.count(Counter.ACQUIRED) + ACQUISITIONS_BETWEEN_FAULTS;
+    long target = history.count(Counter.ACQUIRED) + acquisitions / faults;
     await("the fleet acquires locks again")
         .pollDelay(Duration.ofMillis(500))
         .atMost(RECOVERY)

@@ -37,7 +37,7 @@ public final class Worker {
   static final String READY = "worker ready";
 
   private static final int QUICK_THREADS = 16;
-  private static final long REST_NANOS = MILLISECONDS.toNanos(25);
+  private static final long REST_NANOS = MILLISECONDS.toNanos(12);
 
   /** Five seconds, so that these holds span restarts and failovers. */
   private static final int LONG_STEPS = 1_000;

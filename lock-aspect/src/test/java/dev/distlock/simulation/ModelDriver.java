@@ -32,6 +32,7 @@ final class ModelDriver implements RedisDriver {
   private final Verdict verdict;
   private Predicate<@Nullable ModelServer> unreachable = server -> false;
   private long cutUntil;
+  private final List<Link> links = new ArrayList<>();
 
   /** The percentage of messages that are delayed. */
   int slow;
@@ -49,6 +50,11 @@ final class ModelDriver implements RedisDriver {
   void cut(Predicate<@Nullable ModelServer> which, long nanos) {
     unreachable = which;
     cutUntil = time.now() + nanos;
+  }
+
+  void dropConnections() {
+    links.forEach(Link::close);
+    links.clear();
   }
 
   boolean isCut() {
@@ -69,6 +75,8 @@ final class ModelDriver implements RedisDriver {
   public CompletableFuture<RedisLink> connect(Address address) {
     Link link =
         new Link(address, address.host().equals("sentinel") ? null : deployment.at(address));
+    links.removeIf(old -> !old.open);
+    links.add(link);
     CompletableFuture<RedisLink> connected = link.exchange(() -> link);
     clock.at(
         clock.now() + 2_000 * MS,

@@ -33,6 +33,10 @@ final class RecoverySchedule {
     GENTLE,
     /** Redis forgets once, beside a node that ignores the roll. */
     MIXED_FLEET,
+    /** Redis forgets just after a node has joined. */
+    NEWCOMERS,
+    /** A replaced primary lingers, and nodes with short leases stay on it or come back. */
+    SPLIT_BRAIN,
     STORMY
   }
 
@@ -52,6 +56,7 @@ final class RecoverySchedule {
   private final RecoveryRules rules;
   private final List<Node> nodes = new ArrayList<>();
   private final Map<ModelServer, ModelData> snapshots = new HashMap<>();
+  private int founders;
   private long quietUntil;
   private long forgotAt = -SPAN;
 
@@ -63,7 +68,8 @@ final class RecoverySchedule {
             List.of(
                 Story.GENTLE,
                 redis.kind == Deployment.Kind.CLUSTER ? Story.STORMY : Story.MIXED_FLEET,
-                Story.STORMY,
+                Story.NEWCOMERS,
+                redis.hasReplicas ? Story.SPLIT_BRAIN : Story.STORMY,
                 Story.STORMY,
                 Story.STORMY));
     rules = new RecoveryRules(time, verdict, story == Story.GENTLE);
@@ -77,7 +83,8 @@ final class RecoverySchedule {
   /** Returns how many calls were served. */
   long run() {
     time.trace(story, redis);
-    for (int i = dice.between(1, 3); i > 0; i--) {
+    founders = dice.between(1, 3);
+    for (int i = 0; i < founders; i++) {
       join();
     }
     time.at(3_000 * MS, this::strike);
@@ -117,9 +124,10 @@ final class RecoverySchedule {
         new LeaseSpec(
             shared,
             shared ? dice.oneOf(2, Integer.MAX_VALUE) : 1,
-            story == Story.STORMY && dice.percent(30) ? 2_000 : LONG_LEASE_MILLIS,
+            someLease(),
             dice.oneOf(0, 0, 0, 0, 0, 3_000));
-    long work = dice.upTo(dice.oneOf(5, 300, 3_000, LONG_LEASE_MILLIS));
+    boolean busy = story != Story.NEWCOMERS || (node.id >= founders && dice.percent(70));
+    long work = dice.upTo(busy ? dice.oneOf(5, 300, 3_000, LONG_LEASE_MILLIS) : 50);
     node.engine
         .acquire(List.of(dice.oneOf(KEYS)), spec, dice.oneOf(0, 0, 1_500) * MS)
         .thenAccept(
@@ -129,20 +137,51 @@ final class RecoverySchedule {
     node.clock.at(node.clock.now() + dice.upTo(600), () -> call(node));
   }
 
+  private int someLease() {
+    return switch (story) {
+      case SPLIT_BRAIN -> dice.oneOf(600, 2_000, LONG_LEASE_MILLIS);
+      case STORMY -> dice.oneOf(2_000, LONG_LEASE_MILLIS, LONG_LEASE_MILLIS);
+      default -> LONG_LEASE_MILLIS;
+    };
+  }
+
   // Faults.
 
   private void strike() {
     if (time.now() >= SPAN - 3_000 * MS) {
       return;
     }
-    if (story != Story.STORMY || dice.percent(55)) {
-      strikeRedis();
+    switch (story) {
+      case GENTLE, MIXED_FLEET -> strikeRedis();
+      case NEWCOMERS -> joinIfOthersCanHear(4_000 * MS);
+      case SPLIT_BRAIN -> splitBrain();
+      case STORMY -> {
+        if (dice.percent(55)) {
+          strikeRedis();
+        }
+        strikeNode();
+      }
     }
     if (story == Story.STORMY) {
-      strikeNode();
       time.after(dice.upTo(dice.oneOf(300, 2_000, 9_000)), this::strike);
-    } else if (story == Story.GENTLE) {
+    } else if (story != Story.MIXED_FLEET) {
       time.after(7_000 * MS + dice.upTo(3_000), this::strike);
+    }
+  }
+
+  private void splitBrain() {
+    int shard = dice.between(0, redis.primaries.size() - 1);
+    List<ModelServer> before = List.copyOf(redis.primaries);
+    time.trace(before.get(shard), "is replaced");
+    redis.promote(shard, 25_000 * MS, 0);
+    if (dice.percent(50)) {
+      dice.oneOf(nodes)
+          .driver
+          .cut(
+              server -> server == null || !before.contains(server), dice.oneOf(5_000, 16_000) * MS);
+    }
+    for (int i = dice.between(2, 12); i > 0; i--) {
+      time.after(dice.upTo(2_500), dice.oneOf(nodes).driver::dropConnections);
     }
   }
 
@@ -231,7 +270,7 @@ final class RecoverySchedule {
       Node newcomer = join();
       quietUntil = time.now() + 2_500 * MS;
       time.after(
-          dice.upTo(1_500),
+          dice.upTo(dice.oneOf(400, 1_500)),
           () -> {
             newcomer.driver.cut(server -> true, cutNanos);
             strikeRedis();

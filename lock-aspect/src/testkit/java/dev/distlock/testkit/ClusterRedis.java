@@ -40,6 +40,25 @@ public final class ClusterRedis implements RedisDeployment {
     return start(2 * PRIMARIES);
   }
 
+  /** Each node sends clients to its {@link RedisServer#proxy()}. The nodes talk directly. */
+  public static ClusterRedis startBehindProxies() {
+    ClusterRedis cluster = start();
+    for (RedisServer node : cluster.nodes) {
+      node.commands()
+          .configSet("cluster-announce-port", Integer.toString(node.behindProxy().publicPort()));
+    }
+    for (RedisServer node : cluster.nodes) {
+      Poll.until(
+          node + " knows every proxy",
+          () ->
+              cluster.nodes.stream()
+                  .allMatch(
+                      other ->
+                          node.commands().clusterNodes().contains(":" + other.publicPort() + "@")));
+    }
+    return cluster;
+  }
+
   private static ClusterRedis start(int size) {
     ClusterRedis cluster = new ClusterRedis();
     try {

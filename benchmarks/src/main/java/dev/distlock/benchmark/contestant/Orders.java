@@ -50,6 +50,11 @@ public class Orders {
     return Mono.fromRunnable(body);
   }
 
+  @DistributedLock(key = KEY, waitTime = WAIT, mode = LockMode.SHARED)
+  public Mono<Void> readingMono(int id, Runnable body) {
+    return Mono.fromRunnable(body);
+  }
+
   @DistributedLock(key = "#keys")
   public void many(List<String> keys, Runnable body) {
     body.run();

@@ -23,8 +23,8 @@ import org.springframework.data.redis.core.StringRedisTemplate;
 public final class ScaleMain {
   static final String REPLY = "REPLY ";
 
-  /** Short, so that a brief run outlasts it and only renewal can keep the locks. */
-  static final Duration LEASE = Duration.ofSeconds(6);
+  /** The default. A run outlasts it, so that only renewal can keep the locks. */
+  static final Duration LEASE = Duration.ofSeconds(30);
 
   private final ApplicationContext node = startNode();
   private final DistributedLocks otherNode = startNode().getBean(DistributedLocks.class);

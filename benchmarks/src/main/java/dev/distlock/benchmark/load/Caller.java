@@ -59,10 +59,15 @@ final class Caller {
     occupancy.leave(key, capacity);
   }
 
+  static void sleep(int millis) {
+    if (millis > 0) {
+      sleepUntil(System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis));
+    }
+  }
+
   /** Loops, because a wake-up left over from the lock would cut a single park short. */
-  private static void sleep(int millis) {
-    long left = TimeUnit.MILLISECONDS.toNanos(millis);
-    for (long end = System.nanoTime() + left; left > 0; left = end - System.nanoTime()) {
+  static void sleepUntil(long instant) {
+    for (long left; (left = instant - System.nanoTime()) > 0; ) {
       LockSupport.parkNanos(left);
     }
   }

@@ -5,10 +5,7 @@ public enum Topology {
   STANDALONE,
   JEDIS,
   CLUSTER,
-  REPLICATED;
-
-  /** Whether clients use one address only, so that a proxy can stand in front of it. */
-  public boolean hasOneAddress() {
-    return this == STANDALONE || this == JEDIS;
-  }
+  REPLICATED,
+  /** As managed services are set up, though far from its memory limit. */
+  EVICTING
 }

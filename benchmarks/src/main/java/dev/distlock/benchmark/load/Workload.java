@@ -26,7 +26,8 @@ public enum Workload {
 
   JEDIS(Topology.JEDIS),
   CLUSTER(Topology.CLUSTER),
-  REPLICA_ACKS(Topology.REPLICATED);
+  REPLICA(Topology.REPLICATED),
+  EVICTING(Topology.EVICTING);
 
   private final Style style;
 
@@ -49,7 +50,12 @@ public enum Workload {
     this.topology = topology;
   }
 
-  /** The four workloads that run on both networks by default. */
+  /** Whether it runs on both networks by default. */
+  public boolean isAlsoDelayed() {
+    return isHeadline() || this == TRANSACTIONAL || compareTo(CLUSTER) >= 0;
+  }
+
+  /** The four workloads of the chart. */
   public boolean isHeadline() {
     return compareTo(HOT_1MS) <= 0;
   }
@@ -60,8 +66,8 @@ public enum Workload {
     return switch (contestant) {
       case DISTLOCK, NO_LOCK -> true;
       case REDISSON -> topology != Topology.JEDIS;
-      case SPIN -> (common || style == Style.PROGRAMMATIC) && topology != Topology.REPLICATED;
-      case PUB_SUB, LOCK4J -> common && topology == Topology.STANDALONE;
+      case SPIN -> common || style == Style.PROGRAMMATIC;
+      case PUB_SUB, LOCK4J -> common && topology != Topology.JEDIS && topology != Topology.CLUSTER;
       case BASELINE -> style == Style.PLAIN && topology == Topology.STANDALONE;
     };
   }
@@ -76,7 +82,8 @@ public enum Workload {
       case SEMAPHORE -> load + ", " + Style.PERMITS + " permits";
       case TRANSACTIONAL -> load + ", one H2 update per call";
       case CLUSTER -> load + ", 3 primaries";
-      case REPLICA_ACKS -> load + ", 1 replica";
+      case REPLICA -> load + ", 1 replica";
+      case EVICTING -> load + ", volatile-lru";
       default -> load.toString();
     };
   }

@@ -10,7 +10,7 @@ import java.util.List;
 /**
  * What to run, and for how long.
  *
- * @param networks empty for the default: both for the headline workloads, loopback for the rest
+ * @param networks empty for the default: loopback, and for some workloads the delay too
  * @param target the directory of the benchmarks' jar
  */
 public record Settings(
@@ -41,10 +41,7 @@ public record Settings(
 
   List<Network> networksFor(Workload workload) {
     List<Network> byDefault =
-        workload.isHeadline() ? List.of(Network.values()) : List.of(Network.LOOPBACK);
-    return (networks.isEmpty() ? byDefault : networks)
-        .stream()
-            .filter(network -> network == Network.LOOPBACK || workload.topology().hasOneAddress())
-            .toList();
+        workload.isAlsoDelayed() ? List.of(Network.values()) : List.of(Network.LOOPBACK);
+    return networks.isEmpty() ? byDefault : networks;
   }
 }

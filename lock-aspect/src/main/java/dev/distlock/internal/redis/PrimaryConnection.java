@@ -39,8 +39,7 @@ final class PrimaryConnection {
   private static final int MAX_ROUTINE_ROUNDS = 4;
 
   private static final int ROUTINE_PER_ROUND = 2048;
-  private static final StoreFault UNWANTED =
-      new StoreFault(Kind.REFUSED, "its caller has gone", null);
+
   private static final long ROUND_GAP = MICROSECONDS.toNanos(80);
   private static final int CHECKS_PER_TIMEOUT = 4;
 
@@ -158,7 +157,7 @@ final class PrimaryConnection {
       if (next.isWanted()) {
         round.add(next);
       } else {
-        next.completeExceptionally(UNWANTED);
+        next.completeExceptionally(new StoreFault(Kind.REFUSED, "its caller has gone", null));
       }
     }
   }
