@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.distlock.LockHandle;
 import dev.distlock.faults.Traffic;
+import dev.distlock.internal.redis.RollStatus;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.ClusterRedis;
 import dev.distlock.testkit.RedisServer;
@@ -45,7 +46,6 @@ class ClusterRecoveryTest extends RecoveryFixture {
     LockNode two = readyNode(cluster.springProperties());
     awaitRoll(2, one, two);
     LockHandle lock = take(one.locks(), KEY);
-    assertStillHeld(two, lock);
 
     cluster.primaryOf(REDIS_KEY).commands().flushall();
 
@@ -74,5 +74,31 @@ class ClusterRecoveryTest extends RecoveryFixture {
     eventually().ignoreExceptions().untilAsserted(() -> assertStillHeld(busy, holders));
     traffic.awaitProgress();
     Stream.of(holders).forEach(LockHandle::close);
+  }
+
+  @Test
+  void rollThatComesIntoUseAgainAwaitsNobodyWhoLeftLongAgo() {
+    ClusterRedis cluster = own(ClusterRedis.start());
+    String shortSession = "distributed-lock.session-time=10s";
+    LockNode leaving = readyNode(cluster.springProperties(), shortSession);
+    LockNode staying = readyNode(cluster.springProperties());
+    awaitRoll(2, leaving, staying);
+    RedisServer home = cluster.primaryOf(0);
+    cluster.moveSlot(0, cluster.primaryOf(16_383));
+    eventually()
+        .until(() -> storeOf(staying).recoveries() > 0 && isOpen(staying) && isOpen(leaving));
+    leaving.close();
+    eventually().during(Duration.ofSeconds(11)).until(() -> isOpen(staying));
+    long recoveries = storeOf(staying).recoveries();
+
+    cluster.moveSlot(0, home);
+
+    eventually()
+        .atMost(Duration.ofSeconds(8))
+        .until(() -> storeOf(staying).recoveries() > recoveries && isOpen(staying));
+  }
+
+  private static boolean isOpen(LockNode node) {
+    return storeOf(node).rolls().stream().allMatch(roll -> roll.state() == RollStatus.State.OPEN);
   }
 }

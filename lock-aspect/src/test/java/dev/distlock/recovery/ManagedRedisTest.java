@@ -2,9 +2,11 @@ package dev.distlock.recovery;
 
 import static dev.distlock.support.Background.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.distlock.LockHandle;
+import dev.distlock.LockUnavailableException;
 import dev.distlock.deployments.Acl;
 import dev.distlock.internal.redis.RollStatus;
 import dev.distlock.support.LockNode;
@@ -131,5 +133,40 @@ class ManagedRedisTest extends RecoveryFixture {
           new RedisStandaloneConfiguration(Ports.HOST, port),
           LettuceClientConfiguration.builder().redisCredentialsProviderFactory(slow).build());
     }
+  }
+
+  @Test
+  void holderFollowsAnAddressToAnUnrelatedServerThoughTheOldOneAnswers() {
+    FaultProxy address = own(FaultProxy.start(own(RedisServer.start()).port()));
+    RedisServer unrelated = own(RedisServer.start());
+    LockNode node = readyNode(address.springProperties());
+    LockHandle lock = take(node.locks(), KEY);
+
+    address.redirect(unrelated.port());
+
+    eventually().until(() -> unrelated.commands().get(REDIS_KEY) != null);
+    lock.close();
+  }
+
+  @Test
+  void newcomerWithoutInfoDoesNotTrustDataThatNoOtherNodeConfirms(@TempDir Path data)
+      throws IOException {
+    RedisServer redis =
+        own(RedisServer.start(("--user app on >secret " + NO_INFO_NO_WAIT).split(" ", -1)));
+    FaultProxy link = own(FaultProxy.start(redis.port()));
+    LockNode holder = readyNode(Acl.asUser(link.springProperties()));
+    Runnable restore = snapshot(redis, data);
+    LockHandle lock = take(holder.locks(), KEY);
+    cut(link);
+    restore.run();
+
+    LockNode newcomer = node(Acl.asUser(redis.springProperties()));
+
+    assertThatExceptionOfType(LockUnavailableException.class)
+        .isThrownBy(() -> newcomer.locks().acquire(KEY, Duration.ofSeconds(5)))
+        .withMessageContaining("Waiting for");
+    link.heal();
+    assertLocksFlowWithin(Duration.ofSeconds(2), newcomer);
+    lock.close();
   }
 }

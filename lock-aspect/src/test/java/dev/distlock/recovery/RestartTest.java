@@ -150,9 +150,11 @@ class RestartTest extends RecoveryFixture {
 
   @Test
   @Tag("matrix")
-  void tokensRiseThoughTheNewServersClockIsBehindThem() {
+  void tokensOfANodeThatHasLeftArePassedThoughTheServersClockIsBehindThem() {
     setFenceCounter(MILLISECONDS.toMicros(System.currentTimeMillis() + 3_600_000));
     long before = assertLocksFlowWithin(SOON, holder);
+    holder.close();
+    awaitRoll(1, other);
 
     redis.restart();
 

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.distlock.internal.store.Answer;
 import dev.distlock.internal.store.Ask;
+import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.Clock.Alarm;
 import dev.distlock.internal.store.Owner;
 import dev.distlock.internal.store.StoreFault;
@@ -157,14 +158,15 @@ final class Claim {
 
   /** Starts the lease, unless the news is so late that there would be no time to renew it. */
   private boolean win(long fence, long validMillis) {
-    if (queue.now() - askedAt >= MILLISECONDS.toNanos(validMillis) / 2
-        || queue.now() >= queue.engine.store.trustedUntil(owner)) {
+    long deadline =
+        Math.min(Clock.deadline(askedAt, validMillis), queue.engine.store.trustedUntil(owner));
+    if (queue.now() - askedAt >= MILLISECONDS.toNanos(validMillis) / 2 || queue.now() >= deadline) {
       return false;
     }
     state = State.WON;
     mayHold = true;
     nextAsk.cancel();
-    queue.won(this, new Lease(queue, this, fence, askedAt, validMillis));
+    queue.won(this, new Lease(queue, this, fence, askedAt, validMillis, deadline));
     return true;
   }
 

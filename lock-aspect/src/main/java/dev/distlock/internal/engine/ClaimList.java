@@ -28,6 +28,7 @@ final class ClaimList {
 
   /** Keeps one claim for each of the waiters at the front that could enter together. */
   void acquireFor(WaiterLine waiters) {
+    yetToFollow = Math.min(yetToFollow, waiters.size());
     int wanted = waiters.countFront(Math.min(MAX_PLACES + following + yetToFollow, MAX_CLAIMS));
     boolean fit =
         wanted > 0 && !claims.isEmpty() && claims.get(0).owner.spec().equals(waiters.first().spec);

@@ -55,24 +55,19 @@ final class Lease {
   private int faults;
   private boolean warned;
 
-  Lease(KeyQueue queue, Claim claim, long fence, long sentAt, long validMillis) {
+  Lease(KeyQueue queue, Claim claim, long fence, long sentAt, long validMillis, long deadline) {
     this.queue = queue;
     this.claim = claim;
     this.spec = claim.owner.spec();
     this.fence = fence;
     startedAt = queue.now();
-    deadline = deadline(sentAt, validMillis);
+    this.deadline = deadline;
     keepUntil = spec.minHoldMillis() == 0 ? 0 : startedAt + nanos(spec.minHoldMillis());
     queue.engine.leases.increment();
     tickAt(sentAt + renewalGap());
     if (validMillis < spec.leaseMillis()) {
       renew(true);
     }
-  }
-
-  private long deadline(long sentAt, long validMillis) {
-    return Math.min(
-        Clock.deadline(sentAt, validMillis), queue.engine.store.trustedUntil(claim.owner));
   }
 
   boolean belongsTo(Owner owner) {
@@ -205,7 +200,8 @@ final class Lease {
       return;
     }
     if (owned) {
-      deadline = Math.max(deadline, deadline(sentAt, spec.leaseMillis()));
+      long trusted = queue.engine.store.trustedUntil(claim.owner);
+      deadline = Math.max(deadline, Math.min(Clock.deadline(sentAt, spec.leaseMillis()), trusted));
     } else {
       lose(Loss.TAKEN_AWAY);
     }

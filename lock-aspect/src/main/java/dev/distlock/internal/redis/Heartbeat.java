@@ -25,6 +25,9 @@ final class Heartbeat {
   /** For what has gone on too long to be worth watching closely, and between questions. */
   private static final long PATIENT_GAP = MILLISECONDS.toNanos(200);
 
+  /** Well within the least session time, for which the other nodes would wait on a new server. */
+  private static final long ADDRESS_GAP = SECONDS.toNanos(5);
+
   private static final long HURRY_MILLIS = 2_000;
 
   private final StoreParts parts;
@@ -43,7 +46,7 @@ final class Heartbeat {
   private boolean stopped;
 
   // Used on the link's thread only.
-  private long askedAt = Long.MIN_VALUE / 2;
+  private long askedAt;
 
   Heartbeat(StoreParts parts, Shard shard, PrimaryConnection connection, Topology topology) {
     this.parts = parts;
@@ -52,11 +55,14 @@ final class Heartbeat {
     this.membership = shard.membership;
     this.connection = connection;
     this.topology = topology;
+    askedAt = clock.now() - PATIENT_GAP;
     keys = List.of(parts.layout().fence(shard.slot), parts.layout().roll(shard.slot));
   }
 
   /** Beats now, or as soon as the heartbeat under way is answered. */
   void beat() {
+    CompletableFuture<List<Object>> sent;
+    long sentAt = clock.now();
     synchronized (this) {
       again = beating;
       if (beating || stopped) {
@@ -64,12 +70,11 @@ final class Heartbeat {
       }
       beating = true;
       nextBeat.cancel();
+      sent = send("beat"); // Under the monitor, so that none follows a leave.
     }
-    long sentAt = clock.now();
-    send("beat")
-        .thenApply(RollReply::of)
-        .whenComplete(
-            (reply, failure) -> beatAt(failure == null ? heard(reply, sentAt) : failed(failure)));
+    sent.thenApply(RollReply::of)
+        .handle((reply, failure) -> failure == null ? heard(reply, sentAt) : failed(failure))
+        .whenComplete((instant, bug) -> beatAt(bug == null ? instant : sentAt + GAP));
   }
 
   private synchronized void beatAt(long instant) {
@@ -140,10 +145,18 @@ final class Heartbeat {
   /** The replicas can show that the server is still the primary. Otherwise, ask who names it. */
   private void findVouch(RollReply reply, long sentAt) {
     Deployment.Kind kind = parts.driver().deployment().kind();
-    if (reply.replicas() == Replicas.PRESENT
-        || (reply.replicas() == Replicas.NONE && kind != Deployment.Kind.SENTINEL)) {
+    boolean shown =
+        reply.replicas() == Replicas.PRESENT
+            || (reply.replicas() == Replicas.NONE && kind != Deployment.Kind.SENTINEL);
+    if (shown) {
       membership.vouched(reply, sentAt, clock.now());
-    } else if (sentAt - askedAt >= PATIENT_GAP) {
+    }
+    // An address can also be pointed at a server that never was a replica.
+    boolean addressIsDue =
+        kind == Deployment.Kind.ADDRESS
+            && sentAt - askedAt >= ADDRESS_GAP
+            && connection.lastUsedAt() > askedAt;
+    if (addressIsDue || (!shown && sentAt - askedAt >= PATIENT_GAP)) {
       askedAt = sentAt;
       (kind == Deployment.Kind.ADDRESS
               ? isStillAtItsAddress(reply)

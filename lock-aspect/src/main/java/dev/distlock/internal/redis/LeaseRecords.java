@@ -82,6 +82,12 @@ final class LeaseRecords {
 
   void dropObsolete() {
     long now = clock.now();
-    records.values().removeIf(record -> record.isObsolete(now));
+    // Atomic with the put that follows an acquisition, which removeIf is not.
+    records
+        .keySet()
+        .forEach(
+            id ->
+                records.computeIfPresent(
+                    id, (same, record) -> record.isObsolete(now) ? null : record));
   }
 }

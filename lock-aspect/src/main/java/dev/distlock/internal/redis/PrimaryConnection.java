@@ -100,6 +100,11 @@ final class PrimaryConnection {
             });
   }
 
+  /** Returns when an operation was last sent. */
+  long lastUsedAt() {
+    return sentAt;
+  }
+
   private void flushSoon() {
     StoreFault ended = ending.get();
     if (ended != null) {

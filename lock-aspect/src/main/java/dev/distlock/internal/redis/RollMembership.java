@@ -61,6 +61,7 @@ final class RollMembership {
   private boolean listIsCurrent;
   private boolean settled;
   private boolean doubted;
+  private boolean inherited;
   private long vouchedAt = NEVER;
   private long extendingFrom = NEVER;
   private @Nullable Sighting joined;
@@ -79,6 +80,7 @@ final class RollMembership {
     RollMembership next = new RollMembership(node, sessionTime);
     next.roll = roll;
     next.doubted = true;
+    next.inherited = true;
     // Versions of two rolls do not compare.
     next.list = new RollList("inherited " + node, list.epoch(), list.version(), list.nodes());
     next.listReadAt = listReadAt;
@@ -91,7 +93,7 @@ final class RollMembership {
 
   /** Returns the arguments of {@code roll.lua}. */
   synchronized List<byte[]> request(String verb, long now) {
-    if (enrolled && now >= Clock.deadline(heardAt, sessionTime.toMillis())) {
+    if (now >= Clock.deadline(heardAt, sessionTime.toMillis())) {
       enrolAgain(); // It may have been struck off.
     }
     boolean answers = settled && roll != null && !roll.open();
@@ -108,6 +110,8 @@ final class RollMembership {
             roll == null ? 0 : roll.beats(),
             "doubts",
             doubted,
+            "inherits",
+            inherited,
             "answers",
             answers,
             "vouched",
@@ -125,7 +129,7 @@ final class RollMembership {
             "listVersion",
             list.version(),
             "list",
-            answers ? list.nodes() : "",
+            answers || verb.equals("leave") ? list.nodes() : "",
             "listIsCurrent",
             listIsCurrent,
             "replicated",
@@ -145,6 +149,8 @@ final class RollMembership {
   synchronized void heard(RollReply reply, long sentAt, long now) {
     if (!isIn(reply.epoch())) {
       enter(reply, now);
+    } else if (reply.joined()) {
+      enrolAgain();
     }
     roll = reply;
     heardAt = sentAt;
@@ -163,6 +169,7 @@ final class RollMembership {
     listIsCurrent = roll != null && roll.open() && now - listReadAt < LEAST_PAUSE;
     settled = false;
     doubted = false;
+    inherited = false;
     vouchedAt = NEVER;
     extendingFrom = NEVER;
     lastFences.clear();
@@ -193,7 +200,12 @@ final class RollMembership {
     if (enrolled || roll == null || joined == null || listed == null) {
       return;
     }
-    boolean nodesKnow = roll.witnesses().equals("all") || now - listed.at > LEAST_PAUSE;
+    boolean nodesKnow = roll.witnesses().equals("all");
+    if (roll.witnesses().equals("few") && now - listed.at > LEAST_PAUSE) {
+      // Without INFO, only a node that was here before can tell whether the data is old.
+      doubted |= roll.replicas() == Replicas.UNKNOWN;
+      nodesKnow = roll.replicas() != Replicas.UNKNOWN;
+    }
     boolean replicasKnow =
         switch (roll.replicas()) {
           case NONE -> true;
@@ -250,9 +262,11 @@ final class RollMembership {
     lastFences.put(slot, counter);
   }
 
-  /** Returns the slot's fence counter as last seen in this epoch, or 0. */
+  /**
+   * Returns the least that the slot's fence counter can be. A missing one may have been flushed.
+   */
   synchronized long lastFence(int slot) {
-    return lastFences.getOrDefault(slot, 0L);
+    return lastFences.getOrDefault(slot, 1L);
   }
 
   /** Returns null until the first heartbeat is answered. */

@@ -15,12 +15,13 @@ import org.springframework.util.StringUtils;
  *
  * @param voidEpochs the epochs before this one in the server's data, between commas
  * @param beats counts the heartbeats of all nodes, this one included
- * @param ageMillis how long ago the epoch began
+ * @param ageMillis how long the server has been known to be the primary since the epoch began
+ * @param joined whether an open list lacked the sender
  * @param awaited while the epoch is closed, the nodes that have yet to answer
  * @param list the nodes, if the epoch is open and the sender lacked this version
  * @param witnesses which nodes know of a sender that is not enrolled: "veteran", "all" or "few"
  * @param skew what fences add to the server's clock, in microseconds
- * @param clock the server's clock plus the skew
+ * @param clock a bound on the server's fences: its clock plus the skew, or its counter
  * @param offset the server's replication offset before this heartbeat
  * @param acknowledged the offset that all its replicas have reached
  * @param eviction the policy in force, or "unknown"
@@ -31,6 +32,7 @@ record RollReply(
     String voidEpochs,
     long beats,
     long ageMillis,
+    boolean joined,
     List<String> awaited,
     RollList list,
     String witnesses,
@@ -75,6 +77,7 @@ record RollReply(
         text.apply("void"),
         number.applyAsLong("beats"),
         number.applyAsLong("age"),
+        number.applyAsLong("joined") == 1,
         words(text.apply("awaited")),
         new RollList(
             text.apply("lineage"),

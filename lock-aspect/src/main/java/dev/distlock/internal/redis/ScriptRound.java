@@ -151,7 +151,7 @@ final class ScriptRound {
               roll.epoch(), (Long) replies.get(count), sentAt, membership.trustedUntil());
       boolean sameEpoch = membership.isIn(roll.epoch());
       boolean admitted = membership.admitsAcquisitions(now);
-      // An error may be FORGOT. The roll has been checked since, so the counter alone was lost.
+
       if (sameEpoch && (by.counter() > 0 || replies.stream().anyMatch(ScriptRound::isError))) {
         membership.sawCounter(batch.slot, by.counter());
       }
@@ -176,14 +176,24 @@ final class ScriptRound {
       }
     }
     for (int i = 0; i < count; i++) {
-      complete(batch.operations.get(i), replies.get(i), faults[i]);
+      ScriptOperation operation = batch.operations.get(i);
+      if (operation.verb.acquires() && foundNoCounter(faults[i])) {
+        connection.submit(operation);
+      } else {
+        complete(operation, replies.get(i), faults[i]);
+      }
     }
     // Last, as it may end the connection.
     for (int i = 0; i < count; i++) {
-      if (isError(replies.get(i))) {
+      if (isError(replies.get(i)) && !foundNoCounter(faults[i])) {
         connection.react(requireNonNull(faults[i]));
       }
     }
+  }
+
+  /** The roll has been checked since, so the slot is merely new, and its counter may start. */
+  private boolean foundNoCounter(@Nullable StoreFault fault) {
+    return fault != null && roll.open() && RedisErrors.is(fault, "FORGOT");
   }
 
   private void complete(ScriptOperation operation, Object reply, @Nullable StoreFault fault) {

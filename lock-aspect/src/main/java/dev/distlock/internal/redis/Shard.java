@@ -184,13 +184,7 @@ final class Shard {
               + on.server
               + " may have lost locks, and the nodes are putting them back");
     } else if (ends) {
-      LOG.log(
-          INFO,
-          "Recovery has ended after "
-              + reply.ageMillis()
-              + " ms: Redis at "
-              + on.server
-              + " gives out locks again");
+      LOG.log(INFO, "Recovery has ended: Redis at " + on.server + " gives out locks again");
     }
     shards.firstContact.complete(true);
     announceIfAvailable();

@@ -102,47 +102,54 @@ final class Shards {
   private void rearrange(SlotMap map) {
     List<Runnable> afterwards = new ArrayList<>();
     synchronized (this) {
-      if (closed || map.ranges().equals(ranges)) {
+      if (closed) {
         return;
       }
-      ranges = map.ranges();
-      @Nullable Shard[] next = new Shard[bySlot.length];
-      Map<Integer, Shard> kept = new TreeMap<>();
-      Set<Shard> divided = new LinkedHashSet<>();
-      slotsByPrimary(map)
-          .forEach(
-              (primary, slots) -> {
-                int rollSlot = Collections.min(slots, ROLL_ORDER);
-                Shard shard = byRollSlot.get(rollSlot);
-                if (shard == null) {
-                  Shard former = of(rollSlot);
-                  shard =
-                      new Shard(
-                          parts,
-                          this,
-                          rollSlot,
-                          former != null
-                              ? former.membership.successor()
-                              : new RollMembership(parts.node(), parts.settings().sessionTime()));
-                  afterwards.add(shard::dial);
-                  slots.stream().map(this::of).filter(Objects::nonNull).forEach(divided::add);
-                }
-                Shard serving = shard;
-                kept.put(rollSlot, serving);
-                slots.forEach(slot -> next[parts.layout().isSharded() ? slot : 0] = serving);
-                afterwards.add(() -> serving.follow(primary));
-              });
-      // A node that has not seen a roll move would be awaited on the new one.
-      divided.stream()
-          .filter(kept::containsValue)
-          .forEach(shard -> afterwards.add(shard::alertOtherNodes));
-      byRollSlot.values().stream()
-          .filter(shard -> !kept.containsValue(shard))
-          .forEach(shard -> afterwards.add(() -> retire(shard)));
-      byRollSlot = kept;
-      bySlot = next;
+      if (!map.ranges().equals(ranges)) {
+        ranges = map.ranges();
+        reassignSlots(map, afterwards);
+      }
     }
     afterwards.forEach(Runnable::run);
+    byRollSlot.forEach((slot, shard) -> map.primaryOf(slot).ifPresent(shard::follow));
+  }
+
+  private void reassignSlots(SlotMap map, List<Runnable> afterwards) {
+    @Nullable Shard[] next = new Shard[bySlot.length];
+    Map<Integer, Shard> kept = new TreeMap<>();
+    Set<Shard> divided = new LinkedHashSet<>();
+    slotsByPrimary(map)
+        .values()
+        .forEach(
+            slots -> {
+              int rollSlot = Collections.min(slots, ROLL_ORDER);
+              Shard shard = byRollSlot.get(rollSlot);
+              if (shard == null) {
+                Shard former = of(rollSlot);
+                shard =
+                    new Shard(
+                        parts,
+                        this,
+                        rollSlot,
+                        former != null
+                            ? former.membership.successor()
+                            : new RollMembership(parts.node(), parts.settings().sessionTime()));
+                afterwards.add(shard::dial);
+                slots.stream().map(this::of).filter(Objects::nonNull).forEach(divided::add);
+              }
+              Shard serving = shard;
+              kept.put(rollSlot, serving);
+              slots.forEach(slot -> next[parts.layout().isSharded() ? slot : 0] = serving);
+            });
+    // A node that has not seen a roll move would be awaited on the new one.
+    divided.stream()
+        .filter(kept::containsValue)
+        .forEach(shard -> afterwards.add(shard::alertOtherNodes));
+    byRollSlot.values().stream()
+        .filter(shard -> !kept.containsValue(shard))
+        .forEach(shard -> afterwards.add(() -> retire(shard)));
+    byRollSlot = kept;
+    bySlot = next;
   }
 
   private Map<Address, List<Integer>> slotsByPrimary(SlotMap map) {

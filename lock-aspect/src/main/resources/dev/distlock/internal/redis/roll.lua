@@ -1,6 +1,6 @@
 -- One node's heartbeat on one primary. RollMembership has the design note.
 --
--- KEYS   the fence counter, which only makes a proxy route this script like locks.lua; the roll
+-- KEYS   the fence counter, first so that a proxy routes this script like locks.lua; the roll
 -- ARGV   pairs of a name and a value:
 --          verb      "beat"; "leave" to sign off; "peek" to write nothing
 --          node      the node's name
@@ -8,13 +8,14 @@
 --          epoch     the latest epoch that it knows, "<number>-<time>"
 --          beats     how many heartbeats it has seen in that epoch's roll
 --          doubts    "1" to end that epoch
---          answers   "1" if it has put its locks back in that epoch
+--          inherits  "1" if its epoch and list come from the roll of another shard
+--          answers    "1" if it has put its locks back in that epoch
 --          vouched   "1" if it knows this server to be the primary
 --          enrolled  "1" if others can know of it; otherwise
 --          since     the first version of the list that it saw itself on, or 0
 --          clock     a bound on every fence that it can know of
 --          lineage, listEpoch, listVersion   which list it remembers
---          list, listIsCurrent               with an answer: that list, and whether it is complete
+--          list, listIsCurrent               with an answer or a leave: that list, and whether it is complete
 --          replicated                        "1" if its last roll remembered a replica
 -- Reply  pairs of a name and a value, as RollReply describes. For "peek": the epoch, and the
 --        number of the node's last heartbeat.
@@ -27,7 +28,8 @@
 --             r (remembered), p (present), a (has answered) or g (gone); once open, a
 --   lineage, basisEpoch, basisVersion   which list the remembered nodes come from
 --   version, beats                      count the changes to the list, and the heartbeats
---   quick     "1" if the epoch needs no least pause
+--   vouched   when the server was first known to be the primary in this epoch
+--   quick      "1" if the epoch needs no least pause
 --   sweepAt   when a node may first have been silent for its session time
 --   skew      what fences add to this server's clock, in microseconds
 --   replicas  "<address>=<when last seen> " for each replica that is remembered
@@ -39,7 +41,9 @@ local call = redis.call
 
 -- As in RollMembership.
 local NAMING_LAG, LEAST_PAUSE = 3000, 1100
-local REPLICA_MEMORY, VOID_EPOCHS = 60000, 4
+-- Longer than Sentinel, by default, will promote a replica that has lost its link.
+local REPLICA_MEMORY = 600000
+local VOID_EPOCHS = 4
 
 local me = {}
 for i = 1, #ARGV, 2 do
@@ -73,7 +77,7 @@ local server = serverName(replication)
 -- The roll ------------------------------------------------------------------------------------
 
 local FIELDS = { 'epoch', 'open', 'began', 'server', 'void', 'nodes', 'lineage', 'basisEpoch',
-  'basisVersion', 'version', 'beats', 'quick', 'sweepAt', 'skew', 'replicas' }
+  'basisVersion', 'version', 'beats', 'quick', 'sweepAt', 'skew', 'replicas', 'vouched' }
 local stored, roll = call('HMGET', ROLL, unpack(FIELDS)), {}
 for i, field in ipairs(FIELDS) do
   roll[field] = stored[i] or ''
@@ -154,8 +158,12 @@ local function beginEpoch()
   roll.void = #earlier > 0 and ',' .. table.concat(earlier, ',') .. ',' or ''
   roll.epoch = digits(math.max(numberOf(roll.epoch), numberOf(me.epoch)) + 1) .. '-' .. digits(micros)
   roll.open, roll.quick, roll.skew, roll.began, roll.server = '0', '0', '0', digits(now), server
+  roll.vouched = ''
   update(function(node)
-    return node.state == 'g' and 'g' or 'r'
+    -- A roll that comes into use again lists nodes that left while it lay idle.
+    if me.inherits ~= '1' or lastBeatOf(node) + tonumber(node.session) > now then
+      return node.state == 'g' and 'g' or 'r'
+    end
   end)
 end
 
@@ -186,7 +194,7 @@ local function findAwaited()
   local awaited = {}
   for text in roll.nodes:gmatch('%S+ ') do
     local node = text:find('^[rp]', -2) and parse(text)[1]
-    if node and (me.vouched ~= '1' or now - count('began') < tonumber(node.session) + NAMING_LAG) then
+    if node and (me.vouched ~= '1' or now - count('vouched') < tonumber(node.session) + NAMING_LAG) then
       awaited[#awaited + 1] = node.name
     end
   end
@@ -205,12 +213,15 @@ end
 
 local function recover()
   local state = stateIn(roll.nodes, me.node)
+  if me.vouched == '1' and roll.vouched == '' then
+    roll.vouched = digits(now)
+  end
+  if me.list ~= '' and state ~= 'a' then
+    addRememberedNodes()
+  end
   if me.verb == 'leave' then
     setOwnState('g')
   elseif me.answers == '1' and state ~= 'a' then
-    if me.list ~= '' then
-      addRememberedNodes()
-    end
     roll.quick = me.listIsCurrent == '1' and '1' or roll.quick
     setOwnState('a')
   elseif state ~= 'a' then
@@ -308,7 +319,7 @@ elseif me.verb == 'leave' then
   end)
 else
   setOwnState('a')
-  if me.vouched == '1' and now >= count('sweepAt') then
+  if me.vouched == '1' and me.enrolled == '1' and now >= count('sweepAt') then
     strikeOffSilentNodes()
   end
 end
@@ -326,11 +337,12 @@ end
 
 return {
   'epoch', roll.epoch, 'open', roll.open, 'void', roll.void, 'beats', roll.beats,
-  'age', digits(now - count('began')), 'awaited', table.concat(awaited, ' '),
+  'age', roll.vouched == '' and '0' or digits(now - count('vouched')),
+  'joined', wasOpen and not stateIn(listed, me.node) and '1' or '0', 'awaited', table.concat(awaited, ' '),
   'lineage', roll.lineage, 'version', digits(count('version')),
   'list', isOpen and known ~= roll.version and roll.nodes or '',
   'witnesses', isOpen and me.enrolled ~= '1' and findWitnesses() or 'few',
-  'skew', roll.skew, 'clock', digits(micros + count('skew')),
+  'skew', roll.skew, 'clock', digits(math.max(micros + count('skew'), tonumber(call('GET', KEYS[1])) or 0)),
   'replicas', replicas, 'acknowledged', digits(acknowledged),
   'offset', replication:match('\nmaster_repl_offset:(%d+)') or '0',
   'eviction', evictionPolicy(),
