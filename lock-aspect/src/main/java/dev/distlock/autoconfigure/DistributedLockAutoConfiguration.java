@@ -4,7 +4,6 @@ import static org.springframework.beans.factory.config.BeanDefinition.ROLE_INFRA
 
 import dev.distlock.DistributedLocks;
 import dev.distlock.LockOptions;
-import dev.distlock.autoconfigure.DistributedLockProperties.Store;
 import dev.distlock.internal.aspect.BodyWatch;
 import dev.distlock.internal.aspect.DefaultDistributedLocks;
 import dev.distlock.internal.aspect.DistributedLockAspect;
@@ -22,12 +21,10 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.context.Lifecycle;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Role;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
@@ -50,12 +47,8 @@ public final class DistributedLockAutoConfiguration {
 
   @Bean
   LateLocks distributedLockLateLocks(
-      ConfigurableApplicationContext context,
-      LockRuntime runtime,
-      ObjectProvider<RedisConnectionFactory> factories,
-      DistributedLockProperties properties) {
-    Object factory = properties.store() == Store.REDIS ? factories.getIfAvailable() : null;
-    return new LateLocks(context, CALLS, runtime, factory instanceof Lifecycle it ? it : null);
+      ConfigurableApplicationContext context, LockRuntime runtime, StoreConnections connections) {
+    return new LateLocks(context, CALLS, runtime, connections.lifecycle());
   }
 
   /** Never lazy: the first locked call may come when no bean can be created any more. */

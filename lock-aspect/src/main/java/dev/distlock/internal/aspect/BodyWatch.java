@@ -7,6 +7,7 @@ import dev.distlock.internal.call.LockedCall;
 import dev.distlock.internal.declaration.Declaration;
 import dev.distlock.internal.declaration.Declarations;
 import dev.distlock.internal.declaration.ResultKind;
+import dev.distlock.internal.reactive.Coroutines;
 import dev.distlock.internal.reactive.LockedPublisher;
 import dev.distlock.internal.reactive.SchedulerHooks;
 import java.util.Arrays;
@@ -42,6 +43,9 @@ public final class BodyWatch implements SmartInstantiationAwareBeanPostProcessor
 
   private @Nullable Object watch(MethodInvocation body) throws Throwable {
     ResultKind kind = kindOf(body);
+    if (kind.isCoroutine()) {
+      return Coroutines.watched(body, kind);
+    }
     if (kind == ResultKind.MONO || kind == ResultKind.FLUX) {
       Object publisher = body.proceed();
       return publisher == null ? null : LockedPublisher.watched(publisher);

@@ -10,6 +10,7 @@ import dev.distlock.internal.declaration.Declaration;
 import dev.distlock.internal.declaration.Declarations;
 import dev.distlock.internal.declaration.ResultKind;
 import dev.distlock.internal.engine.Refusal;
+import dev.distlock.internal.reactive.Coroutines;
 import dev.distlock.internal.reactive.DeferredInvocation;
 import dev.distlock.internal.reactive.LockedPublisher;
 import java.lang.reflect.Method;
@@ -60,6 +61,9 @@ public final class DistributedLockAspect {
     CallFactory calls = factory.get();
     Invocation invocation = new Invocation(declaration, joinPoint);
     ResultKind kind = declaration.resultKind();
+    if (kind.isCoroutine()) {
+      return Coroutines.locked(calls, invocation, DeferredInvocation.of(joinPoint));
+    }
     if (kind == ResultKind.MONO || kind == ResultKind.FLUX) {
       return LockedPublisher.of(
           calls, invocation, kind == ResultKind.MONO, DeferredInvocation.of(joinPoint));

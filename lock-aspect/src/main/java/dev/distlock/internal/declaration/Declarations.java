@@ -3,6 +3,7 @@ package dev.distlock.internal.declaration;
 import dev.distlock.internal.expression.DeclarationMistake;
 import dev.distlock.internal.expression.LockExpressionParser;
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -50,7 +51,9 @@ public final class Declarations {
         new StaticMethodMatcherPointcut() {
           @Override
           public boolean matches(Method method, Class<?> targetClass) {
-            return scan.mayHaveLock(method.getName(), targetClass)
+            // Kotlin copies a suspend function's annotations to a static helper.
+            return !Modifier.isStatic(method.getModifiers())
+                && scan.mayHaveLock(method.getName(), targetClass)
                 && find(method, targetClass) != null;
           }
         };

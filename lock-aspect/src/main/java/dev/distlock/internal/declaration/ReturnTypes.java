@@ -16,13 +16,22 @@ import org.springframework.util.ClassUtils;
 /** Judges a return type. Optional libraries are known by name, so that none has to be present. */
 final class ReturnTypes {
 
+  private static final String FLOW = "kotlinx.coroutines.flow.Flow";
+
   private static final Map<String, ResultKind> OBSERVABLE =
       Map.of(
-          "java.util.concurrent.CompletionStage", ResultKind.STAGE,
-          "java.util.concurrent.CompletableFuture", ResultKind.STAGE,
-          "reactor.core.publisher.Mono", ResultKind.MONO,
-          "reactor.core.publisher.Flux", ResultKind.FLUX,
-          "org.reactivestreams.Publisher", ResultKind.FLUX);
+          "java.util.concurrent.CompletionStage",
+          ResultKind.STAGE,
+          "java.util.concurrent.CompletableFuture",
+          ResultKind.STAGE,
+          "reactor.core.publisher.Mono",
+          ResultKind.MONO,
+          "reactor.core.publisher.Flux",
+          ResultKind.FLUX,
+          "org.reactivestreams.Publisher",
+          ResultKind.FLUX,
+          FLOW,
+          ResultKind.FLOW);
 
   /** Types that stand for work still to be done, as do their subtypes. */
   private static final Pattern DEFERRED =
@@ -56,10 +65,9 @@ final class ReturnTypes {
   private ReturnTypes() {}
 
   static ResultKind kindOf(LockedMethod locked) {
-    if (KotlinDetector.isSuspendingFunction(locked.method())) {
-      throw new DeclarationMistake(
-          "a Kotlin suspend function returns before its work is done",
-          "Return a Mono, with mono { ... }, or a CompletableFuture");
+    boolean suspends = KotlinDetector.isSuspendingFunction(locked.method());
+    if (suspends || locked.method().getReturnType().getName().equals(FLOW)) {
+      checkCoroutineLibraries();
     }
     ResolvableType declared = locked.returnType();
     Class<?> type = declared.toClass();
@@ -67,6 +75,14 @@ final class ReturnTypes {
       throw new DeclarationMistake(
           "it returns " + declared + ", whose elements would be read after the lock is released",
           "Return a List or a Flux, or lock the method that reads the elements");
+    }
+    if (suspends) {
+      if (is(DEFERRED, type) || isEntityWithDeferredBody(declared)) {
+        throw new DeclarationMistake(
+            "it suspends and then returns " + declared + ", whose work would outlast the lock",
+            "Await the result in the function, or remove suspend and return flow { ... }");
+      }
+      return ResultKind.SUSPEND;
     }
     ResultKind kind = OBSERVABLE.get(type.getName());
     if (kind != null && isUsable(kind, type)) {
@@ -78,11 +94,22 @@ final class ReturnTypes {
     if (is(DEFERRED, type) || isEntityWithDeferredBody(declared)) {
       throw new DeclarationMistake(
           "it returns " + declared + ", so the lock could not be held until the work ends",
-          "Declare the return type as CompletableFuture, CompletionStage or Reactor's Mono or Flux"
+          "Declare the return type as CompletableFuture, CompletionStage, Mono, Flux or Flow"
               + (type == Future.class ? ", or add @Async" : "")
               + ", or lock the method that does the work");
     }
     return ResultKind.VALUE;
+  }
+
+  /** Without these, Spring's proxy returns at the function's first suspension, or fails. */
+  private static void checkCoroutineLibraries() {
+    if (!KotlinDetector.isKotlinReflectPresent()
+        || !ClassUtils.isPresent(
+            "kotlinx.coroutines.reactor.MonoKt", KotlinDetector.class.getClassLoader())) {
+      throw new DeclarationMistake(
+          "it runs in a coroutine, whose end Spring cannot see with the libraries present",
+          "Add the dependencies kotlinx-coroutines-reactor and kotlin-reflect");
+    }
   }
 
   private static boolean isUsable(ResultKind kind, Class<?> type) {

@@ -188,7 +188,7 @@ final class SelfCallSearch {
       // The lock of a future or a publisher lasts beyond the method's return.
       boolean outlivesLock =
           held != null
-              && held.declaration.resultKind() == ResultKind.VALUE
+              && held.declaration.resultKind().endsOnReturn()
               && summary.escaping().contains(call.created());
       Lock stillHeld = outlivesLock ? null : held;
       StackTraceElement place = place(body, call.line(), from);

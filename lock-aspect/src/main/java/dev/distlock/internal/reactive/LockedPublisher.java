@@ -184,6 +184,7 @@ public final class LockedPublisher {
         outer
             .put(calls, call)
             .put(PublisherWork.class, onThreads)
+            .put(ReactorBridge.class, bridge)
             .put(LockHandle.class, CallHandle.viewOf(call));
     return ReactiveCommitGuard.watching(
         inner.putNonNull(LockObserver.CONTEXT_KEY, call.watch.contextValue()), call, bridge);
@@ -210,8 +211,11 @@ public final class LockedPublisher {
 
   private static Flux<Object> assemble(CallStack.Body body) {
     try {
-      Object publisher = body.run();
-      return publisher == null ? Flux.empty() : Flux.from((Publisher<?>) publisher);
+      Object result = body.run();
+      if (result instanceof Publisher<?> publisher) {
+        return Flux.from(publisher);
+      }
+      return result == null ? Flux.empty() : Coroutines.publisherOf(result);
     } catch (Throwable thrown) {
       return Flux.error(thrown);
     }

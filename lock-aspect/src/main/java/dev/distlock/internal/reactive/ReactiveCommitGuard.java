@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.distlock.LockLostException;
 import dev.distlock.internal.call.LockedCall;
+import dev.distlock.internal.call.PublisherWork;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -27,6 +28,14 @@ final class ReactiveCommitGuard implements TransactionSynchronization {
   /** Returns a context under which every transaction that begins gets a guard. */
   static Context watching(Context context, LockedCall call, ReactorBridge bridge) {
     return new TransactionSpottingContext(context, transaction -> guard(transaction, call, bridge));
+  }
+
+  /** Does the same for a copy of that context, such as a coroutine makes, which reports nothing. */
+  static void guardIn(Context copy) {
+    PublisherWork work = copy.getOrDefault(PublisherWork.class, null);
+    for (; work != null && copy.hasKey(TransactionContext.class); work = work.outer) {
+      guard(copy.get(TransactionContext.class), work.call, copy.get(ReactorBridge.class));
+    }
   }
 
   private static void guard(TransactionContext transaction, LockedCall call, ReactorBridge bridge) {

@@ -58,6 +58,15 @@ public final class SchedulerHooks {
               subscribeAsWork(source, subscriber);
             }
           };
+      // Spring looks a transaction up through this operator, which another hook may have lifted.
+      case "MonoDeferContextual", "MonoLift", "MonoLiftFuseable" ->
+          new MonoOperator<Object, Object>((Mono<Object>) operator) {
+            @Override
+            public void subscribe(CoreSubscriber<? super Object> subscriber) {
+              ReactiveCommitGuard.guardIn(subscriber.currentContext());
+              source.subscribe(subscriber);
+            }
+          };
       default -> operator;
     };
   }
