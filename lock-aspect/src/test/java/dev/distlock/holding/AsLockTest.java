@@ -1,5 +1,6 @@
 package dev.distlock.holding;
 
+import static dev.distlock.support.Background.PATIENCE;
 import static dev.distlock.support.Background.eventually;
 import static dev.distlock.support.Fleet.freshKey;
 import static dev.distlock.support.Locked.mustNotRun;
@@ -13,11 +14,14 @@ import dev.distlock.LockBusyException;
 import dev.distlock.LockHandle;
 import dev.distlock.LockKeyException;
 import dev.distlock.LockLostException;
+import dev.distlock.LockUnavailableException;
 import dev.distlock.support.Background;
 import dev.distlock.support.Locked;
 import dev.distlock.support.Locked.Body;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Lock;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class AsLockTest extends OnRedis {
@@ -176,6 +180,30 @@ class AsLockTest extends OnRedis {
             }
           }
         });
+  }
+
+  @Test
+  @Tag("matrix")
+  void outageIsNotMistakenForABusyKeyAndLockWaitsItOut() {
+    Lock lock = lock(freshKey());
+    Background<Boolean> patient;
+    redis.freeze();
+    try {
+      patient =
+          fleet.enqueue(
+              0,
+              "patient",
+              () -> {
+                lock("patient").lock();
+                lock("patient").unlock();
+                return true;
+              });
+      assertThatThrownBy(lock::tryLock).isInstanceOf(LockUnavailableException.class);
+    } finally {
+      redis.thaw();
+    }
+    assertThat(patient.result()).isTrue();
+    IntStream.range(1, 3).forEach(node -> fleet.locks(node).acquire(freshKey(), PATIENCE).close());
   }
 
   @Test
