@@ -11,6 +11,7 @@ import dev.distlock.internal.declaration.ResultKind;
 import kotlin.coroutines.Continuation;
 import kotlin.coroutines.CoroutineContext;
 import kotlin.coroutines.EmptyCoroutineContext;
+import kotlin.coroutines.intrinsics.IntrinsicsKt;
 import kotlinx.coroutines.Job;
 import kotlinx.coroutines.channels.BufferOverflow;
 import kotlinx.coroutines.flow.Flow;
@@ -53,6 +54,10 @@ public final class Coroutines {
 
   /** Converts a flow, or the ready value with which inner advice may answer a suspending call. */
   static Flux<Object> publisherOf(Object result) {
+    if (result == IntrinsicsKt.getCOROUTINE_SUSPENDED()) {
+      throw new IllegalStateException(
+          "An aspect inside @DistributedLock resumes the caller itself, so the lock cannot see when the function ends. Have it return the Mono from proceed(), or order it before distributed-lock.order");
+    }
     if (!(result instanceof Flow<?> flow)) {
       return Flux.just(result);
     }
