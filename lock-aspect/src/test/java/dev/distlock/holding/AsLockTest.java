@@ -20,6 +20,7 @@ import dev.distlock.support.Locked;
 import dev.distlock.support.Locked.Body;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -28,6 +29,16 @@ class AsLockTest extends OnRedis {
 
   private Lock lock(String key) {
     return fleet.locks(0).asLock(key);
+  }
+
+  private static void passThrough(Lock lock) {
+    lock.lock();
+    try {
+      assertThat(lock.tryLock()).isTrue();
+      lock.unlock();
+    } finally {
+      lock.unlock();
+    }
   }
 
   @Test
@@ -83,7 +94,9 @@ class AsLockTest extends OnRedis {
         };
 
     assertThat(nested.run()).isFalse();
-    assertThat(locked.failFast(key, () -> nested.run() || nested.run() || fleet.isFree(1, key)))
+    assertThat(
+            locked.failFast(
+                key, () -> nested.run() || locked.failFast(key, nested) || fleet.isFree(1, key)))
         .isFalse();
     assertThat(fleet.isFree(1, key)).isTrue();
   }
@@ -123,8 +136,7 @@ class AsLockTest extends OnRedis {
             0,
             key,
             () -> {
-              lock(key).lock();
-              lock(key).unlock();
+              passThrough(lock(key));
               return Thread.interrupted();
             });
 
@@ -149,8 +161,7 @@ class AsLockTest extends OnRedis {
             () ->
                 assertThatThrownBy(
                         () -> {
-                          lock.lock();
-                          lock.unlock();
+                          passThrough(lock);
                         })
                     .isInstanceOf(LockLostException.class));
 
@@ -173,7 +184,7 @@ class AsLockTest extends OnRedis {
             lock.lock();
             try {
               assertThat(inside.incrementAndGet()).isOne();
-              Thread.yield();
+              LockSupport.parkNanos(100_000);
               inside.decrementAndGet();
             } finally {
               lock.unlock();
@@ -194,8 +205,7 @@ class AsLockTest extends OnRedis {
               0,
               "patient",
               () -> {
-                lock("patient").lock();
-                lock("patient").unlock();
+                passThrough(lock("patient"));
                 return true;
               });
       assertThatThrownBy(lock::tryLock).isInstanceOf(LockUnavailableException.class);

@@ -75,8 +75,8 @@ class MaxHoldTimeTest extends OnRedis {
 
   /** Returns once a limit that begins now has passed, and so has each that began earlier. */
   private boolean outlastLimit() {
-    catchThrowable(() -> capped.plain(freshKey(), MaxHoldTimeTest::hang));
-    return true;
+    return catchThrowable(() -> capped.plain(freshKey(), MaxHoldTimeTest::hang))
+        instanceof LockLostException;
   }
 
   @Test
