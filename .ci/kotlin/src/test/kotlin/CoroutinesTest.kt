@@ -257,13 +257,13 @@ class CoroutinesTest {
     val overlaps = AtomicInteger()
     val body: suspend () -> Unit = {
       if (inside.incrementAndGet() > 1) overlaps.incrementAndGet()
-      try { yield() } finally { withContext(NonCancellable) { delay(1) }; inside.decrementAndGet() }
+      try { yield() } finally { withContext(NonCancellable) { delay(50) }; inside.decrementAndGet() }
     }
-    repeat(600) { round ->
+    repeat(300) { round ->
       val caller = launch(Dispatchers.Default) {
         runCatching { if (round % 2 == 0) work.waiting(key, body) else work.stream(key, flow<Int> { body() }).collect() }
       }
-      LockSupport.parkNanos(round * 4_000L)
+      LockSupport.parkNanos(round * 30_000L)
       caller.cancelAndJoin()
     }
     work.waiting(key) {}

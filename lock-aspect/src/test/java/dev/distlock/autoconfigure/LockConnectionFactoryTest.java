@@ -2,7 +2,6 @@ package dev.distlock.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import dev.distlock.DistributedLocks;
 import dev.distlock.LockHandle;
@@ -67,13 +66,19 @@ class LockConnectionFactoryTest {
     }
   }
 
-  static class DrainingExecutor {
-    @Bean
-    ThreadPoolTaskExecutor executor() {
-      var executor = new ThreadPoolTaskExecutor();
-      executor.setWaitForTasksToCompleteOnShutdown(true);
-      executor.setAwaitTerminationSeconds(30);
-      return executor;
+  @SuppressWarnings("serial")
+  static class DrainingExecutor extends ThreadPoolTaskExecutor {
+    final CompletableFuture<Void> draining = new CompletableFuture<>();
+
+    DrainingExecutor() {
+      setWaitForTasksToCompleteOnShutdown(true);
+      setAwaitTerminationSeconds(30);
+    }
+
+    @Override
+    public void destroy() {
+      draining.complete(null);
+      super.destroy();
     }
   }
 
@@ -131,15 +136,15 @@ class LockConnectionFactoryTest {
     CompletableFuture<Void> late;
     try (LockNode node = start(OwnRedisSamples.class, DrainingExecutor.class)) {
       DistributedLocks locks = node.locks();
-      var factory = node.context().getBean("lockRedis", LettuceConnectionFactory.class);
+      DrainingExecutor executor = node.bean(DrainingExecutor.class);
       assertLocksGoTo(LOCKS, locks);
       late =
           CompletableFuture.runAsync(
               () -> {
-                await().until(() -> !factory.isRunning());
+                executor.draining.join();
                 assertLocksGoTo(LOCKS, locks);
               },
-              node.bean(ThreadPoolTaskExecutor.class));
+              executor);
     }
     assertThat(late).isCompleted();
   }
