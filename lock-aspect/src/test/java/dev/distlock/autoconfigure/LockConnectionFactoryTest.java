@@ -8,6 +8,7 @@ import dev.distlock.LockHandle;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.Ports;
 import dev.distlock.testkit.RedisServer;
+import io.lettuce.core.KillArgs;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -18,6 +19,8 @@ import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
@@ -55,6 +58,15 @@ class LockConnectionFactoryTest {
     @LockConnectionFactory
     LettuceConnectionFactory locks() {
       return factory(LOCKS);
+    }
+  }
+
+  /** Unlike Lettuce, Jedis gives the store no connections while its factory is stopped. */
+  static class MarkedJedis {
+    @Bean(defaultCandidate = false)
+    @LockConnectionFactory
+    JedisConnectionFactory locks() {
+      return new JedisConnectionFactory(new RedisStandaloneConfiguration(Ports.HOST, LOCKS.port()));
     }
   }
 
@@ -134,7 +146,7 @@ class LockConnectionFactoryTest {
   @Test
   void executorThatDrainsAfterTheFactoriesHaveStoppedStillLocks() {
     CompletableFuture<Void> late;
-    try (LockNode node = start(OwnRedisSamples.class, DrainingExecutor.class)) {
+    try (LockNode node = start(MarkedJedis.class, DrainingExecutor.class)) {
       DistributedLocks locks = node.locks();
       DrainingExecutor executor = node.bean(DrainingExecutor.class);
       assertLocksGoTo(LOCKS, locks);
@@ -142,6 +154,8 @@ class LockConnectionFactoryTest {
           CompletableFuture.runAsync(
               () -> {
                 executor.draining.join();
+                // So that no connection from before the stop can serve.
+                LOCKS.commands().clientKill(KillArgs.Builder.typeNormal());
                 assertLocksGoTo(LOCKS, locks);
               },
               executor);
