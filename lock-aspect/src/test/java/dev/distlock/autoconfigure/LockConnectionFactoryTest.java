@@ -15,12 +15,12 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
-import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
-import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
@@ -61,12 +61,12 @@ class LockConnectionFactoryTest {
     }
   }
 
-  /** Unlike Lettuce, Jedis gives the store no connections while its factory is stopped. */
-  static class MarkedJedis {
+  /** The store cannot read this factory's settings, so it borrows its connections. */
+  static class MarkedProxy {
     @Bean(defaultCandidate = false)
     @LockConnectionFactory
-    JedisConnectionFactory locks() {
-      return new JedisConnectionFactory(new RedisStandaloneConfiguration(Ports.HOST, LOCKS.port()));
+    RedisConnectionFactory locks() {
+      return (RedisConnectionFactory) new ProxyFactory(factory(LOCKS)).getProxy();
     }
   }
 
@@ -146,7 +146,7 @@ class LockConnectionFactoryTest {
   @Test
   void executorThatDrainsAfterTheFactoriesHaveStoppedStillLocks() {
     CompletableFuture<Void> late;
-    try (LockNode node = start(MarkedJedis.class, DrainingExecutor.class)) {
+    try (LockNode node = start(MarkedProxy.class, DrainingExecutor.class)) {
       DistributedLocks locks = node.locks();
       DrainingExecutor executor = node.bean(DrainingExecutor.class);
       assertLocksGoTo(LOCKS, locks);
