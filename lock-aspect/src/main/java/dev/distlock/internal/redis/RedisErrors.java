@@ -61,7 +61,9 @@ final class RedisErrors {
   static StoreFault ofConnect(Throwable failure) {
     return new StoreFault(
         Kind.REFUSED,
-        "cannot connect to Redis (" + rootMessage(failure) + "). Check spring.data.redis.*",
+        "cannot connect to Redis ("
+            + rootMessage(failure)
+            + "). Check spring.data.redis.*, or your @LockConnectionFactory",
         failure);
   }
 

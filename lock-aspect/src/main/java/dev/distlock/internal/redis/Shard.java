@@ -42,7 +42,7 @@ final class Shard {
   private volatile @Nullable StoreFault fault =
       new StoreFault(
           Kind.REFUSED,
-          "no connection to Redis has been made yet. Check spring.data.redis.*",
+          "no connection to Redis has been made yet. Check spring.data.redis.*, or your @LockConnectionFactory",
           null);
 
   // Guarded by this.

@@ -47,7 +47,9 @@ final class Shards {
       new StoreFault(Kind.PERMANENT, "the application is shutting down", null);
   private volatile StoreFault noRoute =
       new StoreFault(
-          Kind.REFUSED, "no Redis server is known to serve it. Check spring.data.redis.*", null);
+          Kind.REFUSED,
+          "no Redis server is known to serve it. Check spring.data.redis.*, or your @LockConnectionFactory",
+          null);
   private volatile @Nullable Shard[] bySlot;
   private volatile Map<Integer, Shard> byRollSlot = Map.of();
   private volatile boolean closed;
