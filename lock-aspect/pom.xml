@@ -278,6 +278,8 @@
             <exclude>org.jetbrains.kotlin:*</exclude>
             <exclude>org.jetbrains.kotlinx:*</exclude>
           </classpathDependencyExcludes>
+          <!-- Most tests spend their time waiting for servers. -->
+          <forkCount>2</forkCount>
         </configuration>
       </plugin>
       <plugin>
