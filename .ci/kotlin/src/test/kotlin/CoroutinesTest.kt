@@ -248,6 +248,7 @@ class CoroutinesTest {
   fun `a cancelled body keeps its key until its code has ended`() = test {
     keepsKeyUntilBlockingCodeEnds { body -> work.locked(key, body) }
     keepsKeyUntilBlockingCodeEnds { body -> work.locked(key) { work.locked("inner $key", body) } }
+    keepsKeyUntilBlockingCodeEnds { body -> work.locked(key) { work.unlocked("other", body) } }
     keepsKeyUntilBlockingCodeEnds { body -> work.stream(key, flow<Int> { body() }).collect() }
   }
 

@@ -62,6 +62,17 @@ class MaxHoldTimeTest extends OnRedis {
     capped = fleet.node(0).bean(Capped.class);
   }
 
+  @Test
+  void localStoreFreesTheKeyOfWorkThatNeverEndsOneLeaseLater() {
+    try (LockNode local = LockNode.start(LockNode.LOCAL, Capped.class)) {
+      var never = local.bean(Capped.class).future("key", new CompletableFuture<>());
+
+      local.locks().acquire("key", PATIENCE).close();
+
+      assertThat(never).isCompletedExceptionally();
+    }
+  }
+
   private static Object hang() throws InterruptedException {
     return new CountDownLatch(1).await(PATIENCE.toSeconds(), SECONDS);
   }

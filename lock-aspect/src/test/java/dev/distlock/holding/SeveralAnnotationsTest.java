@@ -6,14 +6,20 @@ import static dev.distlock.support.Fleet.freshKey;
 import static dev.distlock.support.Locked.mustNotRun;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.distlock.DistributedLock;
+import dev.distlock.DistributedLockException;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockHandle;
 import dev.distlock.LockLostException;
 import dev.distlock.LockMode;
+import dev.distlock.LockUnavailableException;
 import dev.distlock.WhenBusy;
+import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.support.LockNode;
+import dev.distlock.support.Locked;
 import dev.distlock.support.Locked.Body;
 import java.lang.annotation.Repeatable;
 import java.lang.annotation.Retention;
@@ -79,6 +85,10 @@ class SeveralAnnotationsTest extends OnRedis {
         String first, String second, CompletableFuture<String> work) {
       return work;
     }
+
+    @DistributedLock(key = "#first")
+    @DistributedLock(key = "#second", waitTime = "20s", minHoldTime = "1m")
+    public void rests(String first, String second) {}
 
     @Composite
     @DistributedLock(key = "#second")
@@ -243,5 +253,39 @@ class SeveralAnnotationsTest extends OnRedis {
         .hasStackTraceContaining("#typo");
     assertThatThrownBy(() -> LockNode.start(LockNode.LOCAL, CallsItselfWithHalfTheLocks.class))
         .hasStackTraceContaining("allow-self-calls");
+  }
+
+  @Test
+  void keyLostWhileWaitingForTheNextRefusesTheCallAndOwesNoMinimumHold() {
+    String first = freshKey();
+    String second = freshKey();
+    LockHandle blocker = fleet.hold(1, second);
+    LockEngine engine = fleet.node(0).bean(LockRuntime.class).engine();
+    long losses = engine.losses();
+    var call =
+        fleet.enqueue(
+            0,
+            second,
+            () -> catchThrowable(() -> fleet.node(0).bean(Orders.class).rests(first, second)));
+    fleet.evict(first);
+    eventually().until(() -> engine.losses() > losses);
+
+    blocker.close();
+
+    assertThat(call.result()).isInstanceOf(LockUnavailableException.class);
+    assertThat(fleet.isFree(1, second)).isTrue();
+  }
+
+  @Test
+  void sharedCallUnderAWriterCannotTakeTheKeyExclusively() {
+    String key = freshKey();
+    Locked locked = fleet.locked(0);
+
+    assertThatThrownBy(
+            () ->
+                locked.failFast(
+                    key, () -> locked.shared(key, () -> locked.failFast(key, Locked.mustNotRun()))))
+        .isExactlyInstanceOf(DistributedLockException.class)
+        .hasMessageContaining("SHARED");
   }
 }

@@ -43,7 +43,18 @@ final class Acquisition {
       int next = i;
       all = all.thenCompose(previous -> acquire(next));
     }
-    return all;
+    return requests.size() == 1 ? all : all.thenRun(this::refuseIfLostMeanwhile);
+  }
+
+  private void refuseIfLostMeanwhile() {
+    // Every request has been answered, so nothing changes the list.
+    for (CompletableFuture<List<Hold>> answer : answers) {
+      for (Hold hold : answer.join()) {
+        if (!hold.isHeld()) {
+          throw Refusal.lostWhileWaiting(hold.key());
+        }
+      }
+    }
   }
 
   /** Returns the request that was made last, which after a refusal is the refused one. */
@@ -114,7 +125,7 @@ final class Acquisition {
     List<String> missing = new ArrayList<>();
     for (String key : keys) {
       ReentrantHold outer = caller.find(key);
-      refuseUpgrade(key, outer != null && outer.shared, request);
+      refuseUpgrade(key, caller.hasShared(key), request);
       if (outer != null && outer.join(call)) {
         reentered.add(outer);
       } else {
@@ -147,17 +158,23 @@ final class Acquisition {
     return all;
   }
 
-  /** Gives up in place of {@link #handOver}. Returns the re-entered keys, for the call to leave. */
-  List<ReentrantHold> withdraw() {
+  /** Gives up in place of {@link #handOver}. The future completes once the won keys are free. */
+  CompletableFuture<?> withdraw() {
     synchronized (this) {
       withdrawn = true;
     }
     // From here on nothing changes the lists.
+    List<CompletableFuture<?>> freed = new ArrayList<>();
     for (CompletableFuture<List<Hold>> answer : answers) {
-      if (!answer.cancel(false)) {
-        answer.thenAccept(holds -> holds.forEach(Hold::abandon));
+      if (!answer.cancel(false) && !answer.isCompletedExceptionally()) {
+        answer.join().forEach(hold -> freed.add(hold.abandon()));
       }
     }
+    return CompletableFuture.allOf(freed.toArray(CompletableFuture<?>[]::new));
+  }
+
+  /** Returns the keys that were re-entered, which the call must leave after {@link #withdraw}. */
+  List<ReentrantHold> reentered() {
     return reentered;
   }
 }

@@ -29,6 +29,16 @@ record Caller(
     return transaction == null ? null : transaction.find(key);
   }
 
+  /** Goes by what the lender asked for: shared calls run side by side even under a writer. */
+  boolean hasShared(String key) {
+    LockedCall outer = innermostWith(key);
+    if (outer != null) {
+      return outer.askedShared(key);
+    }
+    ReentrantHold kept = find(key);
+    return kept != null && kept.shared;
+  }
+
   /** As {@link Lender#lend}; null if the key is nobody's to lend. */
   @Nullable CompletableFuture<?> lend(String key, boolean together, CompletableFuture<?> finished) {
     // A lender that has just closed belongs to a call that no longer runs.

@@ -88,7 +88,10 @@ public final class LockedCall implements ReentrantHold.User {
       start();
       beginReads(invocation);
     } catch (RuntimeException | Error e) {
-      release();
+      CompletableFuture<?> freed = release();
+      if (e instanceof Refusal) {
+        freed.join(); // or a fallback could meet this call's earlier keys
+      }
       endedEarly(e);
       throw e;
     }
@@ -193,6 +196,15 @@ public final class LockedCall implements ReentrantHold.User {
     }
   }
 
+  boolean askedShared(String key) {
+    return requests.stream()
+        .filter(request -> request.covers(key))
+        .findFirst()
+        .orElseThrow()
+        .spec()
+        .shared();
+  }
+
   private boolean acquiredHere(ReentrantHold key) {
     return key.holder.equals(holder);
   }
@@ -232,11 +244,13 @@ public final class LockedCall implements ReentrantHold.User {
     // From here on nothing changes the pins or what is held.
     losses.disarm();
     losses.workEnded(excusable);
-    List<ReentrantHold> used = started ? held : acquisition.withdraw();
+    if (!started) {
+      return CompletableFuture.allOf(acquisition.withdraw(), leave(acquisition.reentered()));
+    }
     return pins.isEmpty()
-        ? leave(used)
+        ? leave(held)
         : CompletableFuture.allOf(pins.toArray(CompletableFuture<?>[]::new))
-            .thenCompose(done -> leave(used));
+            .thenCompose(done -> leave(held));
   }
 
   private CompletableFuture<?> leave(List<ReentrantHold> used) {

@@ -94,7 +94,7 @@ public final class Hold {
           queue.run(
               () -> {
                 if (ending == null) {
-                  lease.lose(Loss.HELD_TOO_LONG);
+                  lease.overstayed(this);
                 }
               });
         });
@@ -119,11 +119,11 @@ public final class Hold {
   }
 
   /** Ends a hold under which no work was done, so that no minimum hold is owed. */
-  public void abandon() {
-    end(false);
+  public CompletableFuture<?> abandon() {
+    return end(false);
   }
 
-  CompletableFuture<?> end(boolean used) {
+  private CompletableFuture<?> end(boolean used) {
     queue.run(
         () -> {
           if (ending == null) {

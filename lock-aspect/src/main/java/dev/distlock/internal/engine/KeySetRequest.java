@@ -115,7 +115,7 @@ final class KeySetRequest extends CompletableFuture<List<Hold>> {
   /** Frees the keys first, so that a caller who tries again does not meet its own holds. */
   private void fail(Throwable failure) {
     Alarm timeout = engine.clock.at(giveUpAt, () -> completeExceptionally(failure));
-    allOf(held.stream().map(hold -> hold.end(false)).toArray(CompletableFuture<?>[]::new))
+    allOf(held.stream().map(Hold::abandon).toArray(CompletableFuture<?>[]::new))
         .whenComplete(
             (done, never) -> {
               timeout.cancel();

@@ -127,8 +127,17 @@ final class Lease {
             used ? keepUntil : 0,
             () -> queue.run(foundGone));
     claim.retire(release);
+    nextTick.cancel();
     end(State.RELEASED);
     return release;
+  }
+
+  /** The work may never end, and the store may never let the key expire, so the engine frees it. */
+  void overstayed(Hold hold) {
+    if (state == State.HELD) {
+      lose(Loss.HELD_TOO_LONG);
+      nextTick = queue.engine.clock.at(queue.now() + nanos(spec.leaseMillis()), hold::release);
+    }
   }
 
   void lose(Loss loss) {

@@ -57,7 +57,7 @@ public final class Refusal extends RuntimeException {
     return new Refusal(key, "the application is shutting down", null);
   }
 
-  static Refusal lostWhileWaiting(String key) {
+  public static Refusal lostWhileWaiting(String key) {
     return new Refusal(key, "it was lost while the call waited for its other keys", null);
   }
 

@@ -1,8 +1,10 @@
 package dev.distlock.internal.reactive;
 
 import dev.distlock.internal.call.PublisherWork;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import kotlin.Unit;
 import kotlin.coroutines.AbstractCoroutineContextElement;
@@ -26,7 +28,7 @@ final class CoroutineWork extends AbstractCoroutineContextElement
 
   private final PublisherWork work;
   private final AtomicBoolean begun = new AtomicBoolean();
-  private final CompletableFuture<?> ended = new CompletableFuture<>();
+  private final Set<Job> running = ConcurrentHashMap.newKeySet();
 
   CoroutineWork(PublisherWork work) {
     super(KEY);
@@ -59,10 +61,16 @@ final class CoroutineWork extends AbstractCoroutineContextElement
         });
   }
 
-  /** Returns whether the work goes on. The first context to come here is the body's own. */
+  /**
+   * Returns whether the coroutine is part of the work. The first to come here is the body. Others
+   * need not be its children: Spring starts a new one for each call through a proxy.
+   */
   private boolean follow(CoroutineContext context) {
-    if (!begun.getAndSet(true)) {
-      Job job = JobKt.getJob(context);
+    boolean isBody = !begun.getAndSet(true);
+    Job job = context.get(Job.Key);
+    if (job != null && running.add(job)) {
+      CompletableFuture<?> ended = new CompletableFuture<>();
+      ended.thenRun(() -> running.remove(job));
       if (work.lastUntil(ended)) {
         job.invokeOnCompletion(
             failure -> {
@@ -71,10 +79,12 @@ final class CoroutineWork extends AbstractCoroutineContextElement
             });
       } else {
         ended.complete(null);
-        job.cancel(new CancellationException("The call ended before its body began"));
+        if (isBody) {
+          job.cancel(new CancellationException("The call ended before its body began"));
+        }
       }
     }
-    return !ended.isDone();
+    return job != null && running.contains(job);
   }
 
   @Override

@@ -166,7 +166,9 @@ final class Heartbeat {
                 if (failure == null && named) {
                   membership.vouched(reply, sentAt, clock.now());
                   shard.announceIfAvailable();
-                } else if (failure == null && kind == Deployment.Kind.ADDRESS) {
+                } else if (failure == null
+                    && kind == Deployment.Kind.ADDRESS
+                    && membership.isIn(reply.epoch())) {
                   connection.end(
                       new StoreFault(
                           StoreFault.Kind.REFUSED,

@@ -159,6 +159,9 @@ local function beginEpoch()
   roll.epoch = digits(math.max(numberOf(roll.epoch), numberOf(me.epoch)) + 1) .. '-' .. digits(micros)
   roll.open, roll.quick, roll.skew, roll.began, roll.server = '0', '0', '0', digits(now), server
   roll.vouched = ''
+  if me.inherits == '1' and roll.lineage ~= '' then
+    roll.lineage = 'mixed'
+  end
   update(function(node)
     -- A roll that comes into use again lists nodes that left while it lay idle.
     if me.inherits ~= '1' or lastBeatOf(node) + tonumber(node.session) > now then
