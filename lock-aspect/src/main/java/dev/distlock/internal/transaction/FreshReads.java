@@ -8,6 +8,7 @@ import dev.distlock.internal.call.Invocation;
 import dev.distlock.internal.call.ReadGuard;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -38,11 +39,11 @@ public final class FreshReads implements ReadGuard {
 
   @Override
   public Runnable keyAcquired(String key, @Nullable Invocation invocation) {
-    List<Object> resources =
-        List.copyOf(TransactionSynchronizationManager.getResourceMap().values());
-    if (resources.isEmpty()) {
+    Map<Object, Object> bound = TransactionSynchronizationManager.getResourceMap();
+    if (bound.isEmpty()) {
       return () -> {};
     }
+    List<Object> resources = List.copyOf(bound.values());
     List<MySqlSnapshot> snapshots = MySqlSnapshot.among(resources);
     List<MySqlSnapshot> stale = snapshots.stream().filter(MySqlSnapshot::isTaken).toList();
     TransactionDefinition own = snapshots.isEmpty() ? null : transactionOf(invocation);

@@ -33,7 +33,11 @@ local FORGOT = 'FORGOT Redis may have lost locks, and the nodes are putting them
 local call = redis.call
 local mayPutBack, current, micros, firstFence, general = not OPEN
 
-if CHECK ~= 'none' then
+if CHECK == 'roll' and OPEN then
+  if call('HGET', ROLL, 'epoch') ~= EPOCH then
+    return redis.error_reply(FORGOT)
+  end
+elseif CHECK ~= 'none' then
   local roll = call('HMGET', ROLL, 'epoch', 'beats', 'open', 'server')
   if roll[1] ~= EPOCH or tonumber(roll[2]) < tonumber(BEATS) then
     return redis.error_reply(FORGOT)

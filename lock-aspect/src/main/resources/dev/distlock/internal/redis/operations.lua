@@ -6,7 +6,7 @@ local function findHold(key, holder)
     local entry = key.holder == SHARED and call('HGET', key.ledger, 'r:' .. holder.owner)
     return entry and entry:match('^%d+ %d+(.*)')
   end
-  local stamp = stampOf(key.holder) or ''
+  local stamp = key.holder == holder.owner .. holder.stamp and holder.stamp or stampOf(key.holder) or ''
   return key.holder == holder.owner .. stamp and stamp
 end
 
