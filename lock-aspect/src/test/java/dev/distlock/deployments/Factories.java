@@ -1,5 +1,6 @@
 package dev.distlock.deployments;
 
+import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ReadFrom;
 import java.util.List;
 import org.redisson.Redisson;
@@ -35,6 +36,19 @@ final class Factories {
     @Bean
     RedissonConnectionFactory redisConnectionFactory(RedissonClient redisson) {
       return new RedissonConnectionFactory(redisson);
+    }
+  }
+
+  /** Lettuce as if a new version had renamed the private field that has its address. */
+  static class OfUnreadableClient {
+    @Bean
+    LettuceConnectionFactory redisConnectionFactory(RedisProperties redis) {
+      return new LettuceConnectionFactory(redis.getHost(), redis.getPort()) {
+        @Override
+        public AbstractRedisClient getRequiredNativeClient() {
+          return new AbstractRedisClient(super.getRequiredNativeClient().getResources()) {};
+        }
+      };
     }
   }
 

@@ -67,6 +67,17 @@ class UnsupportedSettingsTest extends Fixture {
     }
   }
 
+  @Test
+  void lettuceWhoseSettingsCannotBeReadLendsItsConnections() {
+    RedisServer redis = own(RedisServer.start());
+    LockNode node =
+        own(LockNode.start(redis.springProperties(), Factories.OfUnreadableClient.class));
+
+    try (LockHandle lock = node.locks().acquire(KEY, PATIENTLY)) {
+      assertThat(redis.commands().get("lock:" + lock.key())).isNotNull();
+    }
+  }
+
   private void assertStartFails(Map<String, String> settings, Class<?>... beans) {
     assertThatThrownBy(() -> own(LockNode.start(with(settings, SLOW_START), beans)))
         .rootCause()
