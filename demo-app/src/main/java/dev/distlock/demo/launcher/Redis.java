@@ -29,8 +29,9 @@ record Redis(RedisAddress address, String prefix) {
     var redis = new Redis(own.get(), prefix);
     // A write, since a replica or a user without rights would answer a PING.
     redis.call(commands -> commands.psetex(prefix + "probe", 1, ""));
-    // The fence counter is the only key that does not expire by itself.
-    cleanup.add(() -> redis.call(commands -> commands.del(prefix + (char) 0xFF + "fence")));
+    // The fence counter and the roll are the only keys that do not expire by themselves.
+    String helper = prefix + (char) 0xFF;
+    cleanup.add(() -> redis.call(commands -> commands.del(helper + "fence", helper + "roll")));
     return redis;
   }
 
