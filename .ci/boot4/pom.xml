@@ -99,6 +99,23 @@
       <artifactId>mybatis-spring</artifactId>
       <version>4.0.0</version>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.retry</groupId>
+      <artifactId>spring-retry</artifactId>
+      <version>2.0.13</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-validation</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-cache</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.security</groupId>
+      <artifactId>spring-security-core</artifactId>
+    </dependency>
   </dependencies>
 
   <build>
@@ -129,6 +146,8 @@
             <configuration>
               <sources>
                 <source>${aspect}/src/testkit/java</source>
+                <!-- Tests of what only Spring 7 has. -->
+                <source>${project.basedir}/src/test/java</source>
               </sources>
             </configuration>
           </execution>

@@ -78,8 +78,8 @@ public final class DistributedLockProperties {
   private final Store store;
 
   /**
-   * Order of the lock's advice. The default is inside method security, and outside retries, caching
-   * and transactions.
+   * Order of the lock's advice. The default is inside method security, and outside Spring Retry,
+   * caching and transactions.
    */
   private final int order;
 

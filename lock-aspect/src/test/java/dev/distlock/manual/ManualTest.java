@@ -10,6 +10,7 @@ import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -28,9 +29,11 @@ class ManualTest {
 
   private static String samples() throws IOException {
     StringBuilder source = new StringBuilder();
-    try (Stream<Path> files = Files.walk(Path.of("src/test"))) {
-      for (Path file : files.filter(each -> each.toString().endsWith("Samples.java")).toList()) {
-        source.append(Files.readString(file));
+    for (String tests : List.of("src/test", "../.ci/boot4/src")) {
+      try (Stream<Path> files = Files.walk(Path.of(tests))) {
+        for (Path file : files.filter(each -> each.toString().endsWith("Samples.java")).toList()) {
+          source.append(Files.readString(file));
+        }
       }
     }
     return source.toString();
@@ -63,6 +66,20 @@ class ManualTest {
   void everyLinkLeadsToAFile(Path page) throws IOException {
     assertThat(find("]\\(([^)#:]+)[)#]", page))
         .allMatch(target -> Files.exists(page.resolveSibling(target)));
+  }
+
+  @ParameterizedTest
+  @MethodSource("pages")
+  void everyLinkToASectionFindsItsHeading(Path page) throws IOException {
+    for (String link : find("]\\(([^):]*#[^)]+)\\)", page)) {
+      String[] parts = link.split("#");
+      Path target = parts[0].isEmpty() ? page : page.resolveSibling(parts[0]);
+      assertThat(find("(?m)^#+ (.+)$", target))
+          .as(link)
+          .map(heading -> heading.toLowerCase(Locale.ROOT).replaceAll("[^\\p{L}\\d -]", ""))
+          .map(heading -> heading.replace(' ', '-'))
+          .contains(parts[1]);
+    }
   }
 
   @Test

@@ -54,6 +54,10 @@ public final class BodyWatch implements SmartInstantiationAwareBeanPostProcessor
     if (call == null) {
       return body.proceed();
     }
+    // A retry inside the lock must not start the body again once the lock is lost.
+    if (call.isRunning() && !call.isHeld()) {
+      throw call.cutShort();
+    }
     call.losses.bodyBegan();
     try {
       Object result = body.proceed();

@@ -131,6 +131,7 @@ public final class DeclarationCheck
       if (proxy == null) {
         throw unadvised(name, locked);
       }
+      RetryRule.check(name, locked, proxies.outsideLock(proxy));
       if (AopUtils.isJdkDynamicProxy(proxy)
           && !locked.declaredOnType()
           && !exposes(proxy, locked)) {

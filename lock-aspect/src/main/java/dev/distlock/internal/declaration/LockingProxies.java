@@ -1,6 +1,7 @@
 package dev.distlock.internal.declaration;
 
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.aspectj.AbstractAspectJAdvice;
@@ -24,6 +25,11 @@ final class LockingProxies {
     return Arrays.stream(proxy.getAdvisors()).anyMatch(this::isLockAdvisor)
         ? proxy
         : locking(AopProxyUtils.getSingletonTarget(proxy));
+  }
+
+  /** Returns the advisors that a locking proxy applies before the lock. */
+  List<Advisor> outsideLock(Advised proxy) {
+    return Arrays.stream(proxy.getAdvisors()).takeWhile(each -> !isLockAdvisor(each)).toList();
   }
 
   private boolean isLockAdvisor(Advisor advisor) {

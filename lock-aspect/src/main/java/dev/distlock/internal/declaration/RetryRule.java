@@ -1,0 +1,65 @@
+package dev.distlock.internal.declaration;
+
+import dev.distlock.LockLostException;
+import dev.distlock.internal.expression.DeclarationMistake;
+import java.util.List;
+import java.util.stream.Stream;
+import org.springframework.aop.Advisor;
+import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
+
+/**
+ * Refuses a retry outside the lock that would take a {@link LockLostException} for a failed
+ * attempt: the body may have finished. Both libraries are known by name, so neither has to be
+ * present.
+ */
+final class RetryRule {
+
+  private static final String SPRING = "org.springframework.resilience.annotation.Retryable";
+  private static final String SPRING_RETRY = "org.springframework.retry.annotation.Retryable";
+  private static final String SPRING_RETRY_ADVISOR =
+      "org.springframework.retry.annotation.RetryConfiguration";
+
+  private RetryRule() {}
+
+  /** Checks a method, given the advisors that its proxy applies before the lock. */
+  static void check(String bean, LockedMethod locked, List<Advisor> outer) {
+    // Spring 7 puts its advice first whatever the order, and may not have added it yet.
+    check(bean, locked, SPRING, "includes", "excludes");
+    if (outer.stream().anyMatch(each -> each.getClass().getName().equals(SPRING_RETRY_ADVISOR))) {
+      check(bean, locked, SPRING_RETRY, "retryFor", "noRetryFor");
+    }
+  }
+
+  private static void check(
+      String bean, LockedMethod locked, String annotation, String includes, String excludes) {
+    MergedAnnotation<?> retry =
+        Stream.of(locked.method(), locked.targetClass())
+            .map(place -> MergedAnnotations.from(place, SearchStrategy.TYPE_HIERARCHY))
+            .map(annotations -> annotations.get(annotation))
+            .filter(MergedAnnotation::isPresent)
+            .findFirst()
+            .orElse(null);
+    if (retry == null) {
+      return;
+    }
+    // Spring Retry's value is no alias of retryFor, and wins over it.
+    Class<?>[] value = retry.getClassArray("value");
+    List<Class<?>> retried = List.of(value.length > 0 ? value : retry.getClassArray(includes));
+    if ((retried.isEmpty() || coversLoss(retried))
+        && !retried.contains(LockLostException.class)
+        && !coversLoss(List.of(retry.getClassArray(excludes)))) {
+      throw locked.invalid(
+          bean,
+          new DeclarationMistake(
+              "its @Retryable would run it again after a LockLostException, even if it had finished",
+              "Add %s = LockLostException.class. If it is safe to run twice, list that class in %s"
+                  .formatted(excludes, includes)));
+    }
+  }
+
+  private static boolean coversLoss(List<Class<?>> types) {
+    return types.stream().anyMatch(type -> type.isAssignableFrom(LockLostException.class));
+  }
+}
