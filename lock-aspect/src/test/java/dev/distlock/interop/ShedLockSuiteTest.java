@@ -13,6 +13,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.LockSupport;
 import net.javacrumbs.shedlock.core.LockConfiguration;
 import net.javacrumbs.shedlock.core.LockProvider;
 import net.javacrumbs.shedlock.core.SimpleLock;
@@ -30,6 +31,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class ShedLockSuiteTest extends AbstractLockProviderIntegrationTest {
 
   private static final Duration SHORTEST_LEASE = Duration.ofMillis(100);
+  private static final Duration ROUND_TRIP = Duration.ofMillis(1);
 
   @RegisterExtension static final LockedApp APP = new LockedApp();
 
@@ -62,6 +64,9 @@ class ShedLockSuiteTest extends AbstractLockProviderIntegrationTest {
       opened.add(lock);
       return Optional.of(() -> unlock(lock));
     } catch (LockBusyException busy) {
+      // The suite retries in a tight loop, and counts on a round trip to yield the CPU. A key that
+      // this node holds is refused without one, and the retries would starve the holder.
+      LockSupport.parkNanos(ROUND_TRIP.toNanos());
       return Optional.empty();
     }
   }
