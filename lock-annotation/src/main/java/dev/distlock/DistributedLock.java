@@ -26,8 +26,12 @@ import java.lang.annotation.Target;
  * last. A nested call for the same key enters without asking again.
  *
  * <p>The annotation goes on a method, on a class (for its public methods) or on an annotation of
- * your own. Each use is checked at start-up. As with {@code @Transactional}, a call from a bean to
- * itself does not pass through the proxy and takes no lock.
+ * your own. Each use is checked at start-up. A call through {@code this} would bypass Spring's
+ * proxy and take no lock, so it stops start-up unless the caller has the same lock.
+ *
+ * <p>On the same method, {@code @Transactional}, {@code @Cacheable}, validation and Spring Retry
+ * run inside the lock. {@code @Async}, {@code @PreAuthorize} and Spring 7's {@code @Retryable} run
+ * outside it.
  *
  * <p>Several annotations on one method are taken in the order written, each with its own
  * attributes. If one is refused, those before it are freed.
@@ -44,9 +48,13 @@ import java.lang.annotation.Target;
 public @interface DistributedLock {
 
   /**
-   * SpEL for the lock's name, as in {@code @Cacheable}: {@code #name}, {@code #p0}, {@code @bean}.
-   * The Redis key is {@code distributed-lock.key-prefix} plus this value. A collection or array
-   * takes all its keys or none. The default is the declaring class and the method's name.
+   * The lock's name, as a SpEL expression such as {@code 'order:' + #orderId}. The Redis key is
+   * {@code distributed-lock.key-prefix} plus this value. The default is the declaring class and the
+   * method's name. An annotation on a class must give a key.
+   *
+   * <p>A collection or array gives a lock for each element, and the call takes all or none. So
+   * <code>{#tenant, #id}</code> is two locks, although it is one key in {@code @Cacheable}. For one
+   * lock, join the parts with {@code +}.
    */
   String key() default "";
 
@@ -57,8 +65,9 @@ public @interface DistributedLock {
   String waitTime() default "";
 
   /**
-   * How long the lock outlives a holder that died. It does not cap the method: the lease is renewed
-   * while it runs. The default is {@code distributed-lock.lease-time}, {@code 30s} unless set.
+   * How long the key stays taken after its holder dies. It does not limit the method, because the
+   * lease is renewed while the method runs. The default is {@code distributed-lock.lease-time},
+   * {@code 30s} unless set.
    */
   String leaseTime() default "";
 
@@ -87,7 +96,7 @@ public @interface DistributedLock {
    */
   String maxHoldTime() default "";
 
-  /** Inside a caller's transaction, whether to keep the lock until that transaction ends. */
+  /** Whether to keep the lock until the caller's transaction ends, if the caller has one. */
   boolean untilTransactionEnds() default true;
 
   /**

@@ -4,8 +4,9 @@ import dev.distlock.internal.Text;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A lock could not be taken or kept. Thrown as this very class when a shared holder asks for its
- * own key exclusively, which could only deadlock.
+ * A lock could not be taken or kept. This class itself is thrown for a lock that cannot work as
+ * written: for example, when reads cannot be {@linkplain DistributedLock#freshReads fresh}, or when
+ * a shared holder asks for its own key exclusively.
  */
 public class DistributedLockException extends RuntimeException {
 

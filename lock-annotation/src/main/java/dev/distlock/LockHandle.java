@@ -14,7 +14,7 @@ public interface LockHandle extends AutoCloseable {
   /**
    * Returns a number that is higher for each new exclusive holder of the key. A store that refuses
    * a lower token than it has seen is safe from a holder that was paused past its lease. Keep it as
-   * a 64-bit integer: a double or a JSON number drops its last digits.
+   * a 64-bit integer: a double or a JavaScript number drops its last digits.
    *
    * @throws IllegalStateException if there are several keys, since each has its own token
    */

@@ -3,10 +3,12 @@ package dev.distlock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The lock ended before the work did, so someone else may have run at the same time. If the body
- * threw, its exception is the {@linkplain #getCause cause}; or else {@linkplain #getSuppressed
- * suppressed}, where the lost key is one that an inner call left with the transaction. After {@link
- * DistributedLock#maxHoldTime}, a suppressed exception shows where the holder was stuck.
+ * The lock ended before the work did, so someone else may have run at the same time. The body may
+ * have finished, so retry only work that is safe to run twice.
+ *
+ * <p>If the body threw, its exception is the {@linkplain #getCause cause} or a {@linkplain
+ * #getSuppressed suppressed} exception. After {@link DistributedLock#maxHoldTime}, a suppressed
+ * exception shows where the holder was stuck.
  */
 public final class LockLostException extends DistributedLockException {
 
