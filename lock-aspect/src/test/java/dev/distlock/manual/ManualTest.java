@@ -72,7 +72,7 @@ class ManualTest {
   @MethodSource("pages")
   void everyLinkToASectionFindsItsHeading(Path page) throws IOException {
     for (String link : find("]\\(([^):]*#[^)]+)\\)", page)) {
-      String[] parts = link.split("#");
+      String[] parts = link.split("#", 2);
       Path target = parts[0].isEmpty() ? page : page.resolveSibling(parts[0]);
       assertThat(find("(?m)^#+ (.+)$", target))
           .as(link)
