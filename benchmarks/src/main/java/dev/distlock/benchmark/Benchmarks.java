@@ -3,6 +3,8 @@ package dev.distlock.benchmark;
 import dev.distlock.benchmark.cost.Overhead;
 import dev.distlock.benchmark.cost.Scale;
 import dev.distlock.benchmark.cost.StartUp;
+import dev.distlock.benchmark.fault.Fault;
+import dev.distlock.benchmark.fault.FaultTables;
 import dev.distlock.benchmark.race.Overload;
 import dev.distlock.benchmark.race.Race;
 import dev.distlock.benchmark.race.Settings;
@@ -11,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import org.openjdk.jmh.runner.RunnerException;
@@ -18,13 +21,18 @@ import org.springframework.boot.logging.LogLevel;
 import org.springframework.boot.logging.LoggingSystem;
 import org.springframework.boot.system.ApplicationHome;
 
-/** Runs the chosen parts and writes the report. Exits with 1 if a call failed or overlapped. */
+/**
+ * Runs the chosen parts and writes the report. Exits with 1 if a call of the race failed or
+ * overlapped.
+ */
 public final class Benchmarks {
   private final Settings settings;
+  private final List<Fault> faults;
   private boolean clean = true;
 
-  private Benchmarks(Settings settings) {
+  private Benchmarks(Settings settings, List<Fault> faults) {
     this.settings = settings;
+    this.faults = faults;
   }
 
   public static void main(String[] args) throws Exception {
@@ -33,10 +41,12 @@ public final class Benchmarks {
       return;
     }
     List<Part> parts;
+    List<Fault> faults;
     Settings settings;
     try {
       CommandLine commandLine = new CommandLine(args);
       parts = commandLine.parts();
+      faults = commandLine.faults();
       settings = commandLine.settings(new ApplicationHome(Benchmarks.class).getDir().toPath());
     } catch (IllegalArgumentException e) {
       System.err.print(e.getMessage() + "\n\n" + CommandLine.USAGE);
@@ -44,11 +54,11 @@ public final class Benchmarks {
       return;
     }
     LoggingSystem.get(Benchmarks.class.getClassLoader()).setLogLevel(null, LogLevel.WARN);
-    System.exit(new Benchmarks(settings).run(parts, String.join(" ", args)) ? 0 : 1);
+    System.exit(new Benchmarks(settings, faults).run(parts, String.join(" ", args)) ? 0 : 1);
   }
 
   private boolean run(List<Part> parts, String options)
-      throws IOException, InterruptedException, ExecutionException, RunnerException {
+      throws IOException, InterruptedException, ExecutionException, RunnerException, SQLException {
     long start = System.nanoTime();
     Path report = Files.createDirectories(settings.results()).resolve("report.md");
     Files.writeString(report, heading(options));
@@ -62,13 +72,14 @@ public final class Benchmarks {
   }
 
   private String measure(Part part)
-      throws IOException, InterruptedException, ExecutionException, RunnerException {
+      throws IOException, InterruptedException, ExecutionException, RunnerException, SQLException {
     return switch (part) {
       case RACE -> race();
       case OVERHEAD -> Overhead.measure(settings);
       case SCALE -> Scale.measure(settings);
       case START_UP -> StartUp.measure(settings);
       case OVERLOAD -> Overload.measure(settings);
+      case FAULTS -> FaultTables.measure(settings, faults);
     };
   }
 

@@ -1,6 +1,7 @@
 package dev.distlock.benchmark;
 
 import dev.distlock.benchmark.contestant.Contestant;
+import dev.distlock.benchmark.fault.Fault;
 import dev.distlock.benchmark.load.Workload;
 import dev.distlock.benchmark.race.Network;
 import dev.distlock.benchmark.race.Settings;
@@ -19,7 +20,9 @@ final class CommandLine {
       Usage: benchmarks/run [--option=value]...
 
         --parts=a,b        of %s
-                           (default: all; only the race if workloads or contestants are named)
+                           (default: all but faults; only the race if workloads or contestants are named)
+        --faults           only the fault tables, which take about ten minutes
+        --faults=a,b       only these rows, of %s
         --workloads=a,b    of %s
         --contestants=a,b  of %s
                            (default: all but no-lock, which shows the exclusion check failing)
@@ -31,13 +34,22 @@ final class CommandLine {
       """
           .formatted(
               List.of(Part.values()),
+              List.of(Fault.values()),
               List.of(Workload.values()),
               List.of(Contestant.values()),
               List.of(Network.values()));
 
   private static final Set<String> OPTIONS =
       Set.of(
-          "parts", "workloads", "contestants", "networks", "rounds", "seconds", "warm-up", "jvm");
+          "parts",
+          "faults",
+          "workloads",
+          "contestants",
+          "networks",
+          "rounds",
+          "seconds",
+          "warm-up",
+          "jvm");
 
   private static final String JVM = "--jvm=";
 
@@ -48,16 +60,30 @@ final class CommandLine {
     this.args = args;
     options = new SimpleCommandLinePropertySource(args);
     for (String arg : args) {
-      if (OPTIONS.stream().noneMatch(option -> arg.startsWith("--" + option + "="))) {
+      if (!arg.equals("--faults")
+          && OPTIONS.stream().noneMatch(option -> arg.startsWith("--" + option + "="))) {
         throw new IllegalArgumentException("Not an option with a value: " + arg);
       }
     }
   }
 
   List<Part> parts() {
-    boolean narrowed =
-        options.containsProperty("workloads") || options.containsProperty("contestants");
-    return choices("parts", Part.values(), narrowed ? List.of(Part.RACE) : List.of(Part.values()));
+    return choices("parts", Part.values(), defaultParts());
+  }
+
+  private List<Part> defaultParts() {
+    if (options.containsProperty("faults")) {
+      return List.of(Part.FAULTS);
+    }
+    if (options.containsProperty("workloads") || options.containsProperty("contestants")) {
+      return List.of(Part.RACE);
+    }
+    return List.copyOf(EnumSet.complementOf(EnumSet.of(Part.FAULTS)));
+  }
+
+  List<Fault> faults() {
+    List<Fault> all = List.of(Fault.values());
+    return "".equals(options.getProperty("faults")) ? all : choices("faults", Fault.values(), all);
   }
 
   Settings settings(Path target) {
@@ -68,16 +94,25 @@ final class CommandLine {
             .toList();
     return new Settings(
         choices("workloads", Workload.values(), List.of(Workload.values())),
-        choices(
-            "contestants",
-            Contestant.values(),
-            List.copyOf(EnumSet.complementOf(EnumSet.of(Contestant.NO_LOCK)))),
+        contestants(),
         choices("networks", Network.values(), List.of()),
         (int) Math.ceil(number("rounds", 3)),
         seconds("seconds", 1.5),
         seconds("warm-up", 30),
         jvmFlags,
         target);
+  }
+
+  private List<Contestant> contestants() {
+    List<Contestant> chosen =
+        choices(
+            "contestants",
+            Contestant.values(),
+            List.copyOf(EnumSet.complementOf(EnumSet.of(Contestant.NO_LOCK))));
+    if (parts().contains(Part.FAULTS) && chosen.equals(List.of(Contestant.BASELINE))) {
+      throw new IllegalArgumentException("The baseline cannot wait, so it has no fault table");
+    }
+    return chosen;
   }
 
   private Duration seconds(String option, double byDefault) {

@@ -8,7 +8,8 @@ enum Part {
   OVERHEAD,
   SCALE,
   START_UP,
-  OVERLOAD;
+  OVERLOAD,
+  FAULTS;
 
   @Override
   public String toString() {

@@ -2,6 +2,8 @@ package dev.distlock.benchmark.contestant;
 
 import java.util.HashMap;
 import java.util.Map;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.util.ObjectUtils;
 
 /** Who takes part. */
 public enum Contestant {
@@ -38,9 +40,14 @@ public enum Contestant {
 
   /** Starts a Spring context with its own client and connections. It lasts as long as the JVM. */
   public Lockers startNode(Map<String, String> redisProperties) {
-    Map<String, String> properties = new HashMap<>(settings);
-    properties.putAll(redisProperties);
-    return Application.start(properties, source).getBean(Lockers.class);
+    return start(redisProperties).getBean(Lockers.class);
+  }
+
+  /** Starts a Spring context that holds this contestant's {@link Lockers} and the given beans. */
+  public ConfigurableApplicationContext start(Map<String, String> properties, Class<?>... beans) {
+    Map<String, String> all = new HashMap<>(settings);
+    all.putAll(properties);
+    return Application.start(all, ObjectUtils.addObjectToArray(beans, source));
   }
 
   @Override

@@ -20,6 +20,7 @@ class DistlockLockers implements Lockers {
     return switch (style) {
       case PLAIN -> orders::plain;
       case WAITING, WRITE -> orders::waiting;
+      case BRIEF_WAIT -> orders::waitingBriefly;
       case PROGRAMMATIC -> this::programmatic;
       case TRANSACTIONAL -> orders::transactional;
       case FUTURE -> (id, body) -> orders.future(id, body).join();

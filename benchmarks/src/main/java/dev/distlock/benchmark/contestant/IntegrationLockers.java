@@ -26,6 +26,8 @@ class IntegrationLockers implements Lockers, DisposableBean {
     return switch (style) {
       case PLAIN, WAITING, PROGRAMMATIC ->
           (id, body) -> Work.holding(registry.obtain("order:" + id), body);
+      case BRIEF_WAIT ->
+          (id, body) -> Work.holdingAfterBriefWait(registry.obtain("order:" + id), body);
       default -> throw Work.unsupported(style);
     };
   }

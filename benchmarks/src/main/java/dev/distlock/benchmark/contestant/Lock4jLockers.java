@@ -25,7 +25,7 @@ class Lock4jLockers implements Lockers {
   @Override
   public Locker locker(Style style) {
     return switch (style) {
-      case PLAIN -> service::plain;
+      case PLAIN, BRIEF_WAIT -> service::plain;
       case WAITING -> service::waiting;
       default -> throw Work.unsupported(style);
     };

@@ -29,6 +29,11 @@ public class Orders {
     body.run();
   }
 
+  @DistributedLock(key = KEY, waitTime = Style.BRIEF_WAIT_MILLIS + "ms")
+  public void waitingBriefly(int id, Runnable body) {
+    body.run();
+  }
+
   @DistributedLock(key = KEY)
   @Transactional
   public void transactional(int id, Runnable body) {

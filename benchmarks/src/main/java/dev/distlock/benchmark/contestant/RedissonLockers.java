@@ -3,6 +3,7 @@ package dev.distlock.benchmark.contestant;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.redisson.Redisson;
 import org.redisson.api.RLock;
 import org.redisson.api.RLockReactive;
@@ -41,6 +42,17 @@ class RedissonLockers implements Lockers, DisposableBean {
       }
       return config;
     }
+    String[] sentinels =
+        environment.getProperty("spring.data.redis.sentinel.nodes", String[].class);
+    if (sentinels != null) {
+      config
+          .useSentinelServers()
+          .setMasterName(environment.getRequiredProperty("spring.data.redis.sentinel.master"))
+          .setClientName(environment.getProperty("spring.data.redis.client-name"))
+          .addSentinelAddress(
+              Stream.of(sentinels).map(node -> SCHEME + node).toArray(String[]::new));
+      return config;
+    }
     String primary =
         environment.resolveRequiredPlaceholders(
             SCHEME + "${spring.data.redis.host}:${spring.data.redis.port}");
@@ -58,6 +70,7 @@ class RedissonLockers implements Lockers, DisposableBean {
   public Locker locker(Style style) {
     return switch (style) {
       case PLAIN, WAITING, PROGRAMMATIC -> (id, body) -> Work.holding(lock(id), body);
+      case BRIEF_WAIT -> (id, body) -> Work.holdingAfterBriefWait(lock(id), body);
       case TRANSACTIONAL -> (id, body) -> Work.holding(lock(id), () -> database.update(id, body));
       case FUTURE -> this::future;
       case MONO -> this::mono;

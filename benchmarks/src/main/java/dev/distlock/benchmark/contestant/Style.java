@@ -6,6 +6,8 @@ public enum Style {
   PLAIN,
   /** Exclusive, waiting for as long as it takes. */
   WAITING,
+  /** Exclusive, and throws after waiting for {@link #BRIEF_WAIT_MILLIS}. */
+  BRIEF_WAIT,
   PROGRAMMATIC,
   TRANSACTIONAL,
   FUTURE,
@@ -19,6 +21,9 @@ public enum Style {
 
   public static final int KEYS_PER_CALL = 100;
   public static final int PERMITS = 4;
+
+  /** Lock4j's default. The others have no default that is both above zero and finite. */
+  public static final int BRIEF_WAIT_MILLIS = 3_000;
 
   /** How many callers may be inside at once. */
   public int capacity() {

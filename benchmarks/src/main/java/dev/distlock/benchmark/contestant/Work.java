@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.stream.IntStream;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -29,6 +30,17 @@ final class Work {
 
   static void holding(Lock lock, Runnable body) {
     lock.lock();
+    try {
+      body.run();
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  static void holdingAfterBriefWait(Lock lock, Runnable body) throws InterruptedException {
+    if (!lock.tryLock(Style.BRIEF_WAIT_MILLIS, TimeUnit.MILLISECONDS)) {
+      throw new IllegalStateException("The lock is busy");
+    }
     try {
       body.run();
     } finally {

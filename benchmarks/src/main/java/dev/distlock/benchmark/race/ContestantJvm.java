@@ -7,7 +7,6 @@ import dev.distlock.benchmark.load.ContestantMain;
 import dev.distlock.benchmark.load.ContestantMain.Command;
 import dev.distlock.benchmark.load.Workload;
 import dev.distlock.testkit.ChildJvm;
-import java.io.File;
 import java.time.Duration;
 import java.util.Map;
 
@@ -19,10 +18,7 @@ final class ContestantJvm implements AutoCloseable {
 
   ContestantJvm(Contestant contestant, Settings settings) {
     ChildJvm.Builder jvm = settings.jvm(ContestantMain.class, contestant.toString());
-    if (contestant == Contestant.REDISSON) {
-      String ownNetty = settings.target().resolve("redisson-lib") + File.separator + "*";
-      jvm.classPath(ownNetty + File.pathSeparator + System.getProperty("java.class.path"));
-    }
+    jvm.classPath(settings.classPath(contestant));
     child = jvm.args(contestant.name()).onLine(line -> show(contestant, line)).start();
   }
 

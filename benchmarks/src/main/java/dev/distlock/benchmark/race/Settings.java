@@ -3,6 +3,7 @@ package dev.distlock.benchmark.race;
 import dev.distlock.benchmark.contestant.Contestant;
 import dev.distlock.benchmark.load.Workload;
 import dev.distlock.testkit.ChildJvm;
+import java.io.File;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -33,6 +34,19 @@ public record Settings(
     return ChildJvm.of(mainClass)
         .jvmArgs("-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch")
         .jvmArgs(jvmFlagsFor(name));
+  }
+
+  /** This JVM's class path, and for Redisson the Netty that it was built for. */
+  public String classPath(Contestant contestant) {
+    String own = System.getProperty("java.class.path");
+    return contestant == Contestant.REDISSON
+        ? jarsIn("redisson-lib") + File.pathSeparator + own
+        : own;
+  }
+
+  /** A class path entry for a directory that the build has filled. */
+  public String jarsIn(String directory) {
+    return target.resolve(directory) + File.separator + "*";
   }
 
   public Path results() {

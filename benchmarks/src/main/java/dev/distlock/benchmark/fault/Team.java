@@ -1,0 +1,68 @@
+package dev.distlock.benchmark.fault;
+
+import dev.distlock.benchmark.contestant.Contestant;
+import dev.distlock.benchmark.fault.service.NodeMain;
+import dev.distlock.benchmark.race.Settings;
+import dev.distlock.testkit.Ports;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+
+/** One contestant's two nodes and their database. The holder's calls come first. */
+final class Team {
+  /** The start of each node's Redis client name, by which a partition tells them apart. */
+  static final String NODE = "node-";
+
+  static final String HOLDER = NODE + "holder";
+
+  final Node holder;
+  final Node rival;
+  private final String url;
+  private final JdbcTemplate database;
+
+  Team(Contestant contestant, Settings settings, int databasePort, Consumer<String> log) {
+    holder = new Node(contestant, "holder", settings, log);
+    rival = new Node(contestant, NodeMain.RIVAL, settings, log);
+    url = "jdbc:h2:tcp://%s:%d/mem:%s".formatted(Ports.HOST, databasePort, contestant);
+    database =
+        new JdbcTemplate(
+            new DriverManagerDataSource(
+                "jdbc:h2:mem:" + contestant + ";DB_CLOSE_DELAY=-1", "bank", ""));
+  }
+
+  void start(Map<String, String> holdersRedis, Map<String, String> rivalsRedis) {
+    database.execute(
+        """
+        drop all objects;
+        create table receipt (account int);
+        create table account (id int primary key, balance int) as select x, 0 from system_range(0, %d)
+        """
+            .formatted(NodeMain.ACCOUNTS));
+    holder.start(settings(holdersRedis, HOLDER));
+    rival.start(settings(rivalsRedis, NODE + NodeMain.RIVAL));
+  }
+
+  /** The deposits that committed. */
+  int receipts() {
+    return number("select count(*) from receipt where account > 0");
+  }
+
+  int balances() {
+    return number("select sum(balance) from account where id > 0");
+  }
+
+  private int number(String query) {
+    return Objects.requireNonNull(database.queryForObject(query, Integer.class));
+  }
+
+  private Map<String, String> settings(Map<String, String> redis, String clientName) {
+    Map<String, String> settings = new HashMap<>(redis);
+    settings.put("spring.data.redis.client-name", clientName);
+    settings.put("spring.datasource.url", url);
+    settings.put("spring.datasource.username", "bank");
+    return settings;
+  }
+}
