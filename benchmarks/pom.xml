@@ -92,7 +92,7 @@
     <dependency>
       <groupId>net.javacrumbs.shedlock</groupId>
       <artifactId>shedlock-provider-redis-spring</artifactId>
-      <version>6.6.1</version>
+      <version>6.10.0</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
