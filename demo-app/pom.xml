@@ -83,6 +83,13 @@
 
   <profiles>
     <profile>
+      <!-- The matrix runs the command through Maven, with the same checks as the quicker test. -->
+      <id>matrix</id>
+      <properties>
+        <excludedGroups>repeated-by-matrix</excludedGroups>
+      </properties>
+    </profile>
+    <profile>
       <!-- mvn -q compile -Pdemo. It runs in Maven's JVM, so whatever ends Maven ends the demo. -->
       <id>demo</id>
       <build>

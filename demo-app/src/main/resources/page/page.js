@@ -1,8 +1,12 @@
-import { element, lastMoment, seconds, successor, timeline } from './timeline.js';
+import { count, story } from './story.js';
+import { element, lastMoment, timeline } from './timeline.js';
 
 const OFFLINE = 'The demo does not answer. Start it again, and open the address it prints.';
 const byId = id => document.getElementById(id);
 const drawn = new WeakMap();
+
+/** The action that was last refused. Its notice stays for as long as it would be refused again. */
+let refused = null;
 
 /** Redraws only what has changed, so that clicks, selections and tooltips survive the polling. */
 function draw(target, data, children) {
@@ -14,16 +18,28 @@ function draw(target, data, children) {
 }
 
 function notify(text) {
-  Object.assign(byId('notice'), { textContent: text, hidden: !text });
+  draw(byId('notice'), text, () => [text]);
+  byId('notice').hidden = !text;
 }
 
-async function act(path, parameters) {
-  try {
-    const response = await fetch(`${path}?${new URLSearchParams(parameters)}`, { method: 'POST' });
-    notify(response.ok ? '' : await response.text());
-  } catch {
-    notify(OFFLINE);
-  }
+/** Returns why the demo refuses the action, or nothing. A GET only asks. */
+async function send({ path, parameters }, method) {
+  const response = await fetch(`${path}?${new URLSearchParams(parameters())}`, { method });
+  return response.ok ? '' : response.text();
+}
+
+async function act(action) {
+  const reason = await send(action, 'POST').catch(() => OFFLINE);
+  refused = reason ? action : null;
+  notify(reason);
+}
+
+async function reviewNotice() {
+  const asked = refused;
+  const reason = asked ? await send(asked, 'GET').catch(() => OFFLINE) : '';
+  if (refused !== asked) return;
+  if (!reason) refused = null;
+  notify(reason);
 }
 
 function headline({ verdict, orders, plan }, running) {
@@ -32,29 +48,22 @@ function headline({ verdict, orders, plan }, running) {
   return [verdict.toLowerCase(), { EXACT: 'Exact', MISCOUNTED: 'Stock miscounted', UNDERSOLD: 'Undersold' }[verdict]];
 }
 
-function takeover(rush) {
-  if (!rush.kill) return '';
-  const next = successor(rush);
-  return `${rush.kill.seller} was killed holding the lock. ` +
-    (next ? `${next.seller} took over ${seconds(next.entered - rush.kill.at)} later.` : 'Its lease is running out…');
-}
-
-function result(rush) {
+function result({ rush, width }) {
   if (!rush) return [element('p', 'soft', 'No rush yet.')];
   const { orders, unitsLeft, mostAtOnce, plan } = rush.outcome;
   const [look, text] = headline(rush.outcome, rush.running);
   return [
     element('p', `verdict ${look}`, text),
     element('p', 'figures soft',
-      `${orders} orders for ${plan.units} units · stock says ${unitsLeft} left · ${mostAtOnce} in the checkout at once`),
-    timeline(rush),
-    element('p', 'takeover', takeover(rush)),
+      `${count(orders, 'order')} for ${count(plan.units, 'unit')} · stock says ${unitsLeft} left · ${mostAtOnce} in the checkout at once`),
+    timeline(rush, width),
+    element('div', 'story', ...story(rush).map(line => element('p', '', line))),
   ];
 }
 
 function sellerRow({ name, state, address, pid }) {
   const restart = element('button', 'restart', 'Restart');
-  restart.onclick = () => act('/restart', { seller: name });
+  restart.onclick = () => act({ path: '/restart', parameters: () => ({ seller: name }) });
   return element('li', '',
     element('b', '', name),
     element('span', `state ${state.toLowerCase()}`, state.toLowerCase()),
@@ -66,28 +75,32 @@ function reportRow({ at, seller, orders }) {
   return element('li', '',
     element('span', 'soft', new Date(at).toLocaleTimeString()),
     element('b', '', seller),
-    element('span', 'soft', `${orders} orders in all`));
+    element('span', 'soft', `${count(orders, 'order')} in all`));
 }
 
-function show({ sellers, rushes, reports }) {
+function show({ sellers, rushes, reports, ownRedis }) {
   for (const [side, rush] of Object.entries(rushes)) {
-    draw(byId(side).querySelector('.result'), rush && { ...rush, now: lastMoment(rush) }, result);
+    const target = byId(side).querySelector('.result');
+    draw(target, { rush: rush && { ...rush, now: lastMoment(rush) }, width: target.clientWidth }, result);
   }
   draw(byId('sellers'), sellers, rows => rows.map(sellerRow));
   draw(byId('reports'), reports.slice(0, Math.max(3, sellers.length)), rows => rows.map(reportRow));
   byId('rush-off').disabled = byId('rush-on').disabled = Boolean(rushes.off?.running || rushes.on?.running);
-  byId('kill').disabled = Boolean(rushes.off?.running || (rushes.on?.running && rushes.on.kill));
+  byId('kill').disabled = Boolean(rushes.off?.running || (rushes.on?.running && rushes.on.fault));
+  byId('restart-redis').disabled = byId('kill').disabled || !ownRedis;
+  byId('your-redis').hidden = ownRedis;
 }
 
 async function poll() {
   const state = await fetch('/state').then(response => response.json()).catch(() => null);
   setTimeout(poll, state?.rushes.off?.running || state?.rushes.on?.running ? 100 : 300);
   if (!state) return notify(OFFLINE);
-  if (byId('notice').textContent === OFFLINE) notify('');
   show(state);
+  reviewNotice();
 }
 
-for (const [id, path] of [['rush-off', '/rush/off'], ['rush-on', '/rush/on'], ['kill', '/kill']]) {
-  byId(id).onclick = () => byId('plan').reportValidity() && act(path, new FormData(byId('plan')));
+const ACTIONS = { 'rush-off': '/rush/off', 'rush-on': '/rush/on', kill: '/kill', 'restart-redis': '/restart-redis' };
+for (const [id, path] of Object.entries(ACTIONS)) {
+  byId(id).onclick = () => act({ path, parameters: () => new FormData(byId('plan')) });
 }
 poll();

@@ -77,12 +77,16 @@ record Database(String url, JdbcClient jdbc) {
     return number("select count(*) from demo_order where sku = ?", sku);
   }
 
+  boolean hasOrderOf(String buyer) {
+    return number("select count(*) from demo_order where buyer = ?", buyer) > 0;
+  }
+
   int unitsLeft(String sku) {
     return number("select units from demo_stock where sku = ?", sku);
   }
 
-  private int number(String sql, String sku) {
-    return jdbc.sql(sql).param(sku).query(Integer.class).single();
+  private int number(String sql, String value) {
+    return jdbc.sql(sql).param(value).query(Integer.class).single();
   }
 
   List<Report> latestReports() {

@@ -13,8 +13,8 @@ record Demo(Redis redis, Database database, Fleet fleet, Rushes rushes, Page pag
     Map<String, String> settings = new HashMap<>(redis.settings());
     settings.putAll(database.settings());
     var fleet = new Fleet(options.sellers(), settings, cleanup);
-    var rushes = new Rushes(fleet, database);
-    var page = new Page(options.port(), new Controls(fleet, rushes, database), cleanup);
+    var rushes = new Rushes(fleet, database, redis);
+    var page = new Page(options.port(), new Controls(fleet, rushes, database, redis), cleanup);
     fleet.start();
     return new Demo(redis, database, fleet, rushes, page);
   }

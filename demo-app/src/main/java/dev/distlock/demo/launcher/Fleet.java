@@ -26,6 +26,8 @@ final class Fleet {
     settings.put("spring.datasource.hikari.maximum-pool-size", "5");
     settings.put("spring.main.banner-mode", "off");
     settings.put("logging.level.root", "warn");
+    // A report that is skipped during a recovery would fill the terminal with its stack.
+    settings.put("logging.exception-conversion-word", "%ex{1}");
 
     // A killed JVM cannot delete its own temporary files.
     Path scratch = temporaryDirectory();
@@ -60,6 +62,11 @@ final class Fleet {
 
   List<Seller> up() {
     return sellers.stream().filter(Seller::isUp).toList();
+  }
+
+  /** Returns the names of the sellers whose dead JVMs are among these processes. */
+  List<String> killedAmong(List<Long> pids) {
+    return sellers.stream().filter(seller -> seller.diedAsOneOf(pids)).map(Seller::name).toList();
   }
 
   Seller named(String name) {

@@ -13,6 +13,7 @@ import java.net.URI;
 import java.net.URLDecoder;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import org.springframework.core.io.ClassPathResource;
 
 /** Serves the page from the launcher, since any seller may be killed. */
@@ -28,6 +29,8 @@ final class Page {
       return new Reply(200, type, file.getContentAsString(UTF_8));
     }
   }
+
+  private static final Reply NOT_FOUND = Reply.text(404, "No such page");
 
   private final HttpServer server;
   private final Controls controls;
@@ -90,18 +93,22 @@ final class Page {
       case "/page.css" -> Reply.file("page.css", "text/css");
       case "/page.js" -> Reply.file("page.js", "text/javascript");
       case "/timeline.js" -> Reply.file("timeline.js", "text/javascript");
+      case "/story.js" -> Reply.file("story.js", "text/javascript");
       case "/state" -> new Reply(200, "application/json", Json.write(controls.state()));
-      default -> Reply.text(404, "No such page");
+      // The page asks whether the reason for a refusal still holds.
+      default -> prepare(uri).map(action -> Reply.text(200, "Possible")).orElse(NOT_FOUND);
     };
   }
 
-  private Reply act(URI uri) {
-    var action = controls.actions().get(uri.getPath());
-    if (action == null) {
-      return Reply.text(404, "No such action");
-    }
-    action.accept(query(uri));
-    return Reply.text(202, "Started");
+  /** One at a time, so that no action overtakes the checks of another. */
+  private synchronized Reply act(URI uri) {
+    Optional<Runnable> action = prepare(uri);
+    action.ifPresent(Runnable::run);
+    return action.isPresent() ? Reply.text(202, "Started") : NOT_FOUND;
+  }
+
+  private Optional<Runnable> prepare(URI uri) {
+    return controls.prepare(uri.getPath(), query(uri));
   }
 
   private static Map<String, String> query(URI uri) {

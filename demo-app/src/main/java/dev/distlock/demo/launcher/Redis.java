@@ -15,23 +15,28 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
 
-/** The sellers' Redis: the user's own, or one started here. Each run has its own key prefix. */
-record Redis(RedisAddress address, String prefix) {
+/**
+ * The sellers' Redis: the user's, or one started here. Each run has its own key prefix.
+ *
+ * @param server the process, if it was started here
+ */
+record Redis(RedisAddress address, String prefix, Optional<RedisServer> server) {
 
-  static Redis open(Optional<RedisAddress> own, Cleanup cleanup) {
+  static Redis open(Optional<RedisAddress> users, Cleanup cleanup) {
     String prefix = "distlock-demo:" + UUID.randomUUID().toString().substring(0, 8) + ":";
-    if (own.isEmpty()) {
+    if (users.isEmpty()) {
       String password = UUID.randomUUID().toString();
       RedisServer server = RedisServer.start("--requirepass", password);
       cleanup.add(server::close);
-      return new Redis(RedisAddress.parse(password + "@" + server.address()), prefix);
+      return new Redis(
+          RedisAddress.parse(password + "@" + server.address()), prefix, Optional.of(server));
     }
-    var redis = new Redis(own.get(), prefix);
+    var redis = new Redis(users.get(), prefix, Optional.empty());
     // A write, since a replica or a user without rights would answer a PING.
     redis.call(commands -> commands.psetex(prefix + "probe", 1, ""));
     // The fence counter and the roll are the only keys that do not expire by themselves.
-    String helper = prefix + (char) 0xFF;
-    cleanup.add(() -> redis.call(commands -> commands.del(helper + "fence", helper + "roll")));
+    cleanup.add(
+        () -> redis.call(commands -> commands.del(redis.helper("fence"), redis.helper("roll"))));
     return redis;
   }
 
@@ -39,6 +44,36 @@ record Redis(RedisAddress address, String prefix) {
     Map<String, String> settings = new HashMap<>(address.settings());
     settings.put("distributed-lock.key-prefix", prefix);
     return settings;
+  }
+
+  /** Throws if the Redis is the user's. */
+  RedisServer ownServer() {
+    return server.orElseThrow(
+        () ->
+            new DemoException(
+                "The demo restarts only a Redis that it started. Run it without demo.redis."));
+  }
+
+  /** Returns the value that names the key's holder in the demo's own Redis, or an empty one. */
+  String ownerOf(String key) {
+    String value = ownServer().commands().get(prefix + key);
+    return value == null ? "" : value.split(" ", 2)[0];
+  }
+
+  /** Reads the roll in the demo's own Redis. */
+  Roll roll() {
+    Map<String, String> fields = new HashMap<>();
+    ownServer()
+        .binaryCommands()
+        .hgetall(helper("roll").getBytes(ISO_8859_1))
+        .forEach(
+            (name, value) ->
+                fields.put(new String(name, ISO_8859_1), new String(value, ISO_8859_1)));
+    return Roll.of(fields);
+  }
+
+  private String helper(String name) {
+    return prefix + (char) 0xFF + name;
   }
 
   private void call(Consumer<RedisCommands<String, String>> action) {

@@ -7,8 +7,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** A crowd of buyers for a new product, sent to the sellers down a few lanes each. */
@@ -21,7 +19,7 @@ final class Rush {
       List<String> sellers,
       int lanes,
       List<Timeline.Visit> visits,
-      HolderKiller.@Nullable Kill kill,
+      Saboteur.@Nullable View fault,
       long now,
       Outcome outcome) {}
 
@@ -30,18 +28,17 @@ final class Rush {
   private final Database database;
   private final String sku;
   private final Timeline timeline = new Timeline();
-  private final HolderKiller killer;
-  private final Semaphore buyersOutside;
-  private final AtomicInteger requests = new AtomicInteger();
+  private final Saboteur saboteur;
+  private final Crowd crowd;
   private volatile boolean running = true;
 
-  Rush(Plan plan, List<Seller> sellers, Database database) {
+  Rush(Plan plan, Fleet fleet, Database database, Redis redis) {
     this.plan = plan;
-    this.sellers = sellers;
+    sellers = fleet.up();
     this.database = database;
     sku = database.addProduct(plan.units());
-    killer = new HolderKiller(sku, sellers, timeline);
-    buyersOutside = new Semaphore(plan.buyers());
+    saboteur = new Saboteur(sku, sellers, timeline, new RedisRestart(redis, fleet, timeline));
+    crowd = new Crowd(plan.buyers());
   }
 
   CompletableFuture<Outcome> start() {
@@ -54,29 +51,55 @@ final class Rush {
       }
     }
     return CompletableFuture.allOf(lanes.toArray(CompletableFuture<?>[]::new))
+        .thenCompose(done -> saboteur.over())
         .whenComplete((done, failure) -> running = false)
         .thenApply(done -> outcome());
   }
 
   private void saw(Seller seller, SaleEvent event) {
     timeline.saw(event);
-    killer.saw(seller, event);
+    saboteur.saw(seller, event);
   }
 
+  /** A lane stays open while any buyer may need it, unless its seller dies. */
   private void sendBuyers(Seller seller, int lane) {
-    while (buyersOutside.tryAcquire()) {
-      String buyer = sku + "/" + requests.incrementAndGet();
-      timeline.asked(buyer, seller.name(), lane);
-      try {
-        int status = seller.buy(new Purchase(sku, buyer), plan.locked());
-        timeline.answered(buyer, resultOf(status));
-      } catch (IOException | InterruptedException e) {
-        // This lane is closed. Its buyer goes back outside, to try another seller.
-        timeline.answered(buyer, Result.CUT_OFF);
-        buyersOutside.release();
-        return;
+    try {
+      for (Crowd.Buyer buyer = crowd.next(); buyer != null; buyer = crowd.next()) {
+        if (!seller.isUp()) {
+          crowd.turnedBack(buyer);
+          return;
+        }
+        if (send(buyer, seller, lane) == Result.CUT_OFF) {
+          return;
+        }
       }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
     }
+  }
+
+  private Result send(Crowd.Buyer buyer, Seller seller, int lane) throws InterruptedException {
+    String name = sku + "/" + buyer.number() + "/" + buyer.attempt();
+    Result result = Result.CUT_OFF;
+    timeline.asked(name, seller.name(), lane);
+    try {
+      result = ask(seller, name);
+      return result;
+    } finally {
+      timeline.answered(name, result);
+      crowd.cameOut(buyer, result.isServed());
+    }
+  }
+
+  private Result ask(Seller seller, String buyer) throws InterruptedException {
+    Result result;
+    try {
+      result = resultOf(seller.buy(new Purchase(sku, buyer), plan.locked()));
+    } catch (IOException e) {
+      result = Result.CUT_OFF;
+    }
+    // A seller can fail between its commit and its answer, and nobody is to buy twice.
+    return !result.isServed() && database.hasOrderOf(buyer) ? Result.SOLD : result;
   }
 
   private static Result resultOf(int status) {
@@ -91,8 +114,12 @@ final class Rush {
     return running;
   }
 
-  HolderKiller killer() {
-    return killer;
+  List<Seller> sellers() {
+    return sellers;
+  }
+
+  Saboteur saboteur() {
+    return saboteur;
   }
 
   private Outcome outcome() {
@@ -106,7 +133,7 @@ final class Rush {
         sellers.stream().map(Seller::name).toList(),
         LANES,
         timeline.visits(),
-        killer.kill(),
+        saboteur.view(),
         timeline.now(),
         outcome());
   }

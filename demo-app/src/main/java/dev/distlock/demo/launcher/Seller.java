@@ -1,11 +1,13 @@
 package dev.distlock.demo.launcher;
 
 import dev.distlock.demo.seller.SaleEvent;
+import dev.distlock.demo.seller.Stall;
 import dev.distlock.demo.shop.Purchase;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -26,6 +28,7 @@ final class Seller {
   private final String name;
   private final Map<String, String> settings;
   private final Path scratch;
+  private final List<SellerJvm> jvms = new ArrayList<>();
   private volatile Consumer<SaleEvent> listener = event -> {};
   private volatile @Nullable SellerJvm jvm;
   private CompletableFuture<Void> started = CompletableFuture.completedFuture(null);
@@ -41,14 +44,21 @@ final class Seller {
     return name;
   }
 
+  /** Starts a JVM unless one is running. Completes once the seller is up. */
   synchronized CompletableFuture<Void> start() {
-    if (view().state() != State.DOWN) {
-      throw new DemoException(name + " is already running");
+    if (view().state() == State.DOWN) {
+      var fresh = new SellerJvm(settings, scratch);
+      jvm = fresh;
+      jvms.add(fresh);
+      started =
+          CompletableFuture.runAsync(() -> fresh.awaitReady(this::read), Threads.EACH_ITS_OWN);
     }
-    var fresh = new SellerJvm(settings, scratch);
-    jvm = fresh;
-    started = CompletableFuture.runAsync(() -> fresh.awaitReady(this::read), Threads.EACH_ITS_OWN);
     return started;
+  }
+
+  /** Returns whether one of these processes was this seller's, and is dead. */
+  synchronized boolean diedAsOneOf(List<Long> pids) {
+    return jvms.stream().anyMatch(each -> pids.contains(each.pid()) && !each.isAlive());
   }
 
   private void read(String line) {
@@ -82,14 +92,14 @@ final class Seller {
     return current.post(locked ? "/orders" : "/unlocked/orders", purchase);
   }
 
-  /** Makes the product's next checkout stop where it is; an empty name calls that off. */
-  void stallOn(String sku) {
+  /** Returns once the rule is in force. */
+  void stall(Stall.Rule rule) {
     SellerJvm current = jvm;
     try {
-      if (current != null) {
-        current.send(sku);
+      if (current != null && isUp()) {
+        current.post(Stall.PATH, rule);
       }
-    } catch (UncheckedIOException dead) {
+    } catch (IOException | InterruptedException dead) {
       // A dead seller has no checkout to stop.
     }
   }

@@ -90,17 +90,13 @@ final class SellerJvm {
     throw new DemoException("it cannot use its Redis or its database: see its log above");
   }
 
-  int post(String path, Purchase purchase) throws IOException, InterruptedException {
+  int post(String path, Object body) throws IOException, InterruptedException {
     var request =
         HttpRequest.newBuilder(URI.create(address + path))
             .timeout(PATIENCE)
             .header("Content-Type", "application/json")
-            .POST(BodyPublishers.ofString(Json.write(purchase)));
+            .POST(BodyPublishers.ofString(Json.write(body)));
     return HTTP.send(request.build(), BodyHandlers.discarding()).statusCode();
-  }
-
-  void send(String line) {
-    child.send(line);
   }
 
   String address() {

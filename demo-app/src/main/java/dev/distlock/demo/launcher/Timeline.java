@@ -16,11 +16,16 @@ final class Timeline {
     SOLD_OUT,
     FAILED,
     /** The seller died before it answered. */
-    CUT_OFF
+    CUT_OFF;
+
+    boolean isServed() {
+      return this == SOLD || this == SOLD_OUT;
+    }
   }
 
   /** One request. The launcher times its asking and its answer; the seller, the checkout. */
   record Visit(
+      String buyer,
       String seller,
       int lane,
       long asked,
@@ -31,14 +36,14 @@ final class Timeline {
 
     private Visit with(SaleEvent.Kind kind, long at) {
       return switch (kind) {
-        case ENTERED -> new Visit(seller, lane, asked, at, left, answered, result);
-        case LEFT -> new Visit(seller, lane, asked, entered, at, answered, result);
+        case ENTERED -> new Visit(buyer, seller, lane, asked, at, left, answered, result);
+        case LEFT -> new Visit(buyer, seller, lane, asked, entered, at, answered, result);
         case STALLED -> this;
       };
     }
 
     private Visit with(Result outcome, long at) {
-      return new Visit(seller, lane, asked, entered, left, at, outcome);
+      return new Visit(buyer, seller, lane, asked, entered, left, at, outcome);
     }
 
     private boolean wasInsideAt(long moment) {
@@ -54,7 +59,7 @@ final class Timeline {
   }
 
   synchronized void asked(String buyer, String seller, int lane) {
-    visits.put(buyer, new Visit(seller, lane, now(), null, null, null, Result.PENDING));
+    visits.put(buyer, new Visit(buyer, seller, lane, now(), null, null, null, Result.PENDING));
   }
 
   void saw(SaleEvent event) {

@@ -11,7 +11,7 @@ public record SaleEvent(Kind kind, long at, String buyer) {
   public enum Kind {
     /** The checkout began. */
     ENTERED,
-    /** The checkout stopped for good, so that its seller can be killed with the lock in hand. */
+    /** The checkout stopped, as a {@link Stall} told it to. */
     STALLED,
     /** The checkout's transaction ended. */
     LEFT

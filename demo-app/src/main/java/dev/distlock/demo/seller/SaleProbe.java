@@ -11,14 +11,10 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 @Aspect
 class SaleProbe {
 
-  private volatile String stalledSku = "";
+  private final Stall stall;
 
-  /**
-   * Makes this product's next checkout stop where it is; an empty name calls that off. A kill aimed
-   * at a running checkout could arrive after the lock has moved on.
-   */
-  void stallOn(String sku) {
-    stalledSku = sku;
+  SaleProbe(Stall stall) {
+    this.stall = stall;
   }
 
   @Before("execution(* dev.distlock.demo.shop.Checkout.sell(..)) && args(purchase, ..)")
@@ -31,9 +27,6 @@ class SaleProbe {
             SaleEvent.print(Kind.LEFT, purchase.buyer());
           }
         });
-    if (purchase.sku().equals(stalledSku)) {
-      SaleEvent.print(Kind.STALLED, purchase.buyer());
-      Thread.sleep(Long.MAX_VALUE);
-    }
+    stall.apply(purchase);
   }
 }

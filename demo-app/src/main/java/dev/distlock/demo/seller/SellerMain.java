@@ -16,7 +16,7 @@ import org.springframework.core.env.StandardEnvironment;
 
 /**
  * The shop as the launcher runs it. The first line of input is the settings as JSON, which keeps
- * passwords out of the process list. Each later line is for {@link SaleProbe#stallOn}.
+ * passwords out of the process list.
  */
 public final class SellerMain {
 
@@ -37,10 +37,13 @@ public final class SellerMain {
 
     var context =
         new SpringApplicationBuilder(
-                ShopApplication.class, UnlockedSales.class, SaleProbe.class, SameOriginFilter.class)
+                ShopApplication.class,
+                UnlockedSales.class,
+                SaleProbe.class,
+                Stall.class,
+                SameOriginFilter.class)
             .environment(environment)
             .run();
     System.out.println(READY + context.getEnvironment().getProperty("local.server.port"));
-    input.lines().forEach(context.getBean(SaleProbe.class)::stallOn);
   }
 }

@@ -1,4 +1,4 @@
-/** What the demo adds to the shop in each seller JVM, so that it can be watched and killed. */
+/** What the demo adds to the shop in each seller JVM, so that it can be watched and stopped. */
 @NullMarked
 package dev.distlock.demo.seller;
 

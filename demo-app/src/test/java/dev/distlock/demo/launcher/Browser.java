@@ -63,12 +63,16 @@ final class Browser implements AutoCloseable {
   }
 
   void open(String url) throws Exception {
-    call(
-        "Emulation.setDeviceMetricsOverride",
-        Map.of("width", 1280, "height", 830, "deviceScaleFactor", 1, "mobile", false));
+    resize(1280, 900);
     eval("window.stale = true");
     call("Page.navigate", Map.of("url", url));
     awaitTrue("!window.stale && document.readyState === 'complete'");
+  }
+
+  void resize(int width, int height) throws Exception {
+    call(
+        "Emulation.setDeviceMetricsOverride",
+        Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
   }
 
   /** Returns the value of a JavaScript expression, or of the promise that it gives. */
@@ -94,6 +98,7 @@ final class Browser implements AutoCloseable {
 
   void click(String selector) throws Exception {
     awaitElement(selector + ":enabled");
+    eval(find(selector) + ".scrollIntoView({block: 'nearest'})");
     eval(find(selector) + ".click()");
   }
 
@@ -107,6 +112,14 @@ final class Browser implements AutoCloseable {
 
   void awaitText(String selector, String part) {
     patiently().untilAsserted(() -> assertThat(text(selector)).contains(part));
+  }
+
+  /** Returns whether the whole element is shown within the window. */
+  boolean isOnScreen(String selector) throws Exception {
+    String fits =
+        "(box => box.height > 0 && box.top >= 0 && box.left >= 0"
+            + " && box.bottom <= innerHeight && box.right <= innerWidth)";
+    return eval(fits + "(" + find(selector) + ".getBoundingClientRect())").asBoolean();
   }
 
   int count(String selector) throws Exception {

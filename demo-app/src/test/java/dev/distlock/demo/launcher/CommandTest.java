@@ -35,6 +35,7 @@ class CommandTest {
   }
 
   @Test
+  @Tag("repeated-by-matrix")
   void comparesThenServesOnLoopbackUntilCtrlC() throws Exception {
     start(java());
 

@@ -20,7 +20,7 @@ class ControlsTest {
           /rush/on?units=0&buyers=5      | Units must be a whole number from 1 to 200, not '0'
           /rush/off?units=5&buyers=many  | Buyers must be a whole number from 1 to 500, not 'many'
           /kill                          | Units must be a whole number from 1 to 200, not ''
-          /restart?seller=seller-1       | seller-1 is already running
+          /restart-redis?units=5         | Buyers must be a whole number from 1 to 500, not ''
           /restart?seller=%3Cb%3E        | There is no seller '<b>'
           """)
   void aBadRequestIsToldWhyInPlainText(String path, String message) {
@@ -29,6 +29,16 @@ class ControlsTest {
     assertThat(reply.statusCode()).isEqualTo(400);
     assertThat(reply.headers().firstValue("Content-Type")).hasValue("text/plain; charset=utf-8");
     assertThat(reply.body()).isEqualTo(message);
+  }
+
+  @Test
+  void restartingASellerThatIsUpChangesNothing() {
+    var before = DEMO.fleet().named("seller-1").view();
+
+    var reply = Http.post(DEMO.page().address() + "/restart?seller=seller-1", "").join();
+
+    assertThat(reply.statusCode()).isEqualTo(202);
+    assertThat(DEMO.fleet().named("seller-1").view()).isEqualTo(before);
   }
 
   @Test

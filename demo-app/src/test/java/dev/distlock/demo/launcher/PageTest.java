@@ -6,16 +6,27 @@ import static dev.distlock.demo.launcher.SharedDemo.sellerAddress;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
+import dev.distlock.demo.launcher.Saboteur.Fault;
+import dev.distlock.testkit.RedisServer;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
+@Tag("matrix")
 class PageTest {
+
+  private static final int PHONE = 360;
 
   private static Browser browser;
 
@@ -37,35 +48,196 @@ class PageTest {
     browser.awaitElement("#sellers li");
   }
 
+  @AfterEach
+  void leaveTheDemoIdleAndWhole() {
+    var started = DEMO.fleet().sellers().stream().map(Seller::start).toList();
+    started.forEach(CompletableFuture::join);
+    patiently().until(() -> !Json.write(DEMO.rushes().view()).contains("\"running\":true"));
+    patiently().until(() -> DEMO.fleet().killedAmong(DEMO.redis().roll().pids()).isEmpty());
+  }
+
   @Test
-  void showsOversoldBesideExactThenATakeoverAndGetsTheSellerBack() throws Exception {
+  void showsOversoldBesideASaleThatStaysExactThroughARestartOfRedis() throws Exception {
+    String server = DEMO.redis().ownServer().info("run_id");
     browser.click("#rush-off");
-    browser.awaitText("#off .figures", "orders for 20 units");
     browser.awaitElement("#off .verdict.oversold");
     browser.awaitElement("#off .inside.overlap");
 
-    browser.click("#kill");
-    browser.awaitText("#on .takeover", "was killed holding the lock");
-    browser.awaitText("#on .takeover", "took over");
-    browser.awaitElement("#on .verdict:not(.running)");
-    assertThat(browser.text("#on .verdict")).isEqualTo("Exact");
-    assertThat(browser.text("#on .figures"))
-        .isEqualTo("20 orders for 20 units · stock says 0 left · 1 in the checkout at once");
-    assertThat(browser.count("#on .inside.overlap")).isZero();
-    assertThat(browser.count("#on .inside.failed")).as("the killed holder's checkout").isOne();
-    assertThat(browser.count("#on .wait")).isGreaterThan(60);
-    assertThat(DEMO.fleet().up()).hasSize(2);
+    browser.click("#restart-redis");
+
+    awaitExactSale("20 orders for 20 units · stock says 0 left");
+    assertThat(DEMO.redis().ownServer().info("run_id")).isNotEqualTo(server);
+    assertThat(browser.text("#on .story"))
+        .contains("came back empty", "put its lock back, and kept it", "were paused for")
+        .doesNotContain("killed");
+    assertThat(browser.count("#on .kept")).isOne();
+    assertThat(browser.count("#on .outage")).as("on Redis's track and each seller's").isEqualTo(4);
+    assertThat(browser.count("#on .recovery")).isEqualTo(4);
+    assertThat(browser.isOnScreen("#your-redis")).isFalse();
     browser.screenshot(Path.of("target", "demo.png"));
 
+    browser.resize(PHONE, 1700);
+    browser.awaitTrue(axisIsLegible("document.querySelector('#on .axis')"));
+    assertThat(browser.eval("document.documentElement.scrollWidth").asInt()).isEqualTo(PHONE);
+    browser.screenshot(Path.of("target", "demo-phone.png"));
+  }
+
+  @Test
+  void theOnlyBuyerTriesAnotherSellerAfterAKill() throws Exception {
+    browser.type("[name=buyers]", 1);
+
+    browser.click("#kill");
+    browser.awaitText("#on .story", "was killed holding the lock. Its lease");
     browser.click("#sellers .restart");
+
+    awaitExactSale("1 order for 20 units · stock says 19 left");
+    assertThat(browser.text("#on .story")).contains("took over").doesNotContain("running out");
+    assertThat(browser.count("#on .inside.failed")).as("the killed holder's checkout").isOne();
     patiently().until(() -> browser.count("#sellers .state.up") == 3);
-    browser.type("[name=units]", 4);
-    browser.type("[name=buyers]", 12);
-    browser.click("#rush-on");
-    browser.awaitText("#on .figures", "4 orders for 4 units");
-    browser.awaitElement("#on .verdict.exact");
-    assertThat(browser.count("#on .track")).isEqualTo(3);
-    assertThat(browser.count("#on .inside.failed")).isZero();
+  }
+
+  @Test
+  void theLastBuyerOutlivesAKillAndTheNextRecoverySaysWhomItWaitsFor() throws Exception {
+    browser.type("[name=units]", 3);
+    browser.type("[name=buyers]", 9);
+    var sale = DEMO.rushes().start(new Plan(true, 20, 20), Fault.KILL_HOLDER, 19);
+    patiently().until(() -> DEMO.fleet().up().size() == 2);
+    String killed = DEMO.rushes().view().on().fault().strike().seller();
+    // Ends the lease early, so that Redis restarts well before the seller is struck off the roll.
+    var redis = DEMO.redis().ownServer().commands();
+    redis.keys(DEMO.redis().prefix() + "stock:sale-*").forEach(redis::del);
+    assertThat(sale.join().orders()).isEqualTo(20);
+    browser.awaitText("#on .story", "took over");
+    awaitExactSale("20 orders for 20 units · stock says 0 left");
+
+    browser.click("#restart-redis");
+
+    browser.awaitText("#on .story", "The recovery waits for the killed " + killed);
+    assertThat(browser.text("#on .story")).contains("so far", "session-time");
+    browser.click("#sellers .restart");
+    awaitExactSale("3 orders for 3 units · stock says 0 left");
+    assertThat(browser.text("#on .story")).contains("kept it", "waited for the killed " + killed);
+    browser.screenshot(Path.of("target", "demo-absent.png"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"#kill, nobody was killed", "#restart-redis, Redis was not restarted"})
+  void aFaultInARunningRushIgnoresTheFieldsAndSaysIfItCameTooLate(String button, String outcome)
+      throws Exception {
+    try (var gate = new OrderGate(DEMO.database())) {
+      DEMO.rushes().start(new Plan(true, 1, 1));
+      gate.awaitCheckout();
+      browser.type("[name=units]", "");
+
+      browser.click(button);
+
+      browser.awaitText("#on .story", "Waiting for a checkout");
+    }
+    awaitExactSale("1 order for 1 unit · stock says 0 left");
+    assertThat(browser.text("#on .story")).contains("Too late", outcome);
+    assertThat(browser.text("#notice")).isEmpty();
+    assertThat(DEMO.fleet().up()).hasSize(3);
+  }
+
+  @Test
+  void aRefusalIsOnAPhonesScreenUntilItsFieldIsPutRight() throws Exception {
+    browser.resize(PHONE, 400);
+    browser.type("[name=units]", "9".repeat(300));
+
+    browser.click("#kill");
+
+    browser.awaitText("#notice", "Units must be a whole number from 1 to 200");
+    assertThat(browser.isOnScreen("header")).isFalse();
+    assertThat(browser.isOnScreen("#notice")).isTrue();
+    browser.type("[name=units]", 5);
+    browser.type("[name=buyers]", "many");
+    browser.awaitText("#notice", "Buyers must be a whole number from 1 to 500, not 'many'");
+    browser.type("[name=buyers]", 5);
+    browser.awaitElement("#notice[hidden]");
+  }
+
+  @Test
+  void aRefusalGoesWhenTheRushThatCausedItEnds() throws Exception {
+    try (var gate = new OrderGate(DEMO.database())) {
+      browser.type("[name=buyers]", 1);
+      browser.click("#rush-off");
+      gate.awaitCheckout();
+
+      // As the second click of a double click does, before the page has disabled the button.
+      browser.eval("document.querySelector('#rush-off').onclick()");
+
+      browser.awaitText("#notice", "A rush is running");
+    }
+    browser.awaitElement("#notice[hidden]");
+  }
+
+  @Test
+  void axisLabelsKeepApartAtAnyWidthAndLengthOfRush() throws Exception {
+    for (int width : new int[] {320, PHONE, 920, 1280}) {
+      browser.resize(width, 700);
+      var crowded =
+          browser.eval(
+              """
+              import('/timeline.js').then(({timeline}) => {
+                const place = document.querySelector('#on').appendChild(document.createElement('div'));
+                const crowded = [];
+                for (let now = 30; now < 900000; now = Math.ceil(now * 1.2)) {
+                  const rush = {sellers: ['seller-1'], lanes: 0, visits: [{answered: now, left: null}]};
+                  place.replaceChildren(timeline(rush, place.clientWidth));
+                  if (!%s) crowded.push(now);
+                }
+                place.remove();
+                return crowded;
+              })
+              """
+                  .formatted(axisIsLegible("place.querySelector('.axis')")));
+
+      assertThat(crowded).as("lengths of a rush, at %d px", width).isEmpty();
+    }
+  }
+
+  @Test
+  void aRedisThatTheDemoDidNotStartIsNeverRestartedAndThePageSaysWhy() throws Exception {
+    try (var users = RedisServer.start();
+        var cleanup = new Cleanup()) {
+      String server = users.info("run_id");
+      Redis redis = Redis.open(Optional.of(RedisAddress.parse(users.address())), cleanup);
+      var rushes = new Rushes(DEMO.fleet(), DEMO.database(), redis);
+      var page = new Page(0, new Controls(DEMO.fleet(), rushes, DEMO.database(), redis), cleanup);
+      page.open();
+
+      browser.open(page.address());
+      browser.awaitElement("#restart-redis:disabled");
+      var reply = Http.post(page.address() + "/restart-redis?units=1&buyers=1", "").join();
+
+      assertThat(browser.isOnScreen("#your-redis")).isTrue();
+      assertThat(browser.count("#kill:enabled")).isOne();
+      assertThat(reply.statusCode()).isEqualTo(400);
+      assertThat(reply.body()).contains("only a Redis that it started");
+      assertThat(rushes.view().on()).isNull();
+      assertThat(users.info("run_id")).isEqualTo(server);
+    }
+  }
+
+  /** Waits until the page shows the end of a locked rush with these figures. */
+  private static void awaitExactSale(String figures) throws Exception {
+    browser.awaitText("#on .figures", figures);
+    browser.awaitElement("#on .verdict:not(.running)");
+    assertThat(browser.text("#on .verdict")).isEqualTo("Exact");
+    assertThat(browser.text("#on .figures")).isEqualTo(figures + " · 1 in the checkout at once");
+    assertThat(browser.count("#on .inside.overlap")).isZero();
+  }
+
+  /** A script: the axis has labels, and each ends before the next one or the axis does. */
+  private static String axisIsLegible(String axis) {
+    return """
+        (axis => {
+          const boxes = [...axis.children].map(label => label.getBoundingClientRect());
+          const limit = index => boxes[index + 1]?.left ?? axis.getBoundingClientRect().right;
+          return boxes.length > 0 && boxes.every((box, index) => box.right + 4 <= limit(index));
+        })(%s)
+        """
+        .formatted(axis);
   }
 
   @Test
