@@ -72,7 +72,8 @@ record Redis(RedisAddress address, String prefix, Optional<RedisServer> server) 
     return Roll.of(fields);
   }
 
-  private String helper(String name) {
+  /** Names one of the library's own keys, in ISO 8859-1. */
+  String helper(String name) {
     return prefix + (char) 0xFF + name;
   }
 

@@ -12,12 +12,15 @@ final class OrderGate implements AutoCloseable {
   private static volatile CompletableFuture<Void> opened = CompletableFuture.completedFuture(null);
   private static volatile boolean reached;
 
-  OrderGate(Database database) {
+  private OrderGate() {}
+
+  static OrderGate shut(Database database) {
     String sql =
         "create trigger if not exists gate before insert on demo_order for each row call '%s'";
     database.jdbc().sql(sql.formatted(Hold.class.getName())).update();
     reached = false;
     opened = new CompletableFuture<>();
+    return new OrderGate();
   }
 
   void awaitCheckout() {

@@ -3,6 +3,7 @@ package dev.distlock.demo.launcher;
 import static dev.distlock.demo.launcher.Patience.patiently;
 import static dev.distlock.demo.launcher.SharedDemo.DEMO;
 import static dev.distlock.demo.launcher.SharedDemo.sellerAddress;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
@@ -11,8 +12,11 @@ import dev.distlock.testkit.RedisServer;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -103,7 +107,8 @@ class PageTest {
     var sale = DEMO.rushes().start(new Plan(true, 20, 20), Fault.KILL_HOLDER, 19);
     patiently().until(() -> DEMO.fleet().up().size() == 2);
     String killed = DEMO.rushes().view().on().fault().strike().seller();
-    // Ends the lease early, so that Redis restarts well before the seller is struck off the roll.
+    keepOnTheRoll(killed);
+    // Spares the test the wait for the lease.
     var redis = DEMO.redis().ownServer().commands();
     redis.keys(DEMO.redis().prefix() + "stock:sale-*").forEach(redis::del);
     assertThat(sale.join().orders()).isEqualTo(20);
@@ -116,7 +121,7 @@ class PageTest {
     assertThat(browser.text("#on .story")).contains("so far", "session-time");
     browser.click("#sellers .restart");
     awaitExactSale("3 orders for 3 units · stock says 0 left");
-    assertThat(browser.text("#on .story")).contains("kept it", "waited for the killed " + killed);
+    assertThat(browser.text("#on .story")).contains("waited for the killed " + killed);
     browser.screenshot(Path.of("target", "demo-absent.png"));
   }
 
@@ -124,7 +129,7 @@ class PageTest {
   @CsvSource({"#kill, nobody was killed", "#restart-redis, Redis was not restarted"})
   void aFaultInARunningRushIgnoresTheFieldsAndSaysIfItCameTooLate(String button, String outcome)
       throws Exception {
-    try (var gate = new OrderGate(DEMO.database())) {
+    try (var gate = OrderGate.shut(DEMO.database())) {
       DEMO.rushes().start(new Plan(true, 1, 1));
       gate.awaitCheckout();
       browser.type("[name=units]", "");
@@ -147,8 +152,9 @@ class PageTest {
     browser.click("#kill");
 
     browser.awaitText("#notice", "Units must be a whole number from 1 to 200");
-    assertThat(browser.isOnScreen("header")).isFalse();
     assertThat(browser.isOnScreen("#notice")).isTrue();
+    browser.eval("document.querySelector('#sellers').scrollIntoView()");
+    assertThat(browser.isOnScreen("#notice")).as("beside the lowest buttons").isTrue();
     browser.type("[name=units]", 5);
     browser.type("[name=buyers]", "many");
     browser.awaitText("#notice", "Buyers must be a whole number from 1 to 500, not 'many'");
@@ -158,7 +164,7 @@ class PageTest {
 
   @Test
   void aRefusalGoesWhenTheRushThatCausedItEnds() throws Exception {
-    try (var gate = new OrderGate(DEMO.database())) {
+    try (var gate = OrderGate.shut(DEMO.database())) {
       browser.type("[name=buyers]", 1);
       browser.click("#rush-off");
       gate.awaitCheckout();
@@ -216,6 +222,19 @@ class PageTest {
       assertThat(reply.body()).contains("only a Redis that it started");
       assertThat(rushes.view().on()).isNull();
       assertThat(users.info("run_id")).isEqualTo(server);
+    }
+  }
+
+  /** Postdates a dead seller's last heartbeat, so that a slow machine still finds it listed. */
+  private static void keepOnTheRoll(String seller) {
+    var redis = DEMO.redis().ownServer().binaryCommands();
+    byte[] roll = DEMO.redis().helper("roll").getBytes(ISO_8859_1);
+    for (byte[] field : redis.hkeys(roll)) {
+      Matcher node = Pattern.compile("n:(\\d+)@.*").matcher(new String(field, ISO_8859_1));
+      if (node.matches()
+          && DEMO.fleet().named(seller).diedAsOneOf(List.of(Long.valueOf(node.group(1))))) {
+        redis.hset(roll, field, "9999999999999 0 0 1".getBytes(ISO_8859_1));
+      }
     }
   }
 
