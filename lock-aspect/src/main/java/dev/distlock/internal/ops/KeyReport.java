@@ -1,11 +1,10 @@
 package dev.distlock.internal.ops;
 
 import dev.distlock.internal.engine.KeyActivity;
+import dev.distlock.internal.redis.HolderText;
 import dev.distlock.internal.store.KeyStatus;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.util.StringUtils;
@@ -27,14 +26,13 @@ public record KeyReport(
   public record Holder(String owner, @Nullable String host, @Nullable Long pid) {
 
     private static final int MAX_SHOWN = 400;
-    private static final Pattern OURS = Pattern.compile("(\\d{1,18})@(\\S+):\\p{XDigit}{16}:\\d+");
 
     static Holder of(String owner) {
       String shown = StringUtils.truncate(owner, MAX_SHOWN);
-      Matcher ours = OURS.matcher(shown);
-      return ours.matches()
-          ? new Holder(shown, ours.group(2), Long.valueOf(ours.group(1)))
-          : new Holder(shown, null, null);
+      HolderText.Writer writer = HolderText.writerOf(shown);
+      return writer == null
+          ? new Holder(shown, null, null)
+          : new Holder(shown, writer.host(), writer.pid());
     }
   }
 
