@@ -64,7 +64,7 @@ final class Lease {
     this.deadline = deadline;
     keepUntil = spec.minHoldMillis() == 0 ? 0 : startedAt + nanos(spec.minHoldMillis());
     queue.engine.leases.increment();
-    tickAt(sentAt + renewalGap());
+    tickAt(nextRenewal(sentAt));
     if (validMillis < spec.leaseMillis()) {
       renew(true);
     }
@@ -220,7 +220,7 @@ final class Lease {
     if (!check()) {
       return;
     }
-    tickAt(queue.now() + renewalGap());
+    tickAt(nextRenewal(queue.now()));
     if (renewals == 0) {
       renew(!confirmations.isEmpty() && faults > 0);
     }
@@ -239,6 +239,13 @@ final class Lease {
   private void tickAt(long instant) {
     nextTick.cancel();
     nextTick = queue.at(Math.min(instant, deadline), this::tick);
+  }
+
+  /** A little early, on a grid that all leases share, so that their renewals go in batches. */
+  private long nextRenewal(long last) {
+    long gap = renewalGap();
+    long grid = Long.highestOneBit(Math.min(gap, USUAL_RENEWAL_GAP) / 16);
+    return (last + gap) / grid * grid;
   }
 
   private long renewalGap() {
