@@ -19,7 +19,7 @@ public final class ThisJvm {
     return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
   }
 
-  static long jitMillis() {
+  public static long jitMillis() {
     return ManagementFactory.getCompilationMXBean().getTotalCompilationTime();
   }
 

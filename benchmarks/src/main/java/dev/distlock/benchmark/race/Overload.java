@@ -12,6 +12,7 @@ import dev.distlock.benchmark.contestant.Lockers;
 import dev.distlock.benchmark.contestant.Orders;
 import dev.distlock.benchmark.load.Healing;
 import dev.distlock.benchmark.load.ImpatientCallers;
+import dev.distlock.benchmark.load.ThisJvm;
 import dev.distlock.benchmark.load.Topology;
 import dev.distlock.benchmark.load.Workload;
 import dev.distlock.testkit.FaultProxy;
@@ -37,6 +38,8 @@ public final class Overload {
   private static final Duration STALL = Duration.ofMillis(800);
   private static final Duration PATIENCE = Duration.ofMillis(100);
 
+  private static final long QUIET_JIT_MILLIS = 300;
+
   private Overload() {}
 
   public static String measure(Settings settings) throws InterruptedException, ExecutionException {
@@ -46,7 +49,7 @@ public final class Overload {
           Stream.generate(() -> startNode(venue.properties(Network.LOOPBACK))).limit(8).toList();
       List<Orders> orders = nodes.stream().map(node -> node.getBean(Orders.class)).toList();
       orders.forEach(node -> node.waiting(0, () -> {}));
-      var unusedWarmUp = storm(venue, orders.subList(0, 3), 3_000);
+      warmUp(venue, orders.subList(0, 3), settings.warmUpLimit());
       oneKey =
           "## A stall under impatient publishers\n\n3 nodes, one key, 90% shared, a timeout of 100 ms. Redis stalls for 0.8 s.\n\n"
               + Markdown.header("calls/s offered", "calls/s served", "seconds to heal")
@@ -63,6 +66,18 @@ public final class Overload {
 
   private static ConfigurableApplicationContext startNode(Map<String, String> redis) {
     return Application.start(redis, Application.class, Orders.class);
+  }
+
+  /** The compiler takes a whole core at first, which on a small machine is the overload itself. */
+  private static void warmUp(Venue venue, List<Orders> nodes, Duration limit)
+      throws InterruptedException {
+    long deadline = System.nanoTime() + limit.toNanos();
+    long compiling;
+    do {
+      long before = ThisJvm.jitMillis();
+      var unused = storm(venue, nodes, 7_500);
+      compiling = ThisJvm.jitMillis() - before;
+    } while (compiling > QUIET_JIT_MILLIS && System.nanoTime() - deadline < 0);
   }
 
   private static String storm(Venue venue, List<Orders> nodes, int callsPerSecond)
