@@ -18,7 +18,9 @@ import dev.distlock.testkit.Ports;
 import dev.distlock.testkit.RedisServer;
 import dev.distlock.testkit.Trap;
 import io.lettuce.core.KillArgs;
+import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class NetworkFaultsTest extends Fixture {
@@ -160,6 +162,19 @@ class NetworkFaultsTest extends Fixture {
     redis.commands().replicaof(Ports.HOST, successor.port());
 
     assertRecovers(locks);
+  }
+
+  @Test
+  @Tag("matrix")
+  void redisThatTakesMostOfTheTimeoutToAnswerStillGivesOutLocks() {
+    try (LockHandle held = take(locks, "held")) {
+      proxy.delay(Duration.ofMillis(1_200));
+
+      locks.acquire(KEY, Duration.ofSeconds(25)).close();
+
+      assertThat(held.isHeld()).isTrue();
+      proxy.heal();
+    }
   }
 
   private long subscribersAfterATurnBehind(DistributedLocks other) {

@@ -41,7 +41,7 @@ final class PrimaryConnection {
   private static final int ROUTINE_PER_ROUND = 2048;
 
   private static final long ROUND_GAP = MICROSECONDS.toNanos(80);
-  private static final int CHECKS_PER_TIMEOUT = 4;
+  private static final int CHECKS_PER_ATTEMPT = 4;
 
   final Address server;
   private final StoreParts parts;
@@ -59,6 +59,7 @@ final class PrimaryConnection {
   private final AtomicReference<@Nullable StoreFault> ending = new AtomicReference<>();
   private volatile long sentAt;
   private volatile boolean heard;
+  private volatile boolean prompt;
   private volatile Alarm nextCheck = Alarm.NONE;
 
   // Used on the link's thread only.
@@ -88,12 +89,14 @@ final class PrimaryConnection {
   /** Sends a script by source the first time. A retry in here would overtake later commands. */
   CompletableFuture<List<Object>> eval(LuaScript script, List<byte[]> keys, List<byte[]> args) {
     unanswered.incrementAndGet();
+    long promptUntil = clock.now() + parts.settings().attemptTimeout().toNanos() / 2;
     return script
         .run(link, !loadedScripts.add(script.sha()), keys, args)
         .whenComplete(
             (reply, failure) -> {
               unanswered.decrementAndGet();
               heard = true;
+              prompt = clock.now() < promptUntil;
               if (failure != null) {
                 loadedScripts.remove(script.sha());
               }
@@ -182,21 +185,28 @@ final class PrimaryConnection {
     return ending.get() != null;
   }
 
-  /** Counts checks and not time, so that a pause of this process is not taken for silence. */
+  /**
+   * Counts checks and not time, so that a pause of this process is not taken for silence. Only a
+   * connection whose last answer was prompt is replaced early: on a slow network none would last.
+   */
   private void check(int silentChecks) {
     int silent = (unanswered.get() > 0 || rounds.get() > 0) && !heard ? silentChecks + 1 : 0;
     heard = false;
-    if (silent >= CHECKS_PER_TIMEOUT) {
+    if (silent >= (prompt ? CHECKS_PER_ATTEMPT : 2 * CHECKS_PER_ATTEMPT)) {
+      RedisSettings settings = parts.settings();
       String message =
-          "Redis did not answer within " + parts.settings().attemptTimeout().toMillis() + " ms";
-      end(new StoreFault(Kind.REFUSED, message + ", half of distributed-lock.redis-timeout", null));
+          "Redis did not answer within %d ms, %s distributed-lock.redis-timeout"
+              .formatted(
+                  (prompt ? settings.attemptTimeout() : settings.timeout()).toMillis(),
+                  prompt ? "half of" : "the");
+      end(new StoreFault(Kind.REFUSED, message, null));
     } else if (!endIfClosed()) {
       checkLater(silent);
     }
   }
 
   private void checkLater(int silentChecks) {
-    long gap = parts.settings().attemptTimeout().toNanos() / CHECKS_PER_TIMEOUT;
+    long gap = parts.settings().attemptTimeout().toNanos() / CHECKS_PER_ATTEMPT;
     nextCheck = clock.at(clock.now() + gap, () -> check(silentChecks));
     if (ending.get() != null) {
       nextCheck.cancel();
