@@ -237,8 +237,11 @@ class MigrationTest {
         new FutureTask<>(
             () -> {
               lock.lock();
-              lock.unlock();
-              return true;
+              try {
+                return true;
+              } finally {
+                lock.unlock();
+              }
             });
     Thread waiter = new Thread(call);
     waiter.start();

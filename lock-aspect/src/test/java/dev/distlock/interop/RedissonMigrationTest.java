@@ -67,7 +67,7 @@ class RedissonMigrationTest extends Fixture {
     LockNode node = readyNode(redis.springProperties(), "distributed-lock.key-prefix=");
     RLock old = oldLock();
 
-    old.lock();
+    assertThat(old.tryLock()).isTrue();
     assertUnavailable(node.locks(), ORDER).withMessageContaining("WRONGTYPE");
     old.unlock();
 
@@ -81,7 +81,7 @@ class RedissonMigrationTest extends Fixture {
     LockNode after = readyNode(redis.springProperties());
     LockNode both = own(LockNode.start(redis.springProperties(), BothLocks.class));
     BothLocks body = both.bean(BothLocks.class);
-    before.lock();
+    assertThat(before.tryLock()).isTrue();
     LockHandle migrated = take(after.locks(), ORDER);
 
     var call = Background.start(Executors.callable(() -> both.bean(RedissonSamples.class).ship(7)));
