@@ -171,6 +171,11 @@ final class ModelDriver implements RedisDriver {
     }
 
     @Override
+    public boolean canSendInPassing() {
+      return true;
+    }
+
+    @Override
     public void execute(Runnable task) {
       inbox.add(task);
       time.after(0, () -> clock.run(() -> inbox.remove().run()));

@@ -134,7 +134,25 @@ final class PrimaryConnection {
     return !routine.isEmpty() && routineRounds.get() < MAX_ROUTINE_ROUNDS;
   }
 
+  /**
+   * Sends between the answers of a round. Otherwise the callers that one reply wakes would all send
+   * together again, and each would wait for the others at every step of the way.
+   */
+  void sendInPassing() {
+    if (link.canSendInPassing() && canSend()) {
+      sendRound();
+    }
+  }
+
   private void flush() {
+    if (canSend()) {
+      sendRound();
+    }
+    flushDue.set(false);
+    flushSoon();
+  }
+
+  private void sendRound() {
     if (endIfClosed()) {
       return; // So what is queued is known not to have run, which matters to a release.
     }
@@ -147,16 +165,15 @@ final class PrimaryConnection {
     sentAt = clock.now();
     rounds.incrementAndGet();
     inFlight.add(round);
-    CompletableFuture<?> answered = round.run(link, shard.slot);
-    flushDue.set(false);
-    answered.thenRun(
-        () -> {
-          inFlight.remove(round);
-          rounds.decrementAndGet();
-          routineRounds.addAndGet(-withRoutine);
-          flushSoon();
-        });
-    flushSoon();
+    round
+        .run(link, shard.slot)
+        .thenRun(
+            () -> {
+              inFlight.remove(round);
+              rounds.decrementAndGet();
+              routineRounds.addAndGet(-withRoutine);
+              flushSoon();
+            });
   }
 
   private static void take(Queue<ScriptOperation> from, int most, List<ScriptOperation> round) {

@@ -182,6 +182,7 @@ final class ScriptRound {
       } else {
         complete(operation, replies.get(i), faults[i]);
       }
+      connection.sendInPassing();
     }
     // Last, as it may end the connection.
     for (int i = 0; i < count; i++) {

@@ -9,17 +9,16 @@ import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** One Lettuce connection. */
 final class LettuceLink implements RedisLink {
 
   private final StatefulRedisConnection<byte[], byte[]> connection;
-  private final Executor loop;
+  private final LettuceLoop loop;
   private final AtomicBoolean closed = new AtomicBoolean();
 
-  LettuceLink(StatefulRedisConnection<byte[], byte[]> connection, Executor loop) {
+  LettuceLink(StatefulRedisConnection<byte[], byte[]> connection, LettuceLoop loop) {
     this.connection = connection;
     this.loop = loop;
   }
@@ -39,6 +38,11 @@ final class LettuceLink implements RedisLink {
             ? connection.async().evalsha(script, ScriptOutputType.MULTI, keyArray, argArray)
             : connection.async().eval(script, ScriptOutputType.MULTI, keyArray, argArray);
     return replies.toCompletableFuture();
+  }
+
+  @Override
+  public boolean canSendInPassing() {
+    return loop.isCurrentThread();
   }
 
   @Override

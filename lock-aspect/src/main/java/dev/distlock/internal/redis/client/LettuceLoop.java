@@ -11,6 +11,7 @@ import io.lettuce.core.resource.NettyCustomizer;
 import io.lettuce.core.resource.ThreadFactoryProvider;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
+import io.netty.channel.EventLoop;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +24,7 @@ final class LettuceLoop implements Executor, AutoCloseable {
 
   private final EventLoopGroupProvider provider;
   private final ClientResources resources;
-  private volatile @Nullable Executor thread;
+  private volatile @Nullable EventLoop thread;
 
   LettuceLoop(ClientResources theirs, ThreadFactory threads) {
     ThreadFactoryProvider named = pool -> threads;
@@ -61,7 +62,15 @@ final class LettuceLoop implements Executor, AutoCloseable {
 
   @Override
   public void execute(Runnable task) {
-    requireNonNull(thread, "no connection has been made").execute(task);
+    thread().execute(task);
+  }
+
+  boolean isCurrentThread() {
+    return thread().inEventLoop();
+  }
+
+  private EventLoop thread() {
+    return requireNonNull(thread, "no connection has been made");
   }
 
   @Override

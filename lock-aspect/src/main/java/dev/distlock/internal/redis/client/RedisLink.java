@@ -22,6 +22,11 @@ public interface RedisLink extends Executor, RedisDriver.Connection {
     commands.run();
   }
 
+  /** Returns whether this is the link's thread, and a command would not block it. */
+  default boolean canSendInPassing() {
+    return false;
+  }
+
   /** Runs a command that has no key. The reply is a list of texts, even if it has only one. */
   CompletableFuture<List<String>> call(String command, String... args);
 
