@@ -170,7 +170,10 @@ class NetworkFaultsTest extends Fixture {
     try (LockHandle held = take(locks, "held")) {
       proxy.delay(Duration.ofMillis(1_200));
 
-      locks.acquire(KEY, Duration.ofSeconds(25)).close();
+      // The first call still rides on what was known before the delay.
+      for (int call = 0; call < 3; call++) {
+        locks.acquire(KEY, Duration.ofSeconds(25)).close();
+      }
 
       assertThat(held.isHeld()).isTrue();
       proxy.heal();

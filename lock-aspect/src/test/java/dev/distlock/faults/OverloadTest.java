@@ -74,6 +74,21 @@ class OverloadTest extends Fixture {
   }
 
   @Test
+  void checkBeforeACommitOvertakesACrowdOfAsks() {
+    Hold hold = request(KEY, WRITE).join().get(0);
+    proxy.delay(Duration.ofMillis(400));
+    var crowd = IntStream.range(0, 50_000).mapToObj(i -> request("k" + i, WRITE)).toList();
+
+    assertThat(hold.confirm()).succeedsWithin(PATIENTLY).as("answered").isEqualTo(true);
+
+    assertThat(crowd.get(crowd.size() - 1)).isNotDone();
+    assertThat(hold.isHeld()).isTrue();
+    proxy.heal();
+    crowd.forEach(ask -> ask.join().forEach(Hold::release));
+    hold.release();
+  }
+
+  @Test
   void ownAbandonedAskIsNeverTakenForAHolder() {
     proxy.refuseNew();
     proxy.dropReplyTo(REDIS_KEY);

@@ -77,6 +77,9 @@ final class KeyQueue extends KeyMutex {
       waiters.refuse(waiter, Refusal.overloaded(key, MAX_WAITERS));
     } else {
       waiters.add(waiter, patient);
+      if (!patient) {
+        claims.retryNow(); // It must not sit out the pause after another caller's fault.
+      }
     }
   }
 

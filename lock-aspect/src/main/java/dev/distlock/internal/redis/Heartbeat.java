@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.distlock.internal.redis.PrimaryConnection.TimedReply;
 import dev.distlock.internal.redis.RollReply.Replicas;
 import dev.distlock.internal.redis.client.Deployment;
 import dev.distlock.internal.redis.client.RedisLink;
@@ -61,8 +62,8 @@ final class Heartbeat {
 
   /** Beats now, or as soon as the heartbeat under way is answered. */
   void beat() {
-    CompletableFuture<List<Object>> sent;
-    long sentAt = clock.now();
+    CompletableFuture<TimedReply> sent;
+    long began = clock.now();
     synchronized (this) {
       again = beating;
       if (beating || stopped) {
@@ -72,9 +73,9 @@ final class Heartbeat {
       nextBeat.cancel();
       sent = send("beat"); // Under the monitor, so that none follows a leave.
     }
-    sent.thenApply(RollReply::of)
-        .handle((reply, failure) -> failure == null ? heard(reply, sentAt) : failed(failure))
-        .whenComplete((instant, bug) -> beatAt(bug == null ? instant : sentAt + GAP));
+    sent.thenApply(reply -> began + heard(RollReply.of(reply.values()), reply.sentAt()))
+        .exceptionally(this::failed)
+        .whenComplete((instant, bug) -> beatAt(bug == null ? instant : began + GAP));
   }
 
   private synchronized void beatAt(long instant) {
@@ -95,11 +96,11 @@ final class Heartbeat {
     nextBeat.cancel();
   }
 
-  private CompletableFuture<List<Object>> send(String verb) {
+  private CompletableFuture<TimedReply> send(String verb) {
     return connection.callRoll(keys, membership.request(verb, clock.now()));
   }
 
-  /** Returns when to beat next. */
+  /** Returns the gap to the next heartbeat. */
   private long heard(RollReply reply, long sentAt) {
     RollReply before;
     synchronized (this) {
@@ -120,16 +121,16 @@ final class Heartbeat {
     if (listChanged) {
       return 0; // A newcomer is waiting to be known.
     } else if (reply.open() && membership.isEnrolled() && membership.isSettled()) {
-      return sentAt + (membership.isVouched(clock.now()) ? GAP : PATIENT_GAP);
+      return membership.isVouched(clock.now()) ? GAP : PATIENT_GAP;
     }
     // A large fleet in a hurry would keep Redis busy.
     long hurried = Math.max(HURRIED_GAP, MILLISECONDS.toNanos(membership.nodes().size()));
-    return sentAt
-        + (reply.open() || reply.ageMillis() < HURRY_MILLIS
-            ? hurried
-            : Math.max(hurried, PATIENT_GAP));
+    return reply.open() || reply.ageMillis() < HURRY_MILLIS
+        ? hurried
+        : Math.max(hurried, PATIENT_GAP);
   }
 
+  /** Returns when to beat next. */
   private long failed(Throwable failure) {
     if (RedisErrors.isMissingScript(failure)) {
       return 0;

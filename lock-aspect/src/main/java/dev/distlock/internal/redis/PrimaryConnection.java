@@ -3,6 +3,7 @@ package dev.distlock.internal.redis;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
+import dev.distlock.internal.redis.ScriptOperation.Verb;
 import dev.distlock.internal.redis.client.Address;
 import dev.distlock.internal.redis.client.RedisLink;
 import dev.distlock.internal.store.Clock;
@@ -49,6 +50,10 @@ final class PrimaryConnection {
   private final Shard shard;
   private final RedisLink link;
   private final int maxRounds;
+
+  /** A lease or a commit depends on these, so they wait behind no crowd of asks. */
+  private final Queue<ScriptOperation> urgentRenewals = new ConcurrentLinkedQueue<>();
+
   private final Queue<ScriptOperation> queued = new ConcurrentLinkedQueue<>();
   private final Queue<ScriptOperation> routine = new ConcurrentLinkedQueue<>();
   private final AtomicInteger routineRounds = new AtomicInteger();
@@ -77,14 +82,27 @@ final class PrimaryConnection {
   }
 
   void submit(ScriptOperation operation) {
-    (operation.routine ? routine : queued).add(operation);
+    if (operation.routine) {
+      routine.add(operation);
+    } else {
+      (operation.verb == Verb.RENEW ? urgentRenewals : queued).add(operation);
+    }
     flushSoon();
   }
 
   /** Runs {@code roll.lua} ahead of what is queued. If the connection ends, it may never finish. */
-  CompletableFuture<List<Object>> callRoll(List<byte[]> keys, List<byte[]> args) {
-    return completedFuture(true).thenComposeAsync(now -> eval(LuaScript.ROLL, keys, args), link);
+  CompletableFuture<TimedReply> callRoll(List<byte[]> keys, List<byte[]> args) {
+    return completedFuture(true)
+        .thenComposeAsync(
+            onLink -> {
+              long now = clock.now(); // Not earlier: a blocking link may have been busy for long.
+              return eval(LuaScript.ROLL, keys, args)
+                  .thenApply(reply -> new TimedReply(now, reply));
+            },
+            link);
   }
+
+  record TimedReply(long sentAt, List<Object> values) {}
 
   /** Sends a script by source the first time. A retry in here would overtake later commands. */
   CompletableFuture<List<Object>> eval(LuaScript script, List<byte[]> keys, List<byte[]> args) {
@@ -111,9 +129,10 @@ final class PrimaryConnection {
   private void flushSoon() {
     StoreFault ended = ending.get();
     if (ended != null) {
-      for (ScriptOperation operation;
-          (operation = queued.poll()) != null || (operation = routine.poll()) != null; ) {
-        operation.completeExceptionally(ended);
+      for (Queue<ScriptOperation> queue : List.of(urgentRenewals, queued, routine)) {
+        for (ScriptOperation operation; (operation = queue.poll()) != null; ) {
+          operation.completeExceptionally(ended);
+        }
       }
     } else if (canSend() && flushDue.compareAndSet(false, true)) {
       link.execute(this::flush);
@@ -126,7 +145,7 @@ final class PrimaryConnection {
    */
   private boolean canSend() {
     int out = rounds.get();
-    return (!queued.isEmpty() || canSendRoutine())
+    return (!queued.isEmpty() || !urgentRenewals.isEmpty() || canSendRoutine())
         && (out < FREE_ROUNDS || (out < maxRounds && clock.now() - sentAt >= ROUND_GAP));
   }
 
@@ -157,6 +176,7 @@ final class PrimaryConnection {
       return; // So what is queued is known not to have run, which matters to a release.
     }
     List<ScriptOperation> operations = new ArrayList<>();
+    take(urgentRenewals, ScriptRound.MAX_BATCH, operations);
     take(queued, ScriptRound.MAX_BATCH, operations);
     int withRoutine = canSendRoutine() ? 1 : 0;
     take(routine, withRoutine * ROUTINE_PER_ROUND, operations);
@@ -166,10 +186,11 @@ final class PrimaryConnection {
     rounds.incrementAndGet();
     inFlight.add(round);
     round
-        .run(link, shard.slot)
+        .send(link, shard.slot)
         .thenRun(
             () -> {
-              inFlight.remove(round);
+              inFlight.remove(round); // Its answers stand, even if the connection now ends.
+              round.finish();
               rounds.decrementAndGet();
               routineRounds.addAndGet(-withRoutine);
               flushSoon();

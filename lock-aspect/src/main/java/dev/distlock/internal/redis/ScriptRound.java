@@ -50,8 +50,8 @@ final class ScriptRound {
     sentAt = parts.clock().now();
   }
 
-  /** Completes every operation, and then the future, which never fails. */
-  CompletableFuture<?> run(RedisLink link, int rollSlot) {
+  /** The future completes once every call has been answered or has failed. It never fails. */
+  CompletableFuture<?> send(RedisLink link, int rollSlot) {
     Map<Integer, List<ScriptOperation>> bySlot = new LinkedHashMap<>();
     operations.forEach(op -> bySlot.computeIfAbsent(op.slot, slot -> new ArrayList<>()).add(op));
     boolean sharded = parts.layout().isSharded();
@@ -61,23 +61,19 @@ final class ScriptRound {
               (slot, all) -> {
                 for (int from = 0; from < all.size(); from += MAX_BATCH) {
                   var batch = all.subList(from, Math.min(from + MAX_BATCH, all.size()));
-                  batches.add(new Batch(slot, batch, send(slot, batch, !sharded)));
+                  batches.add(new Batch(slot, batch, call(slot, batch, !sharded)));
                 }
               });
-          check = sharded ? send(rollSlot, List.of(), true) : check;
+          check = sharded ? call(rollSlot, List.of(), true) : check;
           shortfall = parts.settings().replicaAcks() > 0 ? awaitReplicas(link) : shortfall;
         });
     List<CompletableFuture<?>> all = new ArrayList<>(List.of(check, shortfall));
     batches.forEach(batch -> all.add(batch.reply));
     return CompletableFuture.allOf(all.toArray(CompletableFuture<?>[]::new))
-        .handle(
-            (done, failure) -> {
-              batches.forEach(this::finish);
-              return true;
-            });
+        .handle((done, failure) -> true);
   }
 
-  private CompletableFuture<List<Object>> send(
+  private CompletableFuture<List<Object>> call(
       int slot, List<ScriptOperation> batch, boolean checksRoll) {
     KeyLayout layout = parts.layout();
     List<byte[]> keys = new ArrayList<>(2 + 2 * batch.size());
@@ -127,6 +123,11 @@ final class ScriptRound {
             });
   }
 
+  /** Completes every operation, once the round has been answered. */
+  void finish() {
+    batches.forEach(this::finish);
+  }
+
   private void finish(Batch batch) {
     Throwable failure = failureOf(batch.reply);
     Throwable unchecked = failureOf(check);
@@ -143,6 +144,7 @@ final class ScriptRound {
 
   private void answer(Batch batch, List<Object> replies) {
     int count = batch.operations.size();
+    boolean hasErrors = replies.stream().anyMatch(ScriptRound::isError);
     @Nullable StoreFault[] faults = new StoreFault[count];
     synchronized (membership) {
       long now = parts.clock().now();
@@ -152,7 +154,7 @@ final class ScriptRound {
       boolean sameEpoch = membership.isIn(roll.epoch());
       boolean admitted = membership.admitsAcquisitions(now);
 
-      if (sameEpoch && (by.counter() > 0 || replies.stream().anyMatch(ScriptRound::isError))) {
+      if (sameEpoch && (by.counter() > 0 || hasErrors)) {
         membership.sawCounter(batch.slot, by.counter());
       }
       for (int i = 0; i < count; i++) {
@@ -182,7 +184,9 @@ final class ScriptRound {
       } else {
         complete(operation, replies.get(i), faults[i]);
       }
-      connection.sendInPassing();
+      if (!hasErrors) {
+        connection.sendInPassing();
+      }
     }
     // Last, as it may end the connection.
     for (int i = 0; i < count; i++) {

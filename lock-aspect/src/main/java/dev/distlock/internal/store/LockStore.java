@@ -20,7 +20,7 @@ public interface LockStore extends AutoCloseable {
   /**
    * Sets the time to live of the owner's hold. Answers false if it has none.
    *
-   * @param urgent false for a routine renewal, which other operations may overtake
+   * @param urgent true if it may overtake other operations, false if they may overtake it
    */
   CompletableFuture<Boolean> renew(Owner owner, long millis, boolean urgent);
 
