@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 final class ScriptRound {
   static final int MAX_BATCH = 128;
 
+  /** A smaller batch is no convoy, and splitting it would only cost more calls. */
+  private static final int ANSWERS_BETWEEN_SENDS = 10;
+
   final List<ScriptOperation> operations;
   private final StoreParts parts;
   private final PrimaryConnection connection;
@@ -184,7 +187,7 @@ final class ScriptRound {
       } else {
         complete(operation, replies.get(i), faults[i]);
       }
-      if (!hasErrors) {
+      if (!hasErrors && (i + 1) % ANSWERS_BETWEEN_SENDS == 0) {
         connection.sendInPassing();
       }
     }
