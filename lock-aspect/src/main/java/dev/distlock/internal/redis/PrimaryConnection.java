@@ -42,6 +42,7 @@ final class PrimaryConnection {
   private static final int ROUTINE_PER_ROUND = 2048;
 
   private static final long ROUND_GAP = MICROSECONDS.toNanos(80);
+  private static final long NEAR = MICROSECONDS.toNanos(300);
   private static final int CHECKS_PER_ATTEMPT = 4;
 
   final Address server;
@@ -65,6 +66,7 @@ final class PrimaryConnection {
   private volatile long sentAt;
   private volatile boolean heard;
   private volatile boolean prompt;
+  private volatile boolean near;
   private volatile Alarm nextCheck = Alarm.NONE;
 
   // Used on the link's thread only.
@@ -107,14 +109,16 @@ final class PrimaryConnection {
   /** Sends a script by source the first time. A retry in here would overtake later commands. */
   CompletableFuture<List<Object>> eval(LuaScript script, List<byte[]> keys, List<byte[]> args) {
     unanswered.incrementAndGet();
-    long promptUntil = clock.now() + parts.settings().attemptTimeout().toNanos() / 2;
+    long began = clock.now();
     return script
         .run(link, !loadedScripts.add(script.sha()), keys, args)
         .whenComplete(
             (reply, failure) -> {
               unanswered.decrementAndGet();
               heard = true;
-              prompt = clock.now() < promptUntil;
+              long took = clock.now() - began;
+              prompt = took < parts.settings().attemptTimeout().toNanos() / 2;
+              near = near || took < NEAR;
               if (failure != null) {
                 loadedScripts.remove(script.sha());
               }
@@ -140,13 +144,13 @@ final class PrimaryConnection {
   }
 
   /**
-   * Beyond the first rounds in flight, the next must keep a gap. Near Redis that makes batches
-   * large; far from it, the next operation or reply soon comes to send what has gathered.
+   * Near Redis, rounds beyond the first keep a gap, which makes batches large. What is held back
+   * goes with the next operation or reply. Far from Redis, that could cost a whole round trip.
    */
   private boolean canSend() {
     int out = rounds.get();
     return (!queued.isEmpty() || !urgentRenewals.isEmpty() || canSendRoutine())
-        && (out < FREE_ROUNDS || (out < maxRounds && clock.now() - sentAt >= ROUND_GAP));
+        && (out < FREE_ROUNDS || (out < maxRounds && (!near || clock.now() - sentAt >= ROUND_GAP)));
   }
 
   private boolean canSendRoutine() {
