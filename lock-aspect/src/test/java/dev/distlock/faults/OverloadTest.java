@@ -140,6 +140,7 @@ class OverloadTest extends Fixture {
 
     eventually().until(() -> engine.acquire(List.of(KEY), WRITE, 0).isCompletedExceptionally());
     var patient = engine.acquire(List.of("a", "b"), WRITE, PATIENTLY.toNanos());
+    eventually().until(() -> engine.acquire(List.of("a"), WRITE, 0).isCompletedExceptionally());
     assertThat(patient).isNotDone();
 
     proxy.heal();

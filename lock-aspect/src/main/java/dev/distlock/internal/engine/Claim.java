@@ -85,7 +85,7 @@ final class Claim {
   /** Ends the pause after a fault. */
   void retryNow() {
     if (faults > 0) {
-      askAfter(0);
+      acquire();
     }
   }
 

@@ -93,9 +93,7 @@ final class RollMembership {
 
   /** Returns the arguments of {@code roll.lua}. */
   synchronized List<byte[]> request(String verb, long now) {
-    if (now >= Clock.deadline(heardAt, sessionTime.toMillis())) {
-      enrolAgain(); // It may have been struck off.
-    }
+    enrolAgainIfSilentUntil(now);
     boolean answers = settled && roll != null && !roll.open();
     return Stream.of(
             "verb",
@@ -147,6 +145,7 @@ final class RollMembership {
 
   /** Takes the reply to a heartbeat. Replies come in the order of their requests. */
   synchronized void heard(RollReply reply, long sentAt, long now) {
+    enrolAgainIfSilentUntil(sentAt); // The request may have been made long before it was sent.
     if (!isIn(reply.epoch())) {
       enter(reply, now);
     } else if (reply.joined()) {
@@ -175,6 +174,12 @@ final class RollMembership {
     lastFences.clear();
     if (!enrolled || epoch.open()) {
       enrolAgain();
+    }
+  }
+
+  private void enrolAgainIfSilentUntil(long instant) {
+    if (instant >= Clock.deadline(heardAt, sessionTime.toMillis())) {
+      enrolAgain(); // It may have been struck off.
     }
   }
 
