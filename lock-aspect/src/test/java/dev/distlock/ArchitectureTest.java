@@ -24,17 +24,21 @@ class ArchitectureTest {
   /** Each package under {@code internal}, and the others there that it may use. */
   private static final Map<String, String> USES =
       Map.ofEntries(
-          entry("ops", "call lifecycle engine redis store"),
+          entry("ops", "call lifecycle engine redis redis.recovery store"),
           entry("web", ""),
           entry("aspect", "reactive call declaration engine"),
           entry("reactive", "call declaration engine"),
+          entry("reads", "transaction call declaration"),
           entry("transaction", "call declaration"),
           entry("call", "declaration lifecycle engine store"),
+          entry("startup", "startup.selfcall declaration expression"),
+          entry("startup.selfcall", "declaration expression"),
           entry("declaration", "expression"),
           entry("expression", ""),
           entry("lifecycle", "engine store"),
           entry("engine", "store"),
-          entry("redis", "redis.client store"),
+          entry("redis", "redis.recovery redis.client store"),
+          entry("redis.recovery", "redis.client store"),
           entry("redis.client", "store"),
           entry("store", ""));
 
@@ -43,6 +47,7 @@ class ArchitectureTest {
     var layers =
         layeredArchitecture()
             .consideringOnlyDependenciesInLayers()
+            .withOptionalLayers(true)
             .ensureAllClassesAreContainedInArchitecture()
             .layer("api")
             .definedBy("dev.distlock", "dev.distlock.internal")
