@@ -55,7 +55,7 @@ class LockChecks implements Checks {
       await(
           "the waiter joins the line",
           () -> store.inspect("stock:b").join().orElseThrow().lineLength() == 1);
-      await("the waiting node subscribes", store::announcesTurns);
+      await("the waiting node subscribes", store::announcesGrants);
       long releasedAt = System.nanoTime();
       held.close();
       quickest = Math.min(quickest, entered.get() - releasedAt);

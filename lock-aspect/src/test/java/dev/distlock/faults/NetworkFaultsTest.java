@@ -132,13 +132,13 @@ class NetworkFaultsTest extends Fixture {
   @Test
   void halfOpenSubscriptionStopsNoWaiterAndIsReplaced() {
     DistributedLocks other = readyNode(redis.springProperties()).locks();
-    eventually().until(() -> subscribersAfterATurnBehind(other) == 1);
+    eventually().until(() -> subscribersAfterAGrantBehind(other) == 1);
 
     // The command connection is soon replaced, which leaves only the subscription half-open.
     proxy.blackHoleExisting();
     assertRecovers(locks);
 
-    eventually().until(() -> subscribersAfterATurnBehind(other) == 2);
+    eventually().until(() -> subscribersAfterAGrantBehind(other) == 2);
   }
 
   @Test
@@ -180,7 +180,7 @@ class NetworkFaultsTest extends Fixture {
     }
   }
 
-  private long subscribersAfterATurnBehind(DistributedLocks other) {
+  private long subscribersAfterAGrantBehind(DistributedLocks other) {
     LockHandle ahead = take(other, KEY);
     Background<LockHandle> turn = joinLine(node);
     ahead.close();

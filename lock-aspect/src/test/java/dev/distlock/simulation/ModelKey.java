@@ -1,10 +1,10 @@
 package dev.distlock.simulation;
 
 import dev.distlock.internal.store.Ask;
+import dev.distlock.internal.store.GrantNotice;
 import dev.distlock.internal.store.KeyStatus;
 import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.internal.store.Owner;
-import dev.distlock.internal.store.TurnNotice;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -32,7 +32,7 @@ final class ModelKey {
   private record Place(Owner owner, int ask, long expiry) {}
 
   private final LongSupplier millis;
-  private final BiConsumer<Integer, TurnNotice> publish;
+  private final BiConsumer<Integer, GrantNotice> publish;
   private final Map<Seat, Tenure> seats = new LinkedHashMap<>();
   private final Map<Id, Place> line = new LinkedHashMap<>();
   private final Map<Id, Long> barred = new HashMap<>();
@@ -42,7 +42,7 @@ final class ModelKey {
 
   record Fenced(Id id, long atMillis) {}
 
-  ModelKey(LongSupplier millis, BiConsumer<Integer, TurnNotice> publish) {
+  ModelKey(LongSupplier millis, BiConsumer<Integer, GrantNotice> publish) {
     this.millis = millis;
     this.publish = publish;
   }
@@ -137,7 +137,8 @@ final class ModelKey {
       if (place.expiry > now) {
         long expiry = Math.min(place.expiry, now + owner.spec().initialMillis());
         long fence = seat(id, owner.spec(), expiry);
-        publish.accept(id.node, new TurnNotice(owner.key(), id.id, place.ask, fence, PLACE_MILLIS));
+        publish.accept(
+            id.node, new GrantNotice(owner.key(), id.id, place.ask, fence, PLACE_MILLIS));
       }
     }
   }

@@ -8,12 +8,12 @@ import dev.distlock.internal.redis.RedisLockStore;
 import dev.distlock.internal.redis.RedisSettings;
 import dev.distlock.internal.store.Answer;
 import dev.distlock.internal.store.Ask;
+import dev.distlock.internal.store.GrantNotice;
 import dev.distlock.internal.store.KeyStatus;
 import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.internal.store.LockStore;
 import dev.distlock.internal.store.Owner;
 import dev.distlock.internal.store.SystemClock;
-import dev.distlock.internal.store.TurnNotice;
 import dev.distlock.testkit.RedisServer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -42,7 +42,7 @@ class ModelKeyTest {
   private static final int LONG_MILLIS = 600_000;
   private static final long BURST_MILLIS = 500;
 
-  private final Queue<TurnNotice> realGrants = new ConcurrentLinkedQueue<>();
+  private final Queue<GrantNotice> realGrants = new ConcurrentLinkedQueue<>();
 
   @Test
   void modelAnswersAndGrantsAsRedisDoes() {
@@ -70,7 +70,7 @@ class ModelKeyTest {
         .until(
             () ->
                 !store.acquire(waiter, new Ask(1, Ask.Kind.WAIT)).join().won()
-                    && store.announcesTurns());
+                    && store.announcesGrants());
   }
 
   private void play(List<Game> games) {
@@ -97,7 +97,7 @@ class ModelKeyTest {
     final Dice dice;
     final LockStore store;
     final List<Owner> owners = new ArrayList<>();
-    final List<TurnNotice> modelGrants = new ArrayList<>();
+    final List<GrantNotice> modelGrants = new ArrayList<>();
     final ModelKey model = new ModelKey(() -> this.burstAt, (n, grant) -> modelGrants.add(grant));
     final StringBuilder transcript = new StringBuilder();
     final long startedAt = millis();
@@ -211,7 +211,7 @@ class ModelKeyTest {
           .containsExactlyElementsOf(modelGrants.stream().map(this::describe).toList());
     }
 
-    private String describe(TurnNotice grant) {
+    private String describe(GrantNotice grant) {
       return "owner %d, ask %d".formatted(grant.ownerId(), grant.ask());
     }
   }

@@ -4,13 +4,13 @@ import static dev.distlock.simulation.Timeline.MS;
 
 import dev.distlock.internal.store.Answer;
 import dev.distlock.internal.store.Ask;
+import dev.distlock.internal.store.GrantNotice;
 import dev.distlock.internal.store.KeyStatus;
 import dev.distlock.internal.store.LockStore;
 import dev.distlock.internal.store.Owner;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Kind;
 import dev.distlock.internal.store.StoreListener;
-import dev.distlock.internal.store.TurnNotice;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -39,7 +39,7 @@ final class Network implements LockStore {
   private final NodeClock clock;
   private final Grants grants;
   private final List<CompletableFuture<?>> unanswered = new ArrayList<>();
-  private Consumer<TurnNotice> listener = grant -> {};
+  private Consumer<GrantNotice> listener = grant -> {};
   private long cutUntil;
   private boolean closed;
 
@@ -92,9 +92,9 @@ final class Network implements LockStore {
     return answer;
   }
 
-  void publish(TurnNotice grant) {
+  void publish(GrantNotice grant) {
     world.time.trace("  store: to node", node, grant);
-    TurnNotice hint = new TurnNotice(grant.key(), grant.ownerId(), grant.ask(), grant.fence(), 0);
+    GrantNotice hint = new GrantNotice(grant.key(), grant.ownerId(), grant.ask(), grant.fence(), 0);
     if (grants != Grants.NONE) {
       carry(() -> clock.run(() -> listener.accept(grants == Grants.HINTS ? hint : grant)));
     }
@@ -126,11 +126,11 @@ final class Network implements LockStore {
 
   @Override
   public void listen(StoreListener listener) {
-    this.listener = listener::turnCame;
+    this.listener = listener::granted;
   }
 
   @Override
-  public boolean announcesTurns() {
+  public boolean announcesGrants() {
     return grants != Grants.NONE;
   }
 

@@ -3,7 +3,7 @@ package dev.distlock.simulation;
 import static dev.distlock.simulation.Timeline.MS;
 
 import dev.distlock.internal.engine.LockEngine;
-import dev.distlock.internal.store.TurnNotice;
+import dev.distlock.internal.store.GrantNotice;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -46,7 +46,7 @@ final class World {
     return keys.computeIfAbsent(name, n -> new ModelKey(() -> time.now() / MS, this::publish));
   }
 
-  private void publish(int node, TurnNotice grant) {
+  private void publish(int node, GrantNotice grant) {
     nodes.get(node).network.publish(grant);
   }
 }

@@ -6,9 +6,9 @@ import dev.distlock.internal.store.Answer;
 import dev.distlock.internal.store.Ask;
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.Clock.Alarm;
+import dev.distlock.internal.store.GrantNotice;
 import dev.distlock.internal.store.Owner;
 import dev.distlock.internal.store.StoreFault;
-import dev.distlock.internal.store.TurnNotice;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -98,7 +98,7 @@ final class Claim {
     }
   }
 
-  void turnCame(TurnNotice notice) {
+  void granted(GrantNotice notice) {
     // For an earlier ask the send time is forgotten, but the later ask finds the key ours anyway.
     if (notice.ask() != asks) {
       return;
@@ -127,7 +127,7 @@ final class Claim {
       askAfter(queue.engine.hasLeftover(queue.key) ? REASK_WITHOUT_NOTICES_NANOS : 0);
     } else {
       if (inLine) {
-        boolean announced = queue.engine.store.announcesTurns();
+        boolean announced = queue.engine.store.announcesGrants();
         askAfter(askAgain ? 0 : announced ? REASK_NANOS : REASK_WITHOUT_NOTICES_NANOS);
       }
       queue.foundBusy(this, askedAt, answer.holder());

@@ -1,6 +1,6 @@
 package dev.distlock.internal.engine;
 
-import dev.distlock.internal.store.TurnNotice;
+import dev.distlock.internal.store.GrantNotice;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -76,11 +76,11 @@ final class ClaimList {
     following -= claim.follows ? 1 : 0;
   }
 
-  void deliver(TurnNotice notice) {
+  void deliver(GrantNotice notice) {
     claims.stream()
         .filter(claim -> claim.owner.id() == notice.ownerId())
         .findFirst()
-        .ifPresent(claim -> claim.turnCame(notice));
+        .ifPresent(claim -> claim.granted(notice));
   }
 
   void retryNow() {

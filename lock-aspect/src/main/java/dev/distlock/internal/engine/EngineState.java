@@ -3,11 +3,11 @@ package dev.distlock.internal.engine;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.distlock.internal.store.Clock;
+import dev.distlock.internal.store.GrantNotice;
 import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.internal.store.LockStore;
 import dev.distlock.internal.store.Owner;
 import dev.distlock.internal.store.StoreListener;
-import dev.distlock.internal.store.TurnNotice;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
@@ -54,7 +54,7 @@ final class EngineState implements StoreListener {
   }
 
   @Override
-  public void turnCame(TurnNotice notice) {
+  public void granted(GrantNotice notice) {
     Optional.ofNullable(queues.get(notice.key())).ifPresent(queue -> queue.deliver(notice));
   }
 

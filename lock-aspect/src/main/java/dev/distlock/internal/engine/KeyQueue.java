@@ -4,10 +4,10 @@ import static java.lang.System.Logger.Level.WARNING;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.distlock.internal.Text;
+import dev.distlock.internal.store.GrantNotice;
 import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.internal.store.Owner;
 import dev.distlock.internal.store.StoreFault;
-import dev.distlock.internal.store.TurnNotice;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -143,7 +143,7 @@ final class KeyQueue extends KeyMutex {
 
   // What the store announces.
 
-  void deliver(TurnNotice notice) {
+  void deliver(GrantNotice notice) {
     run(() -> claims.deliver(notice));
   }
 
@@ -181,7 +181,7 @@ final class KeyQueue extends KeyMutex {
     } else {
       readers.remove(lease);
     }
-    if (!engine.store.announcesTurns()) {
+    if (!engine.store.announcesGrants()) {
       claims.askSoon();
     }
     acquireForNext();

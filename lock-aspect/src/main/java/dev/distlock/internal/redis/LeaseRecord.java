@@ -6,8 +6,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.distlock.internal.redis.ScriptOperation.Verb;
 import dev.distlock.internal.store.Clock;
+import dev.distlock.internal.store.GrantNotice;
 import dev.distlock.internal.store.Owner;
-import dev.distlock.internal.store.TurnNotice;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -59,7 +59,7 @@ final class LeaseRecord {
   }
 
   /** Returns whether the notice starts a hold: it must answer the last ask, in this epoch. */
-  synchronized boolean turnCame(TurnNotice notice, Predicate<String> isPresentEpoch) {
+  synchronized boolean granted(GrantNotice notice, Predicate<String> isPresentEpoch) {
     if (notice.ask() != ask || !isPresentEpoch.test(epoch)) {
       return false;
     }

@@ -12,13 +12,13 @@ import dev.distlock.internal.redis.client.RedisLink;
 import dev.distlock.internal.store.Answer;
 import dev.distlock.internal.store.Ask;
 import dev.distlock.internal.store.Clock;
+import dev.distlock.internal.store.GrantNotice;
 import dev.distlock.internal.store.KeyStatus;
 import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.internal.store.LockStore;
 import dev.distlock.internal.store.Owner;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreListener;
-import dev.distlock.internal.store.TurnNotice;
 import java.lang.management.ManagementFactory;
 import java.security.SecureRandom;
 import java.util.HexFormat;
@@ -43,7 +43,7 @@ public final class RedisLockStore implements LockStore {
   private final KeyLayout layout;
   private final LeaseRecords leases;
   private final Shards shards;
-  private final TurnChannel turns;
+  private final GrantChannel grants;
   private final AtomicLong probes = new AtomicLong();
   private volatile Clock.Alarm nextTidy = Clock.Alarm.NONE;
 
@@ -79,8 +79,8 @@ public final class RedisLockStore implements LockStore {
         new KeyLayout(settings.keyPrefix(), driver.deployment().kind() == Deployment.Kind.CLUSTER);
     leases = new LeaseRecords(layout, clock);
     parts = new StoreParts(node, settings, driver, layout, clock, leases);
-    turns = new TurnChannel(parts, this::turnCame);
-    shards = new Shards(parts, turns::reset);
+    grants = new GrantChannel(parts, this::granted);
+    shards = new Shards(parts, grants::reset);
     shards.discover();
     tidy();
   }
@@ -121,12 +121,12 @@ public final class RedisLockStore implements LockStore {
             reply -> {
               if (reply instanceof Long fence) {
                 if (record.hasWaited()) {
-                  turns.wonByAsking();
+                  grants.wonByAsking();
                 }
                 return Answer.won(fence);
               }
               if (ask.kind() == Ask.Kind.WAIT) {
-                turns.ensureListening(() -> shards.topology.map().primaryOf(record.slot));
+                grants.ensureListening(() -> shards.topology.map().primaryOf(record.slot));
               }
               return Answer.busy(HolderText.of(RedisLink.text(((List<?>) reply).get(0))));
             });
@@ -183,7 +183,7 @@ public final class RedisLockStore implements LockStore {
   }
 
   /** A notice that cannot start a hold is passed on only as a reason to ask again. */
-  private void turnCame(TurnNotice notice) {
+  private void granted(GrantNotice notice) {
     LeaseRecord record = leases.find(notice.ownerId());
     Shard shard = record == null ? null : shards.of(record.slot);
     boolean starts = false;
@@ -192,20 +192,20 @@ public final class RedisLockStore implements LockStore {
       synchronized (shard.membership) {
         starts =
             shard.membership.admitsAcquisitions(parts.clock().now())
-                && record.turnCame(notice, shard.membership::isIn);
+                && record.granted(notice, shard.membership::isIn);
       }
     }
     leases
         .listener()
-        .turnCame(
+        .granted(
             starts
                 ? notice
-                : new TurnNotice(notice.key(), notice.ownerId(), notice.ask(), notice.fence(), 0));
+                : new GrantNotice(notice.key(), notice.ownerId(), notice.ask(), notice.fence(), 0));
   }
 
   @Override
-  public boolean announcesTurns() {
-    return turns.isListening();
+  public boolean announcesGrants() {
+    return grants.isListening();
   }
 
   @Override
@@ -242,7 +242,7 @@ public final class RedisLockStore implements LockStore {
 
   /** Takes this node off the rolls. Nobody on it may believe in a lock any more. */
   public CompletableFuture<?> signOff() {
-    turns.close();
+    grants.close();
     nextTidy.cancel();
     return shards.signOff();
   }

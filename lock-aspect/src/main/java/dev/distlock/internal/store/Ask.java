@@ -5,7 +5,7 @@ import java.util.function.BooleanSupplier;
 /**
  * One attempt of an owner to acquire its key.
  *
- * @param number counts the owner's asks; a {@link TurnNotice} echoes it
+ * @param number counts the owner's asks; a {@link GrantNotice} echoes it
  * @param wanted once this is false, the store need not send the ask
  */
 public record Ask(int number, Kind kind, BooleanSupplier wanted) {

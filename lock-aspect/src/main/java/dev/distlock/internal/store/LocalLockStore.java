@@ -96,7 +96,7 @@ public final class LocalLockStore implements LockStore {
   }
 
   @Override
-  public boolean announcesTurns() {
+  public boolean announcesGrants() {
     return false;
   }
 

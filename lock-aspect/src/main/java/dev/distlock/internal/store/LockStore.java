@@ -45,9 +45,9 @@ public interface LockStore extends AutoCloseable {
   void listen(StoreListener listener);
 
   /**
-   * Returns whether turn notices can be expected to arrive. If not, waiting owners ask more often.
+   * Returns whether grant notices can be expected to arrive. If not, waiting owners ask more often.
    */
-  boolean announcesTurns();
+  boolean announcesGrants();
 
   /** Tells who has the key, on any node; empty if nobody has. */
   CompletableFuture<Optional<KeyStatus>> inspect(String key);

@@ -2,7 +2,7 @@ package dev.distlock.internal.store;
 
 /** What a store tells the engine unasked. No method blocks. */
 public interface StoreListener {
-  void turnCame(TurnNotice notice);
+  void granted(GrantNotice notice);
 
   /** The owner's hold is gone. When this returns, nobody on this node believes in it. */
   default void revoked(Owner owner) {}

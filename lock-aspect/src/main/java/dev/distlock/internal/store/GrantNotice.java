@@ -8,4 +8,4 @@ package dev.distlock.internal.store;
  * @param validMillis how long the key is sure to be the owner's, counted from when that ask was
  *     sent; 0 if the owner must ask again to be sure
  */
-public record TurnNotice(String key, long ownerId, int ask, long fence, long validMillis) {}
+public record GrantNotice(String key, long ownerId, int ask, long fence, long validMillis) {}

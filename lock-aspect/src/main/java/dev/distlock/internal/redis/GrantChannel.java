@@ -7,7 +7,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.distlock.internal.redis.client.Address;
 import dev.distlock.internal.redis.client.RedisDriver;
 import dev.distlock.internal.store.Clock;
-import dev.distlock.internal.store.TurnNotice;
+import dev.distlock.internal.store.GrantNotice;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -18,10 +18,10 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This node's subscription to its turn notices, opened when a caller first waits. Nothing depends
+ * This node's subscription to its grant notices, opened when a caller first waits. Nothing depends
  * on it but speed.
  */
-final class TurnChannel {
+final class GrantChannel {
 
   /** As PLACE_MILLIS in ledger.lua: a grant lasts as long as the place would have. */
   static final long PLACE_MILLIS = 2000;
@@ -40,7 +40,7 @@ final class TurnChannel {
   private final byte[] channel;
   private final KeyLayout layout;
   private final Clock clock;
-  private final Consumer<TurnNotice> listener;
+  private final Consumer<GrantNotice> listener;
   private final AtomicInteger misses = new AtomicInteger();
   private volatile long receivedAt;
 
@@ -51,7 +51,7 @@ final class TurnChannel {
   private long nextAttemptAt;
   private boolean closed;
 
-  TurnChannel(StoreParts parts, Consumer<TurnNotice> listener) {
+  GrantChannel(StoreParts parts, Consumer<GrantNotice> listener) {
     this.driver = parts.driver();
     this.channel = ("distlock:" + parts.node()).getBytes(UTF_8);
     this.layout = parts.layout();
@@ -106,7 +106,7 @@ final class TurnChannel {
       int ask = Integer.parseInt(message.group(2));
       long fence = Long.parseLong(message.group(3));
       String key = layout.name(message.group(4));
-      listener.accept(new TurnNotice(key, ownerId, ask, fence, PLACE_MILLIS));
+      listener.accept(new GrantNotice(key, ownerId, ask, fence, PLACE_MILLIS));
     }
   }
 
