@@ -3,8 +3,8 @@ package dev.distlock.autoconfigure;
 import static org.springframework.beans.factory.config.BeanDefinition.ROLE_INFRASTRUCTURE;
 
 import dev.distlock.internal.aspect.DistributedLockAspect;
-import dev.distlock.internal.declaration.DeclarationCheck;
 import dev.distlock.internal.declaration.Declarations;
+import dev.distlock.internal.startup.DeclarationCheck;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.annotation.Bean;

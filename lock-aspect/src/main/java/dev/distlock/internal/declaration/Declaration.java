@@ -64,7 +64,7 @@ public final class Declaration {
    * Returns whether a call of this method is sure to have the other's locks already. Each list
    * names a call's arguments, with equal text for equal values.
    */
-  boolean covers(List<String> arguments, Declaration other, List<String> otherArguments) {
+  public boolean covers(List<String> arguments, Declaration other, List<String> otherArguments) {
     return other
         .all()
         .allMatch(

@@ -17,7 +17,7 @@ import org.springframework.util.ClassUtils;
 /** Finds the lock that a method declares. Each is parsed once per method and target class. */
 public final class Declarations {
 
-  final LockScan scan = new LockScan();
+  public final LockScan scan = new LockScan();
 
   private final Map<Class<?>, Map<Method, Optional<Declaration>>> parsed =
       new ConcurrentHashMap<>();

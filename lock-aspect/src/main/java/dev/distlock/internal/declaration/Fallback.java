@@ -43,7 +43,7 @@ final class Fallback implements BusyAnswer {
     }
     boolean advisable =
         method.getDeclaringClass().isInstance(proxy)
-            && ProxyRules.canOverride(proxy.getClass(), method);
+            && LockedMethod.canOverride(proxy.getClass(), method);
     return AopUtils.invokeJoinpointUsingReflection(advisable ? proxy : target, method, passed);
   }
 

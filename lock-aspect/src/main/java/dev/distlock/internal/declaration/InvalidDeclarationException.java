@@ -1,5 +1,6 @@
 package dev.distlock.internal.declaration;
 
+import dev.distlock.DistributedLock;
 import dev.distlock.internal.Text;
 import dev.distlock.internal.expression.DeclarationMistake;
 import java.lang.reflect.Method;
@@ -9,14 +10,15 @@ import java.util.stream.Collectors;
 import org.springframework.util.ClassUtils;
 
 /** A {@link DistributedLock} cannot work as written. Names the bean, method, cause and fix. */
-final class InvalidDeclarationException extends RuntimeException {
+public final class InvalidDeclarationException extends RuntimeException {
 
   private static final long serialVersionUID = 1L;
 
   private final String place;
   private final DeclarationMistake mistake;
 
-  InvalidDeclarationException(Method method, Class<?> targetClass, DeclarationMistake mistake) {
+  public InvalidDeclarationException(
+      Method method, Class<?> targetClass, DeclarationMistake mistake) {
     this(signature(method, targetClass), mistake);
   }
 
@@ -26,7 +28,7 @@ final class InvalidDeclarationException extends RuntimeException {
     this.mistake = mistake;
   }
 
-  InvalidDeclarationException inBean(String beanName) {
+  public InvalidDeclarationException inBean(String beanName) {
     return new InvalidDeclarationException(place + " of bean " + Text.quote(beanName), mistake);
   }
 

@@ -21,7 +21,7 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** Narrows the search for locks cheaply, since most classes and methods have none. */
-final class LockScan {
+public final class LockScan {
 
   /** Stands for every method, where a type is annotated. */
   private static final String ANY = "*";
@@ -30,12 +30,12 @@ final class LockScan {
   private final Map<Class<?>, Boolean> annotationTypes = new ConcurrentHashMap<>();
 
   /** Returns whether the type, a supertype or any of their methods carries a lock annotation. */
-  boolean mentionsLock(Class<?> type) {
+  public boolean mentionsLock(Class<?> type) {
     return !annotatedNames(type).isEmpty();
   }
 
   /** Returns the methods of the type that may have a lock, among them all that do. */
-  List<Method> candidates(Class<?> type) {
+  public List<Method> candidates(Class<?> type) {
     return methodsOf(type, name -> mayHaveLock(name, type));
   }
 

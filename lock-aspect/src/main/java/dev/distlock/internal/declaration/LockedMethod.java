@@ -36,19 +36,21 @@ import org.springframework.util.ClassUtils;
  * @param source the method or type that carries the annotation
  * @param next the same method with the annotation that is written after this one
  */
-record LockedMethod(
+public record LockedMethod(
     Method method,
     Class<?> targetClass,
     DistributedLock annotation,
     AnnotatedElement source,
     @Nullable LockedMethod next) {
 
+  public static final int NOT_OVERRIDABLE = Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL;
+
   LockedMethod(
       Method method, Class<?> targetClass, DistributedLock annotation, AnnotatedElement source) {
     this(method, targetClass, annotation, source, null);
   }
 
-  static Optional<LockedMethod> find(Method called, Class<?> beanClass) {
+  public static Optional<LockedMethod> find(Method called, Class<?> beanClass) {
     Class<?> targetClass = ClassUtils.getUserClass(beanClass);
     Method method = implementation(called, targetClass);
     // The called method counts too: a repository's interface is no supertype of its target.
@@ -70,22 +72,22 @@ record LockedMethod(
   }
 
   /** Returns this annotation and those written after it. */
-  List<DistributedLock> annotations() {
+  public List<DistributedLock> annotations() {
     return Stream.iterate(this, Objects::nonNull, LockedMethod::next)
         .map(LockedMethod::annotation)
         .toList();
   }
 
   /** Returns whether the annotation is on a class or interface, not on a method. */
-  boolean declaredOnType() {
+  public boolean declaredOnType() {
     return source instanceof Class;
   }
 
-  String defaultKey() {
+  public String defaultKey() {
     return ClassUtils.getQualifiedMethodName(method);
   }
 
-  InvalidDeclarationException invalid(String bean, DeclarationMistake mistake) {
+  public InvalidDeclarationException invalid(String bean, DeclarationMistake mistake) {
     return new InvalidDeclarationException(method, targetClass, mistake).inBean(bean);
   }
 
@@ -96,6 +98,18 @@ record LockedMethod(
 
   ResolvableType returnType() {
     return ResolvableType.forMethodReturnType(method, targetClass);
+  }
+
+  /**
+   * Returns whether a subclass in the package and class loader of the type overrides the method.
+   */
+  public static boolean canOverride(Class<?> type, Method method) {
+    int modifiers = method.getModifiers();
+    if ((modifiers & NOT_OVERRIDABLE) != 0) {
+      return false;
+    }
+    return (modifiers & (Modifier.PUBLIC | Modifier.PROTECTED)) != 0
+        || method.getDeclaringClass().getPackage().equals(type.getPackage());
   }
 
   private static Method implementation(Method method, Class<?> targetClass) {
@@ -117,7 +131,7 @@ record LockedMethod(
   }
 
   /** Returns whether the method implements one of the interface's. */
-  static boolean declares(Class<?> anInterface, Method method, Class<?> targetClass) {
+  public static boolean declares(Class<?> anInterface, Method method, Class<?> targetClass) {
     return Arrays.stream(anInterface.getMethods())
         .anyMatch(declared -> implementation(declared, targetClass).equals(method));
   }

@@ -1,4 +1,6 @@
-/** Finds {@link dev.distlock.DistributedLock} annotations, and checks them at start-up. */
+/**
+ * Finds {@link dev.distlock.DistributedLock} annotations, and parses them into what a call needs.
+ */
 @NullMarked
 package dev.distlock.internal.declaration;
 

@@ -1,4 +1,4 @@
-package dev.distlock.internal.declaration;
+package dev.distlock.internal.startup;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -6,6 +6,9 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.internal.aspect.LockAdvisor;
+import dev.distlock.internal.declaration.Declaration;
+import dev.distlock.internal.declaration.Declarations;
+import dev.distlock.internal.declaration.InvalidDeclarationException;
 import jakarta.annotation.PostConstruct;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;

@@ -1,5 +1,10 @@
-package dev.distlock.internal.declaration;
+package dev.distlock.internal.startup;
 
+import dev.distlock.DistributedLock;
+import dev.distlock.internal.declaration.Declarations;
+import dev.distlock.internal.declaration.InvalidDeclarationException;
+import dev.distlock.internal.declaration.LockScan;
+import dev.distlock.internal.declaration.LockedMethod;
 import dev.distlock.internal.expression.DeclarationMistake;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;

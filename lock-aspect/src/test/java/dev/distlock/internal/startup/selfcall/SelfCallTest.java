@@ -1,8 +1,8 @@
-package dev.distlock.internal.declaration;
+package dev.distlock.internal.startup.selfcall;
 
-import static dev.distlock.internal.declaration.Applications.assertRefused;
-import static dev.distlock.internal.declaration.Applications.assertStarts;
-import static dev.distlock.internal.declaration.Applications.with;
+import static dev.distlock.internal.startup.Applications.assertRefused;
+import static dev.distlock.internal.startup.Applications.assertStarts;
+import static dev.distlock.internal.startup.Applications.with;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
@@ -251,8 +251,8 @@ class SelfCallTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "dev.distlock.internal.declaration.MissedProxy$Template.go",
-        "dev.distlock.internal.declaration.MissedProxy.FromSuperclass#go",
+        "dev.distlock.internal.startup.selfcall.MissedProxy$Template.go",
+        "dev.distlock.internal.startup.selfcall.MissedProxy.FromSuperclass#go",
         "Other.run, Template.go()"
       })
   void allowedCallerStarts(String names) {

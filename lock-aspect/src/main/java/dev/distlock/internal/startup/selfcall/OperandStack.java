@@ -1,4 +1,4 @@
-package dev.distlock.internal.declaration;
+package dev.distlock.internal.startup.selfcall;
 
 import static org.springframework.asm.Opcodes.*;
 

@@ -1,19 +1,20 @@
-package dev.distlock.internal.declaration;
+package dev.distlock.internal.startup;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.distlock.autoconfigure.DistributedLockAutoConfiguration;
+import dev.distlock.internal.declaration.InvalidDeclarationException;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.core.NestedExceptionUtils;
 
 /** Starts beans under the real auto-configuration, on the local store. */
-final class Applications {
+public final class Applications {
 
   private Applications() {}
 
-  static ApplicationContextRunner with(Class<?>... beans) {
+  public static ApplicationContextRunner with(Class<?>... beans) {
     return new ApplicationContextRunner()
         .withConfiguration(
             AutoConfigurations.of(
@@ -22,11 +23,11 @@ final class Applications {
         .withUserConfiguration(beans);
   }
 
-  static void assertStarts(ApplicationContextRunner application) {
+  public static void assertStarts(ApplicationContextRunner application) {
     application.run(context -> assertThat(context).hasNotFailed());
   }
 
-  static void assertRefused(ApplicationContextRunner application, String... message) {
+  public static void assertRefused(ApplicationContextRunner application, String... message) {
     application.run(
         context -> {
           assertThat(context).hasFailed();

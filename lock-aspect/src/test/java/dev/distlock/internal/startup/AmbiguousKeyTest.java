@@ -1,8 +1,8 @@
-package dev.distlock.internal.declaration;
+package dev.distlock.internal.startup;
 
-import static dev.distlock.internal.declaration.Applications.assertRefused;
-import static dev.distlock.internal.declaration.Applications.assertStarts;
-import static dev.distlock.internal.declaration.Applications.with;
+import static dev.distlock.internal.startup.Applications.assertRefused;
+import static dev.distlock.internal.startup.Applications.assertStarts;
+import static dev.distlock.internal.startup.Applications.with;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.distlock.DistributedLock;

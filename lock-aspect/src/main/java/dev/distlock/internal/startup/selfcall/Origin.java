@@ -1,4 +1,4 @@
-package dev.distlock.internal.declaration;
+package dev.distlock.internal.startup.selfcall;
 
 /** Where a value in a method's bytecode comes from. */
 sealed interface Origin {

@@ -1,6 +1,6 @@
-package dev.distlock.internal.declaration;
+package dev.distlock.internal.startup.selfcall;
 
-import dev.distlock.internal.declaration.ClassCode.Body;
+import dev.distlock.internal.startup.selfcall.ClassCode.Body;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

@@ -1,4 +1,4 @@
-package dev.distlock.internal.declaration;
+package dev.distlock.internal.startup;
 
 import java.lang.reflect.Method;
 import org.springframework.util.ClassUtils;

@@ -1,4 +1,4 @@
-package dev.distlock.internal.declaration;
+package dev.distlock.internal.startup;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -10,6 +10,7 @@ import dev.distlock.LockBusyException;
 import dev.distlock.LockHandle;
 import dev.distlock.LockKeyException;
 import dev.distlock.autoconfigure.DistributedLockAutoConfiguration;
+import dev.distlock.internal.declaration.InvalidDeclarationException;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;

@@ -1,5 +1,6 @@
-package dev.distlock.internal.declaration;
+package dev.distlock.internal.startup;
 
+import dev.distlock.internal.declaration.LockedMethod;
 import dev.distlock.internal.expression.DeclarationMistake;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -10,8 +11,6 @@ import org.springframework.core.annotation.MergedAnnotations;
 
 /** Refuses a locked method whose calls the aspect would never see. */
 final class ProxyRules {
-
-  private static final int NOT_OVERRIDABLE = Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL;
 
   private ProxyRules() {}
 
@@ -25,21 +24,9 @@ final class ProxyRules {
     }
   }
 
-  /**
-   * Returns whether a subclass in the package and class loader of the type overrides the method.
-   */
-  static boolean canOverride(Class<?> type, Method method) {
-    int modifiers = method.getModifiers();
-    if ((modifiers & NOT_OVERRIDABLE) != 0) {
-      return false;
-    }
-    return (modifiers & (Modifier.PUBLIC | Modifier.PROTECTED)) != 0
-        || method.getDeclaringClass().getPackage().equals(type.getPackage());
-  }
-
   private static void checkModifiers(Method method, Class<?> type) {
-    if (!canOverride(type, method)) {
-      int barring = method.getModifiers() & NOT_OVERRIDABLE;
+    if (!LockedMethod.canOverride(type, method)) {
+      int barring = method.getModifiers() & LockedMethod.NOT_OVERRIDABLE;
       throw new DeclarationMistake(
           "the method is %s, so Spring's proxy cannot intercept it"
               .formatted(

@@ -1,8 +1,12 @@
-package dev.distlock.internal.declaration;
+package dev.distlock.internal.startup;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.internal.Text;
+import dev.distlock.internal.declaration.Declarations;
+import dev.distlock.internal.declaration.LockedMethod;
 import dev.distlock.internal.expression.DeclarationMistake;
+import dev.distlock.internal.startup.selfcall.SelfCall;
+import dev.distlock.internal.startup.selfcall.SelfCallSearch;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;

@@ -1,4 +1,4 @@
-package dev.distlock.internal.declaration;
+package dev.distlock.internal.startup.selfcall;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.LockMode;
@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import org.springframework.core.annotation.Order;
 
 /** Beans whose method {@code go} runs a locked method without its lock. */
 @SuppressWarnings("unused") // Some members exist only to be read as bytecode.

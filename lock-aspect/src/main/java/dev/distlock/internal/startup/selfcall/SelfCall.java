@@ -1,5 +1,6 @@
-package dev.distlock.internal.declaration;
+package dev.distlock.internal.startup.selfcall;
 
+import dev.distlock.internal.declaration.LockedMethod;
 import dev.distlock.internal.expression.DeclarationMistake;
 import java.util.Collection;
 import java.util.stream.Stream;
@@ -10,19 +11,19 @@ import java.util.stream.Stream;
  * @param caller where the call is written. A lambda or an anonymous class counts as part of the
  *     method around it
  */
-record SelfCall(LockedMethod callee, StackTraceElement caller) {
+public record SelfCall(LockedMethod callee, StackTraceElement caller) {
 
   /**
    * Returns whether one of the names is the caller's, in its own class or in the bean's. A name may
    * leave out the package.
    */
-  boolean isAmong(Collection<String> names) {
+  public boolean isAmong(Collection<String> names) {
     return Stream.of(caller.getClassName(), callee.targetClass().getName())
         .map(type -> "." + dotted(type + "." + caller.getMethodName()))
         .anyMatch(own -> names.stream().anyMatch(name -> own.endsWith("." + dotted(name))));
   }
 
-  DeclarationMistake mistake() {
+  public DeclarationMistake mistake() {
     return new DeclarationMistake(
         caller + " calls it through this, which misses Spring's proxy and takes no lock",
         ("Call it on an injected reference to the bean (@Lazy or ObjectProvider), move it to another"

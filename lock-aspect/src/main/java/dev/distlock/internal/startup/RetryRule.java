@@ -1,6 +1,7 @@
-package dev.distlock.internal.declaration;
+package dev.distlock.internal.startup;
 
 import dev.distlock.LockLostException;
+import dev.distlock.internal.declaration.LockedMethod;
 import dev.distlock.internal.expression.DeclarationMistake;
 import java.util.List;
 import java.util.stream.Stream;

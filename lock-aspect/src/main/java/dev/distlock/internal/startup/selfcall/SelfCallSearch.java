@@ -1,4 +1,4 @@
-package dev.distlock.internal.declaration;
+package dev.distlock.internal.startup.selfcall;
 
 import static org.springframework.asm.Opcodes.ACC_BRIDGE;
 import static org.springframework.asm.Opcodes.ACC_FINAL;
@@ -7,8 +7,11 @@ import static org.springframework.asm.Opcodes.ACC_PROTECTED;
 import static org.springframework.asm.Opcodes.ACC_STATIC;
 import static org.springframework.asm.Opcodes.ACC_SYNTHETIC;
 
-import dev.distlock.internal.declaration.ClassCode.Body;
-import dev.distlock.internal.declaration.MethodFlow.Call;
+import dev.distlock.internal.declaration.Declaration;
+import dev.distlock.internal.declaration.Declarations;
+import dev.distlock.internal.declaration.LockedMethod;
+import dev.distlock.internal.startup.selfcall.ClassCode.Body;
+import dev.distlock.internal.startup.selfcall.MethodFlow.Call;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -31,7 +34,7 @@ import org.springframework.util.StringUtils;
  * tells whether that method's key is the one needed further down. A value that is only sometimes
  * the bean, as in {@code self != null ? self : this}, is not followed.
  */
-final class SelfCallSearch {
+public final class SelfCallSearch {
 
   /** Ends the search in a method that calls itself with a property of its argument. */
   private static final int LONGEST_PATH = 4;
@@ -85,7 +88,7 @@ final class SelfCallSearch {
    *
    * @param calledDirectly the names of the methods that are called on the bean and not its proxy
    */
-  SelfCallSearch(
+  public SelfCallSearch(
       List<LockedMethod> locked,
       Declarations declarations,
       Set<String> calledDirectly,
@@ -102,7 +105,7 @@ final class SelfCallSearch {
     }
   }
 
-  List<SelfCall> run() {
+  public List<SelfCall> run() {
     if (!code.mentionsAny(locks.keySet())) {
       return List.of();
     }

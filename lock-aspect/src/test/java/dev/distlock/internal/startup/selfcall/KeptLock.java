@@ -1,4 +1,4 @@
-package dev.distlock.internal.declaration;
+package dev.distlock.internal.startup.selfcall;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.LockMode;
@@ -8,6 +8,7 @@ import java.util.function.Consumer;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.core.annotation.Order;
 import org.springframework.core.convert.converter.Converter;
 
 /** Beans that look as if they missed the proxy, but run no locked method without its lock. */
@@ -26,7 +27,7 @@ interface KeptLock {
   }
 
   /** A public class gets a bridge to each public method of a package-private one. */
-  class VisibilityBridge extends DeclarationCheckTest.OnMethod {}
+  class VisibilityBridge extends Hidden {}
 
   class BridgeToInheritedMethod extends Shipping implements Booking<Long> {}
 
