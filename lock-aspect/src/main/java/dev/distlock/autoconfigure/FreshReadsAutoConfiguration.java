@@ -1,10 +1,10 @@
 package dev.distlock.autoconfigure;
 
 import dev.distlock.internal.call.ReadGuard;
-import dev.distlock.internal.transaction.FreshReads;
-import dev.distlock.internal.transaction.HibernateCache;
-import dev.distlock.internal.transaction.MyBatisCache;
-import dev.distlock.internal.transaction.SessionCache;
+import dev.distlock.internal.reads.FreshReads;
+import dev.distlock.internal.reads.HibernateCache;
+import dev.distlock.internal.reads.MyBatisCache;
+import dev.distlock.internal.reads.SessionCache;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;

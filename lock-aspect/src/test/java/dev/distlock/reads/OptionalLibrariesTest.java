@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.distlock.autoconfigure.FreshReadsAutoConfiguration;
 import dev.distlock.internal.call.ReadGuard;
-import dev.distlock.internal.transaction.SessionCache;
+import dev.distlock.internal.reads.SessionCache;
 import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.ChildJvm;

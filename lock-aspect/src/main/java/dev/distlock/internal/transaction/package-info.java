@@ -1,4 +1,4 @@
-/** Blocking transactions: they keep their keys, and their commits are guarded. */
+/** Blocking transactions: keeping keys until they end, and guarding their commits. */
 @NullMarked
 package dev.distlock.internal.transaction;
 

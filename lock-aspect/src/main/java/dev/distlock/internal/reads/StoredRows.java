@@ -1,4 +1,4 @@
-package dev.distlock.internal.transaction;
+package dev.distlock.internal.reads;
 
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;

@@ -1,4 +1,4 @@
-package dev.distlock.internal.transaction;
+package dev.distlock.internal.reads;
 
 import static org.springframework.beans.factory.BeanFactoryUtils.beanNamesForTypeIncludingAncestors;
 import static org.springframework.transaction.TransactionDefinition.PROPAGATION_NOT_SUPPORTED;

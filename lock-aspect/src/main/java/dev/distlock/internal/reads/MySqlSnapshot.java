@@ -1,4 +1,4 @@
-package dev.distlock.internal.transaction;
+package dev.distlock.internal.reads;
 
 import static org.springframework.transaction.support.TransactionSynchronizationManager.isActualTransactionActive;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.isCurrentTransactionReadOnly;

@@ -1,4 +1,4 @@
-package dev.distlock.internal.transaction;
+package dev.distlock.internal.reads;
 
 import jakarta.persistence.EntityManagerFactory;
 import java.util.Arrays;

@@ -1,4 +1,4 @@
-package dev.distlock.internal.transaction;
+package dev.distlock.internal.reads;
 
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
