@@ -10,6 +10,7 @@ import org.junit.jupiter.api.DynamicTest.dynamicTest
 import org.junit.jupiter.api.TestFactory
 import org.springframework.beans.factory.ObjectProvider
 import org.springframework.stereotype.Service
+import org.springframework.transaction.support.TransactionTemplate
 
 data class Order(val id: Long)
 
@@ -44,6 +45,19 @@ class Unlocked {
     private val scope = CoroutineScope(Dispatchers.Default)
     @DistributedLock(key = "'order:' + #id") suspend fun run(id: Long) { scope.launch { pay(id, "") } }
   }
+  class WithAKeyFromAProperty : Shop() {
+    @DistributedLock(key = "'order:' + #order.id") suspend fun run(order: Order) { delay(1); pay(order.id, ""); delay(1) }
+  }
+  class HandedToUnknownCode : Shop() {
+    @DistributedLock(key = "'order:' + #id") fun run(id: Long, defer: (() -> Unit) -> Unit) = defer { ship(id) }
+  }
+  class InAFlowLaunchedElsewhere : Shop() {
+    @DistributedLock(key = "'order:' + #id") fun run(id: Long, scope: CoroutineScope) { flow<Int> { pay(id, "") }.launchIn(scope) }
+  }
+  class ThroughAGeneratedOverload : Shop() {
+    @JvmOverloads @DistributedLock(key = "#id") fun one(id: Long, note: String = "") {}
+    fun run() = one(1)
+  }
   class OnAnotherThread : Shop() {
     @DistributedLock(key = "'order:' + #id") fun run(id: Long) { thread { ship(id) } }
   }
@@ -60,8 +74,20 @@ class Sound {
   class SameKeyWithDefaultArgument : Shop() {
     @DistributedLock(key = "'order:' + #id") suspend fun run(id: Long) { delay(1); pay(id); delay(1) }
   }
-  class SameKeyFromAProperty : Shop() {
-    @DistributedLock(key = "'order:' + #order.id") suspend fun run(order: Order) { delay(1); pay(order.id, ""); delay(1) }
+  class SameKeyInAMappedFlow : Shop() {
+    @DistributedLock(key = "'order:' + #id") fun run(id: Long) = flow { emit(1); pay(id, "") }.map { ship(id) }.flowOn(Dispatchers.IO)
+  }
+  class SameKeyInACollectedFlow : Shop() {
+    @DistributedLock(key = "'order:' + #id") suspend fun run(id: Long) { flow { emit(1); pay(id, "") }.collect { ship(id) }; delay(1) }
+  }
+  class SameKeyInASequence : Shop() {
+    @DistributedLock(key = "'order:' + #id") fun run(id: Long) = sequenceOf(1).map { ship(id) }.toList()
+  }
+  class SameKeyInATransaction : Shop() {
+    @DistributedLock(key = "'order:' + #id") fun run(id: Long, transaction: TransactionTemplate) = transaction.execute { ship(id) }
+  }
+  class SameKeyWithinATimeout : Shop() {
+    @DistributedLock(key = "'order:' + #id") suspend fun run(id: Long) { withTimeout(5) { coroutineScope { repeat(2) { launch { pay(id) } } } } }
   }
   class SameKeyThroughAHelper : Shop() {
     @DistributedLock(key = "'order:' + #id") suspend fun run(id: Long) { step(id); delay(1) }
@@ -92,6 +118,10 @@ class Invalid {
   class BlockingFallback : Shop() {
     @DistributedLock(fallback = "other") suspend fun run() = 1
     fun other() = 2
+  }
+  class FinalOverload : Shop() {
+    @DistributedLock(key = "#id") fun run(id: Long, times: Int, note: String = "") {}
+    @DistributedLock(key = "#id") final fun run(id: Long) = println(id)
   }
   class WrongFallback : Shop() {
     @DistributedLock(fallback = "other") suspend fun run() = 1
@@ -126,6 +156,7 @@ class StartUpTest {
       refused(Invalid.Started::class.java, "Await the result"),
       refused(Invalid.SkipWithoutNull::class.java, "Unit or a nullable type"),
       refused(Invalid.BlockingFallback::class.java, "Declare suspend fun other()"),
+      refused(Invalid.FinalOverload::class.java, "the method is final"),
       refused(Invalid.WrongFallback::class.java, "Make the fallback return"),
     )
 }

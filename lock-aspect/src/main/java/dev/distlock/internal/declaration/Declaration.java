@@ -2,54 +2,53 @@ package dev.distlock.internal.declaration;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.LockBusyException;
-import dev.distlock.LockMode;
 import dev.distlock.LockOptions;
-import dev.distlock.internal.expression.ConditionExpression;
 import dev.distlock.internal.expression.DeclarationMistake;
-import dev.distlock.internal.expression.KeyExpression;
+import dev.distlock.internal.expression.LockExpression;
 import dev.distlock.internal.expression.LockExpressionParser;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One annotation of a method, parsed and checked. The first leads to the others. Immutable. */
-public final class Declaration {
+/**
+ * One annotation of a method, parsed and checked.
+ *
+ * @param name the target class and method name, which is also Spring's name for its transaction
+ * @param options those that have a property are empty unless the annotation gives them
+ * @param next the annotation that is written after this one on the same method
+ */
+public record Declaration(
+    String name,
+    DistributedLock annotation,
+    LockOptions options,
+    ResultKind resultKind,
+    LockExpression key,
+    @Nullable LockExpression condition,
+    @Nullable BusyAnswer busyAnswer,
+    @Nullable Declaration next) {
 
-  private final String name;
-  private final LockOptions options;
-  private final boolean interruptOnLoss;
-  private final ResultKind resultKind;
-  private final KeyExpression key;
-  private final @Nullable ConditionExpression condition;
-  private final @Nullable BusyAnswer busyAnswer;
-  private final String fallback;
-  private final @Nullable Declaration next;
-
-  Declaration(
+  static Declaration parse(
       String name,
       LockedMethod locked,
       Placeholders placeholders,
       LockExpressionParser expressions) {
     DistributedLock lock = locked.annotation();
-    this.name = name;
-    this.resultKind = ReturnTypes.kindOf(locked);
-    this.options = OptionAttributes.read(lock, placeholders);
-    this.interruptOnLoss = lock.interruptOnLoss();
-    this.key =
-        lock.key().isEmpty()
-            ? defaultKey(locked)
-            : expressions.key(placeholders.resolve("key", lock.key()), locked.variables());
-    String test = placeholders.resolve("condition", lock.condition());
-    this.condition = test.isEmpty() ? null : expressions.condition(test, locked.variables());
-    this.busyAnswer = BusyAnswer.of(locked, resultKind);
-    this.fallback = lock.fallback().strip();
-    LockedMethod later = locked.next();
-    this.next = later == null ? null : new Declaration(name, later, placeholders, expressions);
+    ResultKind kind = ReturnTypes.kindOf(locked);
+    String key =
+        lock.key().isEmpty() ? defaultKey(locked) : placeholders.resolve("key", lock.key());
+    String condition = placeholders.resolve("condition", lock.condition());
+    return new Declaration(
+        name,
+        lock,
+        OptionAttributes.read(lock, placeholders),
+        kind,
+        expressions.key(key, locked.variables()),
+        condition.isEmpty() ? null : expressions.condition(condition, locked.variables()),
+        BusyAnswer.of(locked, kind),
+        locked.next() == null ? null : parse(name, locked.next(), placeholders, expressions));
   }
 
-  private static KeyExpression defaultKey(LockedMethod locked) {
+  private static String defaultKey(LockedMethod locked) {
     if (locked.declaredOnType()) {
       throw new DeclarationMistake(
           "the annotation is on a type and has no key, so each method would have a lock of its own",
@@ -57,55 +56,12 @@ public final class Declaration {
                   + " key = \"method.declaringClass.name + '.' + methodName\"")
               .formatted(((Class<?>) locked.source()).getName()));
     }
-    return KeyExpression.constant(locked.defaultKey(), locked.variables());
-  }
-
-  /**
-   * Returns whether a call of this method is sure to have the other's locks already. Each list
-   * names a call's arguments, with equal text for equal values.
-   */
-  public boolean covers(List<String> arguments, Declaration other, List<String> otherArguments) {
-    return other
-        .all()
-        .allMatch(
-            needed -> all().anyMatch(held -> held.includes(arguments, needed, otherArguments)));
-  }
-
-  private Stream<Declaration> all() {
-    return Stream.iterate(this, Objects::nonNull, Declaration::next);
-  }
-
-  private boolean includes(List<String> arguments, Declaration other, List<String> otherArguments) {
-    return (options.mode() == LockMode.EXCLUSIVE || other.options.mode() == LockMode.SHARED)
-        && key.forms(arguments).containsAll(other.key.forms(otherArguments))
-        && (condition == null
-            || (other.condition != null
-                && condition.form(arguments).equals(other.condition.form(otherArguments))));
-  }
-
-  /** Returns the annotation that is written after this one on the same method. */
-  public @Nullable Declaration next() {
-    return next;
-  }
-
-  /** Returns the target class and method name, which is also Spring's name for its transaction. */
-  public String name() {
-    return name;
-  }
-
-  /** Returns the options; those with a property are empty unless the annotation gives them. */
-  public LockOptions options() {
-    return options;
+    return "'" + locked.defaultKey().replace("'", "''") + "'";
   }
 
   /** Returns {@link DistributedLock#interruptOnLoss}. */
   public boolean interruptOnLoss() {
-    return interruptOnLoss;
-  }
-
-  /** Returns how the end of the method's work is seen. */
-  public ResultKind resultKind() {
-    return resultKind;
+    return annotation.interruptOnLoss();
   }
 
   /**
@@ -131,7 +87,9 @@ public final class Declaration {
     if (busyAnswer == null) {
       return "fails";
     }
-    return fallback.isEmpty() ? "is skipped" : "falls back to " + fallback;
+    return annotation.fallback().isBlank()
+        ? "is skipped"
+        : "falls back to " + annotation.fallback().strip();
   }
 
   /** Returns the call's result when its lock is busy, or throws the exception if it has none. */

@@ -51,8 +51,8 @@ public final class Declarations {
         new StaticMethodMatcherPointcut() {
           @Override
           public boolean matches(Method method, Class<?> targetClass) {
-            // Kotlin copies a suspend function's annotations to a static helper.
-            return !Modifier.isStatic(method.getModifiers())
+            // Kotlin copies annotations to static helpers and final overloads.
+            return (method.getModifiers() & (Modifier.STATIC | Modifier.FINAL)) == 0
                 && scan.mayHaveLock(method.getName(), targetClass)
                 && find(method, targetClass) != null;
           }
@@ -70,7 +70,7 @@ public final class Declarations {
     String name = ClassUtils.getQualifiedMethodName(method, named);
     try {
       return LockedMethod.find(method, targetClass)
-          .map(locked -> new Declaration(name, locked, placeholders, expressions));
+          .map(locked -> Declaration.parse(name, locked, placeholders, expressions));
     } catch (DeclarationMistake mistake) {
       throw new InvalidDeclarationException(method, targetClass, mistake);
     }

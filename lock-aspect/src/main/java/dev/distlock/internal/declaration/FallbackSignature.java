@@ -2,6 +2,7 @@ package dev.distlock.internal.declaration;
 
 import static org.springframework.core.KotlinDetector.isSuspendingFunction;
 
+import dev.distlock.DistributedLock;
 import dev.distlock.LockBusyException;
 import dev.distlock.internal.Text;
 import dev.distlock.internal.expression.DeclarationMistake;
@@ -25,7 +26,10 @@ final class FallbackSignature {
     String name = locked.annotation().fallback().strip();
     List<Class<?>> parameters = parameterTypes(locked.method(), locked);
     Method fallback =
-        LockScan.methodsOf(locked.targetClass(), name::equals).stream()
+        LockScan.methodsOf(
+                locked.targetClass(),
+                each -> each.equals(name) || LockScan.sourceName(each).equals(name))
+            .stream()
             .filter(method -> !method.equals(locked.method()))
             .filter(method -> isSuspendingFunction(method) == isSuspendingFunction(locked.method()))
             .filter(method -> accepts(parameterTypes(method, locked), parameters))

@@ -59,6 +59,14 @@ public final class LockScan {
         .toList();
   }
 
+  /**
+   * Returns a method's name as it was written. Kotlin appends a hash if the method takes a value
+   * class, and the module's name if it is internal.
+   */
+  public static String sourceName(String compiled) {
+    return compiled.replaceFirst("^([^$]+?)(-[\\w-]{7})?(\\$[^$]+)?$", "$1");
+  }
+
   private static Stream<Class<?>> withParents(Class<?> type) {
     return Stream.concat(
         Stream.of(type), Arrays.stream(type.getInterfaces()).flatMap(LockScan::withParents));

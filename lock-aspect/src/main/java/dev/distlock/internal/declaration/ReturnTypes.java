@@ -1,11 +1,14 @@
 package dev.distlock.internal.declaration;
 
 import dev.distlock.internal.expression.DeclarationMistake;
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Map;
-import java.util.Optional;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
@@ -14,24 +17,10 @@ import org.springframework.scheduling.annotation.Async;
 import org.springframework.util.ClassUtils;
 
 /** Judges a return type. Optional libraries are known by name, so that none has to be present. */
-final class ReturnTypes {
+public final class ReturnTypes {
 
   private static final String FLOW = "kotlinx.coroutines.flow.Flow";
-
-  private static final Map<String, ResultKind> OBSERVABLE =
-      Map.of(
-          "java.util.concurrent.CompletionStage",
-          ResultKind.STAGE,
-          "java.util.concurrent.CompletableFuture",
-          ResultKind.STAGE,
-          "reactor.core.publisher.Mono",
-          ResultKind.MONO,
-          "reactor.core.publisher.Flux",
-          ResultKind.FLUX,
-          "org.reactivestreams.Publisher",
-          ResultKind.FLUX,
-          FLOW,
-          ResultKind.FLOW);
+  private static final String FLUX = "reactor.core.publisher.Flux";
 
   /** Types that stand for work still to be done, as do their subtypes. */
   private static final Pattern DEFERRED =
@@ -60,45 +49,65 @@ final class ReturnTypes {
           """,
           Pattern.COMMENTS);
 
-  private static final String RESPONSE_ENTITY = "org.springframework.http.ResponseEntity";
-
   private ReturnTypes() {}
 
-  static ResultKind kindOf(LockedMethod locked) {
+  public static ResultKind kindOf(LockedMethod locked) {
     boolean suspends = KotlinDetector.isSuspendingFunction(locked.method());
     if (suspends || locked.method().getReturnType().getName().equals(FLOW)) {
       checkCoroutineLibraries();
     }
     ResolvableType declared = locked.returnType();
     Class<?> type = declared.toClass();
-    if (isLazy(declared)) {
+    ResultKind kind = suspends ? ResultKind.SUSPEND : kindOf(type, locked);
+    List<Class<?>> parts = new ArrayList<>();
+    addWithContents(declared, parts, new HashSet<>());
+    if (parts.stream().anyMatch(part -> is(LAZY, part))) {
       throw new DeclarationMistake(
           "it returns " + declared + ", whose elements would be read after the lock is released",
           "Return a List or a Flux, or lock the method that reads the elements");
     }
-    if (suspends) {
-      if (is(DEFERRED, type) || isEntityWithDeferredBody(declared)) {
-        throw new DeclarationMistake(
-            "it suspends and then returns " + declared + ", whose work would outlast the lock",
-            "Await the result in the function, or remove suspend and return flow { ... }");
-      }
-      return ResultKind.SUSPEND;
-    }
-    ResultKind kind = OBSERVABLE.get(type.getName());
-    if (kind != null && isUsable(kind, type)) {
+    // The lock waits for the outermost future or publisher, and for none inside it.
+    if (parts.stream().skip(kind.endsOnReturn() ? 0 : 1).noneMatch(part -> is(DEFERRED, part))) {
       return kind;
     }
-    if (type == Future.class && isAsync(locked)) {
-      return ResultKind.ASYNC_FUTURE;
+    throw suspends
+        ? new DeclarationMistake(
+            "it suspends and then returns " + declared + ", whose work would outlast the lock",
+            "Await the result in the function, or remove suspend and return flow { ... }")
+        : new DeclarationMistake(
+            "it returns " + declared + ", so the lock could not be held until the work ends",
+            "Return one CompletableFuture, CompletionStage, Mono, Flux or Flow of finished values"
+                + (type == Future.class ? ", or add @Async" : "")
+                + ", or lock the method that does the work");
+  }
+
+  private static ResultKind kindOf(Class<?> type, LockedMethod locked) {
+    return switch (type.getName()) {
+      case "java.util.concurrent.CompletionStage", "java.util.concurrent.CompletableFuture" ->
+          ResultKind.STAGE;
+      case "java.util.concurrent.Future" ->
+          isAsync(locked) ? ResultKind.ASYNC_FUTURE : ResultKind.VALUE;
+      case "reactor.core.publisher.Mono" -> ResultKind.MONO;
+      case FLUX, "org.reactivestreams.Publisher" ->
+          ClassUtils.isPresent(FLUX, type.getClassLoader()) ? ResultKind.FLUX : ResultKind.VALUE;
+      case FLOW -> ResultKind.FLOW;
+      default -> ResultKind.VALUE;
+    };
+  }
+
+  /** Adds the type, and then what it holds: array elements and type arguments, at every depth. */
+  private static void addWithContents(
+      ResolvableType type, List<Class<?>> parts, Set<List<?>> seen) {
+    // A type can mention itself, as Enum does. A Class only names its argument.
+    if (type.resolve() != null
+        && type.resolve() != Class.class
+        && seen.add(List.of(type.getType(), type.toClass()))) {
+      parts.add(type.toClass());
+      Stream.concat(
+              Stream.of(type.getGenerics()),
+              Stream.of(type.getComponentType(), type.as(Iterable.class).getGeneric()))
+          .forEach(inner -> addWithContents(inner, parts, seen));
     }
-    if (is(DEFERRED, type) || isEntityWithDeferredBody(declared)) {
-      throw new DeclarationMistake(
-          "it returns " + declared + ", so the lock could not be held until the work ends",
-          "Declare the return type as CompletableFuture, CompletionStage, Mono, Flux or Flow"
-              + (type == Future.class ? ", or add @Async" : "")
-              + ", or lock the method that does the work");
-    }
-    return ResultKind.VALUE;
   }
 
   /** Without these, Spring's proxy returns at the function's first suspension, or fails. */
@@ -112,29 +121,9 @@ final class ReturnTypes {
     }
   }
 
-  private static boolean isUsable(ResultKind kind, Class<?> type) {
-    return kind != ResultKind.FLUX
-        || ClassUtils.isPresent("reactor.core.publisher.Flux", type.getClassLoader());
-  }
-
   private static boolean isAsync(LockedMethod locked) {
     return AnnotatedElementUtils.hasAnnotation(locked.method(), Async.class)
         || AnnotatedElementUtils.hasAnnotation(locked.targetClass(), Async.class);
-  }
-
-  private static boolean isEntityWithDeferredBody(ResolvableType type) {
-    return type.toClass().getName().equals(RESPONSE_ENTITY)
-        && is(DEFERRED, type.getGeneric().toClass());
-  }
-
-  private static boolean isLazy(ResolvableType declared) {
-    Class<?> type = declared.toClass();
-    boolean wrapper =
-        type == Optional.class
-            || type == Future.class
-            || type.getName().equals(RESPONSE_ENTITY)
-            || OBSERVABLE.containsKey(type.getName());
-    return wrapper ? isLazy(declared.getGeneric()) : is(LAZY, type);
   }
 
   private static boolean is(Pattern kind, @Nullable Class<?> type) {

@@ -1,14 +1,11 @@
 package dev.distlock.internal.expression;
 
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.expression.BeanFactoryResolver;
 import org.springframework.expression.EvaluationException;
 import org.springframework.expression.ParseException;
 import org.springframework.expression.spel.SpelNode;
-import org.springframework.expression.spel.ast.InlineList;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
 import org.springframework.expression.spel.support.StandardEvaluationContext;
 import org.springframework.expression.spel.support.StandardTypeLocator;
@@ -28,7 +25,7 @@ public final class LockExpressionParser {
     shared.applyDelegatesTo(new StandardEvaluationContext());
   }
 
-  public KeyExpression key(String text, MethodVariables variables) {
+  public LockExpression key(String text, MethodVariables variables) {
     if (text.isEmpty()) {
       throw new DeclarationMistake(
           "its key is blank", "Write a key, or leave it out to lock on the method's name");
@@ -38,25 +35,17 @@ public final class LockExpressionParser {
     SpelNode tree = parse(errors);
     new ExpressionCheck(errors, variables, beanFactory, shared).check(tree);
     CheckedKeyPart.insertInto(tree);
-    Stream<SpelNode> listed =
-        tree instanceof InlineList
-            ? IntStream.range(0, tree.getChildCount()).mapToObj(tree::getChild)
-            : Stream.of(tree);
-    return new KeyExpression(
-        text,
-        listed.map(key -> new ExpressionForm(key.toStringAST(), variables)).toList(),
-        new MethodExpression(tree, variables, shared)::value);
+    return new LockExpression(text, tree, variables, shared);
   }
 
-  public ConditionExpression condition(String text, MethodVariables variables) {
-
+  public LockExpression condition(String text, MethodVariables variables) {
     ExpressionErrors errors = ExpressionErrors.ofCondition(text);
     SpelNode tree = parse(errors);
     Class<?> type = new ExpressionCheck(errors, variables, beanFactory, shared).check(tree);
     if (!type.isAssignableFrom(Boolean.class) && type != String.class) {
       throw errors.misspelled("gives " + type.getSimpleName() + ", not true or false");
     }
-    return new ConditionExpression(text, new MethodExpression(tree, variables, shared));
+    return new LockExpression(text, tree, variables, shared);
   }
 
   private SpelNode parse(ExpressionErrors errors) {

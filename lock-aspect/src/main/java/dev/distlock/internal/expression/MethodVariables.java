@@ -39,14 +39,14 @@ public final class MethodVariables {
   }
 
   /** Returns the position of the parameter that a variable stands for, or -1. */
-  int indexOf(String variable) {
+  public int indexOf(String variable) {
     return variable.equals("root") || variable.equals("this")
         ? -1
         : indexes.getOrDefault(variable, -1);
   }
 
-  String methodName() {
-    return method.getName();
+  public Method method() {
+    return method;
   }
 
   Class<?> typeOf(int index) {

@@ -1,6 +1,8 @@
 package dev.distlock.internal.expression;
 
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.lang.reflect.RecordComponent;
 import java.math.BigDecimal;
 import java.sql.Timestamp;
@@ -8,7 +10,6 @@ import java.time.OffsetDateTime;
 import java.time.OffsetTime;
 import java.time.ZonedDateTime;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Calendar;
 import java.util.Collection;
 import java.util.Date;
@@ -22,8 +23,10 @@ import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.UUID;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.KotlinDetector;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.util.ClassUtils;
@@ -54,15 +57,23 @@ final class UnstableText {
               MergedAnnotations.from(type, SearchStrategy.SUPERCLASS)
                   .isPresent("jakarta.persistence.Entity"),
               ClassUtils.getMethod(type, "toString").getDeclaringClass() == Object.class,
-              Stream.ofNullable(type.getRecordComponents())
-                  .flatMap(Arrays::stream)
-                  .map(RecordComponent::getAccessor)
-                  .filter(Method::trySetAccessible)
-                  .toList());
+              components(type).filter(Method::trySetAccessible).toList());
         }
       };
 
   private UnstableText() {}
+
+  /** Returns the accessors of a record or a Kotlin data class, and none for another class. */
+  private static Stream<Method> components(Class<?> type) {
+    if (type.isRecord()) {
+      return Stream.of(type.getRecordComponents()).map(RecordComponent::getAccessor);
+    }
+    return KotlinDetector.isKotlinType(type)
+        ? Stream.of(type.getDeclaredMethods())
+            .filter(method -> method.getParameterCount() == 0)
+            .filter(method -> method.getName().matches("component\\d+([-$].*)?|unbox-impl"))
+        : Stream.empty();
+  }
 
   /** Returns whether the value is of a usual key type, whose own text needs no check. */
   static boolean isPlain(Object value) {
@@ -119,6 +130,16 @@ final class UnstableText {
     if (contents == null) {
       return value instanceof CharSequence ? null : flawInText(value);
     }
+    // Kotlin passes a plain parameter as its bare value, but boxes one that is nullable or in a
+    // list.
+    if (depth == 0
+        && KotlinDetector.isInlineClass(type)
+        && !value.toString().equals(String.valueOf(contents.iterator().next()))) {
+      return a(
+          type,
+          "a value class, which prints differently as a plain parameter. Use its property "
+              + propertyOf(type));
+    }
     for (Object nested : contents) {
       String flaw =
           nested == null
@@ -143,7 +164,7 @@ final class UnstableText {
   }
 
   private static @Nullable Collection<?> contents(Object value) {
-    if (value instanceof Record) {
+    if (!SHAPES.get(value.getClass()).components().isEmpty()) {
       List<@Nullable Object> components = new ArrayList<>();
       for (Method accessor : SHAPES.get(value.getClass()).components()) {
         components.add(ReflectionUtils.invokeMethod(accessor, value));
@@ -157,6 +178,13 @@ final class UnstableText {
       return optional.stream().toList();
     }
     return value instanceof Collection<?> collection ? collection : null;
+  }
+
+  private static String propertyOf(Class<?> valueClass) {
+    return Stream.of(valueClass.getDeclaredFields())
+        .filter(field -> !Modifier.isStatic(field.getModifiers()))
+        .map(Field::getName)
+        .collect(Collectors.joining());
   }
 
   private static String a(Class<?> type, String flaw) {

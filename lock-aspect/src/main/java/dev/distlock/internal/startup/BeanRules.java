@@ -2,9 +2,9 @@ package dev.distlock.internal.startup;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.internal.Text;
-import dev.distlock.internal.declaration.Declarations;
 import dev.distlock.internal.declaration.LockedMethod;
 import dev.distlock.internal.expression.DeclarationMistake;
+import dev.distlock.internal.startup.selfcall.SameLock;
 import dev.distlock.internal.startup.selfcall.SelfCall;
 import dev.distlock.internal.startup.selfcall.SelfCallSearch;
 import java.util.HashSet;
@@ -23,7 +23,7 @@ import org.springframework.util.ReflectionUtils;
 /** Refuses locks that are valid in themselves, but fail in the bean or beside the other beans. */
 final class BeanRules {
 
-  private final Declarations declarations;
+  private final SameLock sameLock;
   private final ConfigurableListableBeanFactory beanFactory;
   private final Supplier<List<String>> allowedSelfCalls;
   private final Set<List<?>> passed = ConcurrentHashMap.newKeySet();
@@ -32,10 +32,10 @@ final class BeanRules {
   private record KeyUser(String bean, Class<?> type) {}
 
   BeanRules(
-      Declarations declarations,
+      SameLock sameLock,
       ConfigurableListableBeanFactory beanFactory,
       Supplier<List<String>> allowedSelfCalls) {
-    this.declarations = declarations;
+    this.sameLock = sameLock;
     this.beanFactory = beanFactory;
     this.allowedSelfCalls = allowedSelfCalls;
   }
@@ -60,6 +60,7 @@ final class BeanRules {
                     : "Take the lock inside the method with DistributedLocks, or move the work to"
                         + " an @EventListener(ApplicationReadyEvent.class) method"));
       }
+      SuspendTransactionRule.check(bean, each, beanFactory);
       for (DistributedLock lock : each.annotations()) {
         if (lock.key().isEmpty()) {
           checkDefaultKey(bean, each);
@@ -67,8 +68,7 @@ final class BeanRules {
         calledDirectly.add(lock.fallback().strip());
       }
     }
-    for (SelfCall call :
-        new SelfCallSearch(locked, declarations, calledDirectly, subclassProxy).run()) {
+    for (SelfCall call : new SelfCallSearch(locked, sameLock).run(calledDirectly, subclassProxy)) {
       if (!call.isAmong(allowedSelfCalls.get())) {
         throw call.callee().invalid(bean, call.mistake());
       }

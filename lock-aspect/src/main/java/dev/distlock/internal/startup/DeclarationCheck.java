@@ -6,6 +6,8 @@ import dev.distlock.internal.declaration.InvalidDeclarationException;
 import dev.distlock.internal.declaration.LockScan;
 import dev.distlock.internal.declaration.LockedMethod;
 import dev.distlock.internal.expression.DeclarationMistake;
+import dev.distlock.internal.startup.selfcall.BeanCode;
+import dev.distlock.internal.startup.selfcall.SameLock;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -61,7 +63,7 @@ public final class DeclarationCheck
     this.beanFactory = beanFactory;
     this.proxies = new LockingProxies(aspectType);
     this.scan = declarations.scan;
-    this.beanRules = new BeanRules(declarations, beanFactory, allowedSelfCalls);
+    this.beanRules = new BeanRules(new SameLock(declarations), beanFactory, allowedSelfCalls);
   }
 
   /** Runs before proxying, which would fail on a final class without naming the lock. */
@@ -172,7 +174,11 @@ public final class DeclarationCheck
     for (Method method : scan.candidates(type)) {
       try {
         LockedMethod locked = LockedMethod.find(method, type).orElse(null);
-        if (locked != null) {
+        // The overload is final, so it runs on the proxy, and its call of the full function is
+        // locked.
+        if (locked != null
+            && !(Modifier.isFinal(method.getModifiers())
+                && new BeanCode(type).isKotlinOverload(method))) {
           ProxyRules.check(locked);
           declarations.find(method, type);
           found.add(locked);

@@ -33,7 +33,7 @@ final class Declared {
   static Declaration with(Class<?> type, String name, Map<String, ?> attributes) {
     Method method = method(type, name);
     DistributedLock lock = MergedAnnotation.of(DistributedLock.class, attributes).synthesize();
-    return new Declaration(
+    return Declaration.parse(
         name,
         new LockedMethod(method, type, lock, method),
         new Placeholders(BEANS),

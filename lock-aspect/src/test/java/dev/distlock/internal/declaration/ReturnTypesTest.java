@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.distlock.LockBusyException;
 import dev.distlock.WhenBusy;
+import java.io.InputStream;
 import java.sql.ResultSet;
 import java.util.Enumeration;
 import java.util.Iterator;
+import java.util.List;
 import java.util.ListIterator;
 import java.util.Map;
 import java.util.Optional;
@@ -24,6 +26,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.reactivestreams.Publisher;
+import org.springframework.http.ResponseEntity;
 import org.springframework.scheduling.annotation.Async;
 import reactor.core.publisher.ConnectableFlux;
 import reactor.core.publisher.Flux;
@@ -36,6 +39,8 @@ class ReturnTypesTest {
   }
 
   abstract static class OwnFuture extends CompletableFuture<String> {}
+
+  interface Batch extends List<Future<String>> {}
 
   interface Service extends Generic<Mono<String>> {
     void nothing();
@@ -91,6 +96,31 @@ class ReturnTypesTest {
     Mono<Iterator<String>> monoIterator();
 
     Iterable<String> iterable();
+
+    Mono<ResponseEntity<Flux<String>>> fluxInAResponse();
+
+    List<CompletableFuture<String>> futures();
+
+    CompletableFuture<?>[] futureArray();
+
+    Map<String, List<? extends Mono<String>>> monosInAMap();
+
+    CompletableFuture<Mono<String>> futureMono();
+
+    @Async
+    Future<Future<String>> asyncFuture();
+
+    Batch batch();
+
+    Map<String, List<Stream<String>>> streamsInAMap();
+
+    InputStream bytes();
+
+    Mono<ResponseEntity<List<InputStream>>> plainResponse();
+
+    Class<? extends Future<?>> futureClass();
+
+    <T extends Comparable<T>> Map<Enum<?>, T> recursive();
   }
 
   private static final Map<String, ?> SKIP = Map.of("whenBusy", WhenBusy.SKIP);
@@ -100,6 +130,10 @@ class ReturnTypesTest {
     "nothing,VALUE",
     "text,VALUE",
     "iterable,VALUE",
+    "bytes,VALUE",
+    "futureClass,VALUE",
+    "recursive,VALUE",
+    "plainResponse,MONO",
     "stage,STAGE",
     "completable,STAGE",
     "async,ASYNC_FUTURE",
@@ -113,7 +147,22 @@ class ReturnTypesTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"future", "task", "ownFuture", "connectable", "flow", "callable"})
+  @ValueSource(
+      strings = {
+        "future",
+        "task",
+        "ownFuture",
+        "connectable",
+        "flow",
+        "callable",
+        "fluxInAResponse",
+        "futures",
+        "futureArray",
+        "monosInAMap",
+        "futureMono",
+        "asyncFuture",
+        "batch"
+      })
   void typeWhoseEndCannotBeSeenIsRefused(String method) {
     assertThat(Declared.refusal(Service.class, method, Map.of()))
         .contains("until the work ends", "CompletableFuture");
@@ -130,7 +179,8 @@ class ReturnTypesTest {
         "rows",
         "optionalStream",
         "futureStream",
-        "monoIterator"
+        "monoIterator",
+        "streamsInAMap"
       })
   void resultThatIsReadLazilyIsRefused(String method) {
     assertThat(Declared.refusal(Service.class, method, Map.of()))

@@ -5,6 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.springframework.asm.ClassReader;
 import org.springframework.asm.ClassVisitor;
 import org.springframework.asm.MethodVisitor;
 import org.springframework.asm.Opcodes;
@@ -14,20 +15,7 @@ import org.springframework.asm.SpringAsmInfo;
 final class ClassCode extends ClassVisitor {
 
   /** A method that has a body. Its signature is its name and descriptor. */
-  static final class Body {
-    final ClassCode owner;
-    final String name;
-    final String signature;
-    final MethodFlow flow;
-    private final int access;
-
-    private Body(ClassCode owner, int access, String name, String descriptor) {
-      this.owner = owner;
-      this.access = access;
-      this.name = name;
-      this.signature = name + descriptor;
-      this.flow = new MethodFlow(descriptor, !is(Opcodes.ACC_STATIC));
-    }
+  record Body(ClassCode owner, int access, String name, String signature, MethodFlow flow) {
 
     /** Returns whether the method has any of the access flags. */
     boolean is(int flags) {
@@ -48,19 +36,11 @@ final class ClassCode extends ClassVisitor {
     this.name = name;
   }
 
-  @Override
-  public void visit(
-      int version,
-      int access,
-      String name,
-      @Nullable String generics,
-      @Nullable String superclass,
-      String[] interfaces) {
-    isInterface = (access & Opcodes.ACC_INTERFACE) != 0;
-    supertypes.addAll(List.of(interfaces));
-    if (superclass != null) {
-      supertypes.add(superclass);
-    }
+  void read(ClassReader file) {
+    isInterface = (file.getAccess() & Opcodes.ACC_INTERFACE) != 0;
+    supertypes.addAll(List.of(file.getInterfaces()));
+    supertypes.add(file.getSuperName());
+    file.accept(this, ClassReader.SKIP_FRAMES);
   }
 
   @Override
@@ -78,9 +58,9 @@ final class ClassCode extends ClassVisitor {
     if ((access & (Opcodes.ACC_ABSTRACT | Opcodes.ACC_NATIVE)) != 0 || onlyResumes(name)) {
       return null;
     }
-    Body body = new Body(this, access, name, descriptor);
-    bodies.put(body.signature, body);
-    return body.flow;
+    MethodFlow flow = new MethodFlow(descriptor, (access & Opcodes.ACC_STATIC) == 0);
+    bodies.put(name + descriptor, new Body(this, access, name, name + descriptor, flow));
+    return flow;
   }
 
   /**

@@ -1,403 +1,305 @@
 package dev.distlock.internal.startup.selfcall;
 
-import static org.springframework.asm.Opcodes.*;
+import static org.springframework.asm.Opcodes.AALOAD;
+import static org.springframework.asm.Opcodes.AASTORE;
+import static org.springframework.asm.Opcodes.ACC_STATIC;
+import static org.springframework.asm.Opcodes.ACONST_NULL;
+import static org.springframework.asm.Opcodes.ALOAD;
+import static org.springframework.asm.Opcodes.ARETURN;
+import static org.springframework.asm.Opcodes.ASTORE;
+import static org.springframework.asm.Opcodes.CHECKCAST;
+import static org.springframework.asm.Opcodes.DLOAD;
+import static org.springframework.asm.Opcodes.DOUBLE;
+import static org.springframework.asm.Opcodes.DSTORE;
+import static org.springframework.asm.Opcodes.GETFIELD;
+import static org.springframework.asm.Opcodes.GETSTATIC;
+import static org.springframework.asm.Opcodes.GOTO;
+import static org.springframework.asm.Opcodes.IALOAD;
+import static org.springframework.asm.Opcodes.ICONST_0;
+import static org.springframework.asm.Opcodes.INVOKEDYNAMIC;
+import static org.springframework.asm.Opcodes.INVOKESTATIC;
+import static org.springframework.asm.Opcodes.ISTORE;
+import static org.springframework.asm.Opcodes.LLOAD;
+import static org.springframework.asm.Opcodes.LONG;
+import static org.springframework.asm.Opcodes.LSTORE;
+import static org.springframework.asm.Opcodes.NEW;
+import static org.springframework.asm.Opcodes.POP;
+import static org.springframework.asm.Opcodes.PUTFIELD;
+import static org.springframework.asm.Opcodes.RETURN;
+import static org.springframework.asm.Opcodes.V17;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.springframework.asm.ConstantDynamic;
+import org.springframework.asm.ClassReader;
+import org.springframework.asm.ClassVisitor;
+import org.springframework.asm.ClassWriter;
 import org.springframework.asm.Handle;
 import org.springframework.asm.Label;
 import org.springframework.asm.MethodVisitor;
 import org.springframework.asm.SpringAsmInfo;
 import org.springframework.asm.Type;
-import org.springframework.util.Assert;
-import org.springframework.util.StringUtils;
 
 /**
- * Finds the calls that one method makes, and where their arguments come from. Spring's copy of ASM
- * reads the instructions but has no analyzer, so each becomes a step here, and the steps are
- * replayed until what is known at every jump target stops changing.
+ * Finds what one method does with its values.
+ *
+ * <p>Spring's copy of ASM has no analyzer, but it can work out the type of every value on the
+ * stack. So this class writes a copy of the method, never run, in which a value's type is a
+ * <em>tag</em> that says where the value comes from. A value that differs between two paths loses
+ * its tag. The stack frames of the copy then give the operands of each step.
  */
 final class MethodFlow extends MethodVisitor {
 
+  // A tag is one of these, followed by an index or by a field's name and descriptor.
+  static final String ARGUMENT = "#";
+  static final String FIELD = ".";
+  private static final String RESULT = "@";
+
+  /** The tag of {@code this}, which counts as the first argument. */
+  static final String THIS = ARGUMENT + 0;
+
+  private static final String OBJECT = "java/lang/Object";
+
+  /** Boxing and unboxing, which leave a value the same. */
+  private static final Pattern BOXING =
+      Pattern.compile(
+          "java/lang/\\w+\\.(valueOf\\(.\\)L(?!java/lang/String).*|[a-z]+Value\\(\\).)"
+              + "|kotlin/coroutines/jvm/internal/Boxing\\..*");
+
+  /** Kotlin's null checks, and the saving of variables while a coroutine is suspended. */
+  private static final Pattern BOOKKEEPING =
+      Pattern.compile("kotlin/(jvm/internal/Intrinsics|.*/SpillingKt)\\..*|.*\\.L\\$\\d+:.*");
+
   /**
-   * A call, or the call that a lambda or method reference will make.
+   * A call, a store, a return, or the making of a lambda. A lambda stands for the call that it will
+   * make, with the values that it captures as operands.
    *
-   * @param exact whether the receiver's class has no say in which method runs
-   * @param arguments the receiver first; of a lambda, only those that it captures
-   * @param created the lambda, or the receiver of a constructor
+   * @param opcode says which of these it is
+   * @param member a method's signature, or a field's name and descriptor
+   * @param operands their tags, the receiver first
+   * @param types the declared types of the operands
+   * @param result the tag of what the step gives
    */
-  record Call(
+  record Step(
+      int opcode,
       String owner,
-      String signature,
-      boolean exact,
-      List<Origin> arguments,
-      Origin created,
-      int line) {}
+      String member,
+      List<String> operands,
+      List<Type> types,
+      String result,
+      int line) {
 
-  /**
-   * What the method does.
-   *
-   * @param fields what it stores in the fields of its receiver
-   * @param escaping the values that it stores, returns or hands over to be run later
-   */
-  record Summary(List<Call> calls, Map<String, Origin> fields, Set<Origin> escaping) {}
-
-  /** Methods that keep a callback, or run it on another thread. */
-  private static final Pattern RUNS_LATER =
-      Pattern.compile(
-          """
-          java/(lang/Thread|util/Timer|util/concurrent/(?!Concurrent|atomic)).*
-          | kotlin/concurrent/.*
-          | .*(Executor|Scheduler)\\w*\\..*
-          | .*\\.((add|put|offer|register|schedule|start|submit|subscribe).*|.*Async)
-          """,
-          Pattern.COMMENTS);
-
-  /** Conversions that leave a number's text as it is. */
-  private static final Map<String, Set<String>> BOXING =
-      Map.of(
-          "java/lang/Long", Set.of("valueOf(J)Ljava/lang/Long;", "longValue()J"),
-          "java/lang/Integer",
-              Set.of("valueOf(I)Ljava/lang/Integer;", "intValue()I", "longValue()J"),
-          "kotlin/coroutines/jvm/internal/Boxing",
-              Set.of("boxLong(J)Ljava/lang/Long;", "boxInt(I)Ljava/lang/Integer;"));
-
-  /** Starts a coroutine. That ends with its caller only if it is given the caller's own scope. */
-  private static final Pattern LAUNCHES =
-      Pattern.compile("kotlinx/coroutines/BuildersKt\\.(launch|async).*");
-
-  /** The constructors that give Kotlin's {@code this::method} its receiver, after an arity. */
-  private static final Pattern BINDS_RECEIVER =
-      Pattern.compile(
-          "kotlin/jvm/internal/\\w*FunctionReference\\w*\\.<init>\\(ILjava/lang/Object;.*");
-
-  /** The fields in which a coroutine keeps its scope, and its variables while it is suspended. */
-  private static final Pattern COROUTINE_VARIABLE = Pattern.compile("L\\$\\d+");
-
-  private record Frame(Map<Integer, Origin> locals, List<Origin> stack) {}
-
-  private record TryBlock(Label start, Label end, Label handler) {}
-
-  private final Map<Integer, Origin> parameters = new HashMap<>();
-  private final List<Runnable> steps = new ArrayList<>();
-  private final List<TryBlock> tryBlocks = new ArrayList<>();
-  private final Set<Label> landmarks = new HashSet<>();
-  private @Nullable Summary summary;
-
-  /** Whether this is a coroutine, which switches on a label to find where it was suspended. */
-  private boolean resumable;
-
-  // The state of a replay. A local that is absent is unknown.
-  private final Map<Label, Frame> targets = new HashMap<>();
-  private final Set<Label> passed = new HashSet<>();
-  private final Map<Integer, Origin> locals = new HashMap<>();
-  private final OperandStack stack = new OperandStack();
-  private final List<Call> calls = new ArrayList<>();
-  private final Map<String, Origin> fields = new HashMap<>();
-  private final Set<Origin> escaping = new HashSet<>();
-  private boolean reachable;
-  private boolean settled;
-  private int line;
-
-  MethodFlow(String descriptor, boolean hasReceiver) {
-    super(SpringAsmInfo.ASM_VERSION);
-    int slot = 0;
-    if (hasReceiver) {
-      parameters.put(slot++, new Origin.Argument(0));
+    boolean matches(Pattern members) {
+      return members.matcher(owner + "." + member).matches();
     }
-    for (Type type : Type.getArgumentTypes(descriptor)) {
-      parameters.put(slot, new Origin.Argument(parameters.size()));
-      slot += type.getSize();
+
+    /** Returns the tag of the step's result, which for a constructor is the new object. */
+    String product() {
+      return member.startsWith("<init>") && opcode != INVOKEDYNAMIC ? operands.get(0) : result;
     }
   }
 
-  Summary summary() {
-    while (summary == null) {
-      List.of(passed, stack.slots, calls, escaping).forEach(each -> each.clear());
-      fields.clear();
-      locals.clear();
-      locals.putAll(parameters);
-      reachable = true;
-      settled = true;
-      steps.forEach(Runnable::run);
-      summary = settled ? new Summary(calls, fields, escaping) : null;
+  /** The steps that can be reached, once the whole method has been visited. */
+  final List<Step> steps = new ArrayList<>();
+
+  private final List<Type> parameters;
+  private final List<Step> written = new ArrayList<>();
+  private final Map<String, String> unboxed = new HashMap<>();
+  private final ClassWriter copy =
+      new ClassWriter(ClassWriter.COMPUTE_FRAMES) {
+        @Override
+        protected String getCommonSuperClass(String one, String other) {
+          return OBJECT;
+        }
+      };
+  private int objects;
+  private int line = -1;
+  private boolean coroutine;
+
+  /** Whether the next switch is the one by which a coroutine finds where it was suspended. */
+  private boolean resumes;
+
+  MethodFlow(String descriptor, boolean hasReceiver) {
+    super(SpringAsmInfo.ASM_VERSION);
+    this.parameters = operandTypes(descriptor, hasReceiver);
+  }
+
+  /** The copy begins only here, since it has no parameters to take the method's annotations. */
+  @Override
+  public void visitCode() {
+    copy.visit(V17, 0, "Copy", null, OBJECT, null);
+    mv = copy.visitMethod(ACC_STATIC, "copy", "()V", null, null);
+    for (int i = 0, slot = 0; i < parameters.size(); slot += parameters.get(i++).getSize()) {
+      push(ARGUMENT + i, 1);
+      mv.visitVarInsn(ASTORE, slot);
     }
-    return summary;
   }
 
   @Override
   public void visitLineNumber(int number, Label start) {
-    steps.add(() -> line = number);
+    line = number;
   }
 
+  /** Moves numbers as if they were references, since ASM keeps only a reference's type. */
   @Override
-  public void visitTryCatchBlock(Label start, Label end, Label handler, @Nullable String type) {
-    tryBlocks.add(new TryBlock(start, end, handler));
-    Collections.addAll(landmarks, start, end, handler);
-  }
-
-  @Override
-  public void visitLabel(Label label) {
-    steps.add(() -> arriveAt(label));
-  }
-
-  @Override
-  public void visitJumpInsn(int opcode, Label target) {
-    landmarks.add(target);
-    step(
-        () -> {
-          if (opcode == JSR) {
-            stack.compute(0, 1);
-            flowTo(target, stack.slots);
-            stack.pop(1);
-          } else {
-            stack.apply(opcode);
-            flowTo(target, stack.slots);
-          }
-          reachable = opcode != GOTO;
-        });
-  }
-
-  @Override
-  public void visitTableSwitchInsn(int min, int max, Label otherwise, Label... cases) {
-    visitLookupSwitchInsn(otherwise, new int[0], cases);
-  }
-
-  @Override
-  public void visitLookupSwitchInsn(Label otherwise, int[] keys, Label[] cases) {
-    landmarks.add(otherwise);
-    Collections.addAll(landmarks, cases);
-    step(
-        () -> {
-          Origin value = stack.pop(1);
-          boolean resumes =
-              resumable && value instanceof Origin.Property field && field.name().equals("label");
-          flowTo(otherwise, stack.slots);
-          // A coroutine's later cases only restore its variables, and join the path of the first.
-          for (int i = 0; i < (resumes ? 1 : cases.length); i++) {
-            flowTo(cases[i], stack.slots);
-          }
-          reachable = false;
-        });
+  public void visitVarInsn(int opcode, int slot) {
+    if (opcode == LSTORE || opcode == DSTORE) {
+      mv.visitInsn(POP);
+    }
+    mv.visitVarInsn(opcode < ISTORE ? ALOAD : ASTORE, slot);
+    if (opcode == LLOAD || opcode == DLOAD) {
+      mv.visitInsn(ICONST_0);
+    }
   }
 
   @Override
   public void visitInsn(int opcode) {
-    step(
-        () -> {
-          if (opcode == ARETURN) {
-            escape(stack.pop(1));
-          } else {
-            stack.apply(opcode);
-          }
-          reachable = opcode != ATHROW && (opcode < IRETURN || opcode > RETURN);
-        });
-  }
-
-  @Override
-  public void visitIntInsn(int opcode, int operand) {
-    visitInsn(opcode);
+    switch (opcode) {
+      // ASM would let a null take on the tag of another path, and a tag has no element type.
+      case ACONST_NULL -> mv.visitInsn(ICONST_0);
+      case AALOAD -> mv.visitInsn(IALOAD);
+      case AASTORE -> step(opcode, "", "", "(ILjava/lang/Object;)V", true);
+      case ARETURN -> {
+        step(opcode, "", "", "()V", true);
+        mv.visitInsn(RETURN);
+      }
+      default -> mv.visitInsn(opcode);
+    }
   }
 
   @Override
   public void visitTypeInsn(int opcode, String type) {
     if (opcode == NEW) {
-      Origin object = new Origin.Created(steps.size());
-      step(() -> stack.push(object, 1));
-    } else {
-      visitInsn(opcode);
+      push(RESULT + "new" + objects++, 1);
+    } else if (opcode != CHECKCAST) {
+      mv.visitTypeInsn(opcode, type);
     }
   }
 
   @Override
-  public void visitMultiANewArrayInsn(String descriptor, int dimensions) {
-    step(() -> stack.compute(dimensions, 1));
-  }
-
-  @Override
-  public void visitLdcInsn(Object value) {
-    boolean wide =
-        value instanceof Long
-            || value instanceof Double
-            || (value instanceof ConstantDynamic constant && constant.getSize() == 2);
-    visitInsn(wide ? LCONST_0 : ICONST_0);
-  }
-
-  @Override
-  public void visitVarInsn(int opcode, int slot) {
-    int size = opcode == LLOAD || opcode == DLOAD || opcode == LSTORE || opcode == DSTORE ? 2 : 1;
-    step(
-        () -> {
-          if (opcode == RET) {
-            reachable = false;
-          } else if (opcode < ISTORE) {
-            stack.push(locals.getOrDefault(slot, Origin.UNKNOWN), size);
-          } else {
-            store(slot, stack.pop(size));
-          }
-        });
-  }
-
-  @Override
-  public void visitIincInsn(int slot, int increment) {
-    step(() -> store(slot, Origin.UNKNOWN));
-  }
-
-  @Override
   public void visitFieldInsn(int opcode, String owner, String name, String descriptor) {
-    int size = Type.getType(descriptor).getSize();
-    step(
-        () -> {
-          switch (opcode) {
-            case GETSTATIC -> stack.compute(0, size);
-            case GETFIELD -> stack.push(new Origin.Property(stack.pop(1), name), size);
-            default -> {
-              Origin value = stack.pop(size);
-              if (!COROUTINE_VARIABLE.matcher(name).matches()) {
-                escape(value);
-              }
-              if (opcode == PUTFIELD
-                  && stack.pop(1) instanceof Origin.Argument object
-                  && object.index() == 0) {
-                fields.merge(name, value, Origin::either);
-              }
-            }
-          }
-        });
+    String field = name + ":" + descriptor;
+    if (opcode == GETFIELD) {
+      resumes = coroutine && name.equals("label");
+      mv.visitInsn(POP);
+      push(FIELD + field, Type.getType(descriptor).getSize());
+    } else if (opcode == GETSTATIC) {
+      mv.visitFieldInsn(opcode, owner, name, descriptor);
+    } else {
+      step(opcode, owner, field, "(" + descriptor + ")V", opcode == PUTFIELD);
+    }
   }
 
   @Override
   public void visitMethodInsn(
       int opcode, String owner, String name, String descriptor, boolean onInterface) {
-    String signature = name + descriptor;
-    resumable |= owner.equals("kotlin/coroutines/intrinsics/IntrinsicsKt");
-    step(
-        () -> {
-          List<Origin> arguments = stack.popArguments(descriptor, opcode != INVOKESTATIC);
-          boolean exact = opcode == INVOKESTATIC || opcode == INVOKESPECIAL;
-          Origin created = name.equals("<init>") ? arguments.get(0) : Origin.UNKNOWN;
-          calls.add(new Call(owner, signature, exact, arguments, created, line));
-          for (Origin argument : arguments) {
-            if (argument instanceof Origin.Created && runsLater(owner + "." + name, arguments)) {
-              escape(argument);
-            }
-          }
-          if (name.equals("<init>") && BINDS_RECEIVER.matcher(owner + "." + signature).matches()) {
-            fields.put("receiver", arguments.get(2));
-          }
-          Origin result = Origin.UNKNOWN;
-          if (BOXING.getOrDefault(owner, Set.of()).contains(signature)) {
-            result = arguments.get(0);
-          } else if (arguments.size() == 1 && !exact) {
-            result = new Origin.Property(arguments.get(0), propertyName(name));
-          }
-          stack.push(result, Type.getReturnType(descriptor).getSize());
-        });
+    coroutine |= owner.equals("kotlin/coroutines/intrinsics/IntrinsicsKt");
+    step(opcode, owner, name + descriptor, descriptor, opcode != INVOKESTATIC);
   }
 
   @Override
   public void visitInvokeDynamicInsn(
       String name, String descriptor, Handle bootstrap, Object... constants) {
-    Origin created = new Origin.Created(steps.size());
-    step(
-        () -> {
-          List<Origin> captured = stack.popArguments(descriptor, false);
-          if (bootstrap.getOwner().equals("java/lang/invoke/LambdaMetafactory")
-              && constants[1] instanceof Handle body) {
-            if (body.getTag() == H_NEWINVOKESPECIAL) {
-              captured.add(0, created);
-            }
-            boolean exact = body.getTag() != H_INVOKEVIRTUAL && body.getTag() != H_INVOKEINTERFACE;
-            String signature = body.getName() + body.getDesc();
-            calls.add(new Call(body.getOwner(), signature, exact, captured, created, line));
-          }
-          stack.push(created, Type.getReturnType(descriptor).getSize());
-        });
-  }
-
-  private static boolean runsLater(String method, List<Origin> arguments) {
-    if (LAUNCHES.matcher(method).matches()) {
-      return !(arguments.get(0) instanceof Origin.Property scope
-          && COROUTINE_VARIABLE.matcher(scope.name()).matches());
-    }
-    return RUNS_LATER.matcher(method).matches();
-  }
-
-  private void step(Runnable instruction) {
-    steps.add(
-        () -> {
-          if (reachable) {
-            instruction.run();
-          }
-        });
-  }
-
-  private void escape(Origin value) {
-    if (value instanceof Origin.Created) {
-      escaping.add(value);
-    }
-  }
-
-  private void store(int slot, Origin value) {
-    locals.put(slot, value);
-    flowToHandlers();
-  }
-
-  private void arriveAt(Label label) {
-    if (!landmarks.contains(label)) {
-      return; // It only marks a line or a variable's scope.
-    }
-    if (reachable) {
-      flowTo(label, stack.slots);
-    }
-    passed.add(label);
-    Frame frame = targets.get(label);
-    reachable = frame != null;
-    if (frame != null) {
-      locals.clear();
-      locals.putAll(frame.locals());
-      stack.slots.clear();
-      stack.slots.addAll(frame.stack());
-      flowToHandlers();
-    }
-  }
-
-  private void flowToHandlers() {
-    for (TryBlock block : tryBlocks) {
-      if (passed.contains(block.start()) && !passed.contains(block.end())) {
-        flowTo(block.handler(), List.of(Origin.UNKNOWN));
-      }
-    }
-  }
-
-  /** Keeps at the target only what holds on every path to it. */
-  private void flowTo(Label target, List<Origin> operands) {
-    Frame frame = targets.get(target);
-    boolean changed = true;
-    if (frame == null) {
-      targets.put(target, new Frame(new HashMap<>(locals), new ArrayList<>(operands)));
+    if (bootstrap.getOwner().endsWith("/LambdaMetafactory")
+        && constants[1] instanceof Handle body) {
+      step(INVOKEDYNAMIC, body.getOwner(), body.getName() + body.getDesc(), descriptor, false);
     } else {
-      Assert.state(operands.size() == frame.stack().size(), "Two paths disagree on the stack");
-      changed = frame.locals().entrySet().retainAll(locals.entrySet());
-      for (int i = 0; i < operands.size(); i++) {
-        Origin merged = Origin.either(frame.stack().get(i), operands.get(i));
-        changed |= !merged.equals(frame.stack().set(i, merged));
-      }
+      mv.visitInvokeDynamicInsn(name, descriptor, bootstrap, constants);
     }
-    settled &= !(changed && passed.contains(target));
   }
 
-  private static String propertyName(String getter) {
-    return getter.startsWith("get")
-        ? StringUtils.uncapitalizeAsProperty(getter.substring("get".length()))
-        : getter;
+  /** A coroutine's later cases only restore its variables, and then join the path of the first. */
+  @Override
+  public void visitTableSwitchInsn(int min, int max, Label otherwise, Label... cases) {
+    mv.visitTableSwitchInsn(
+        min, resumes ? min : max, otherwise, resumes ? new Label[] {cases[0]} : cases);
+    resumes = false;
+  }
+
+  @Override
+  public void visitEnd() {
+    new ClassReader(copy.toByteArray())
+        .accept(
+            new ClassVisitor(api) {
+              @Override
+              public MethodVisitor visitMethod(
+                  int access,
+                  String name,
+                  String descriptor,
+                  @Nullable String generics,
+                  String @Nullable [] exceptions) {
+                return new OperandReader();
+              }
+            },
+            ClassReader.EXPAND_FRAMES);
+  }
+
+  /** Writes a call that is named by the step's index. The jump makes ASM put a frame before it. */
+  private void step(
+      int opcode, String owner, String member, String descriptor, boolean hasReceiver) {
+    List<Type> types = operandTypes(descriptor, hasReceiver);
+    Step step =
+        new Step(opcode, owner, member, new ArrayList<>(), types, RESULT + written.size(), line);
+    Label here = new Label();
+    mv.visitJumpInsn(GOTO, here);
+    mv.visitLabel(here);
+    String consumes = Type.getMethodDescriptor(Type.VOID_TYPE, types.toArray(Type[]::new));
+    mv.visitMethodInsn(INVOKESTATIC, "Copy", String.valueOf(written.size()), consumes, false);
+    push(step.result(), Type.getReturnType(descriptor).getSize());
+    written.add(step);
+  }
+
+  private void push(String tag, int slots) {
+    for (int i = 0; i < slots; i++) {
+      mv.visitInsn(ICONST_0);
+      mv.visitTypeInsn(CHECKCAST, tag);
+    }
+  }
+
+  private static List<Type> operandTypes(String descriptor, boolean hasReceiver) {
+    List<Type> types = new ArrayList<>(List.of(Type.getArgumentTypes(descriptor)));
+    if (hasReceiver) {
+      types.add(0, Type.getObjectType("Receiver"));
+    }
+    return types;
+  }
+
+  /** Reads the copy, and gives each step the tags in the frame before it. */
+  private final class OperandReader extends MethodVisitor {
+    private final List<String> slots = new ArrayList<>();
+
+    OperandReader() {
+      super(SpringAsmInfo.ASM_VERSION);
+    }
+
+    @Override
+    public void visitFrame(int kind, int localCount, Object[] locals, int depth, Object[] stack) {
+      slots.clear();
+      for (Object type : Arrays.copyOf(stack, depth)) {
+        int size = type.equals(LONG) || type.equals(DOUBLE) ? 2 : 1;
+        slots.addAll(Collections.nCopies(size, type.toString()));
+      }
+    }
+
+    @Override
+    public void visitMethodInsn(
+        int opcode, String owner, String index, String descriptor, boolean onInterface) {
+      Step step = written.get(Integer.parseInt(index));
+      int slot = slots.size() - step.types().stream().mapToInt(Type::getSize).sum();
+      for (Type type : step.types()) {
+        step.operands().add(unboxed.getOrDefault(slots.get(slot), slots.get(slot)));
+        slot += type.getSize();
+      }
+      if (step.matches(BOXING) && step.opcode() != INVOKEDYNAMIC) {
+        unboxed.put(step.result(), step.operands().get(0));
+      } else if (!step.matches(BOOKKEEPING)) {
+        steps.add(step);
+      }
+    }
   }
 }

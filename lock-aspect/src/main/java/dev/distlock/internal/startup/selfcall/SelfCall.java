@@ -1,5 +1,6 @@
 package dev.distlock.internal.startup.selfcall;
 
+import dev.distlock.internal.declaration.LockScan;
 import dev.distlock.internal.declaration.LockedMethod;
 import dev.distlock.internal.expression.DeclarationMistake;
 import java.util.Collection;
@@ -19,7 +20,8 @@ public record SelfCall(LockedMethod callee, StackTraceElement caller) {
    */
   public boolean isAmong(Collection<String> names) {
     return Stream.of(caller.getClassName(), callee.targetClass().getName())
-        .map(type -> "." + dotted(type + "." + caller.getMethodName()))
+        .flatMap(type -> Stream.of(type + "." + sourceName(), type + "." + caller.getMethodName()))
+        .map(own -> "." + dotted(own))
         .anyMatch(own -> names.stream().anyMatch(name -> own.endsWith("." + dotted(name))));
   }
 
@@ -29,7 +31,11 @@ public record SelfCall(LockedMethod callee, StackTraceElement caller) {
         ("Call it on an injected reference to the bean (@Lazy or ObjectProvider), move it to another"
                 + " bean, or give the caller the same lock. If the call is meant to take no lock,"
                 + " add %s.%s to distributed-lock.allow-self-calls")
-            .formatted(caller.getClassName(), caller.getMethodName()));
+            .formatted(caller.getClassName(), sourceName()));
+  }
+
+  private String sourceName() {
+    return LockScan.sourceName(caller.getMethodName());
   }
 
   private static String dotted(String name) {

@@ -3,13 +3,19 @@ package dev.distlock.internal.startup.selfcall;
 import dev.distlock.DistributedLock;
 import dev.distlock.LockMode;
 import java.util.List;
+import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.annotation.Lazy;
-import org.springframework.core.annotation.Order;
 import org.springframework.core.convert.converter.Converter;
+import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.support.TransactionCallback;
+import org.springframework.transaction.support.TransactionTemplate;
+import reactor.core.publisher.Mono;
 
 /** Beans that look as if they missed the proxy, but run no locked method without its lock. */
 interface KeptLock {
@@ -154,20 +160,6 @@ interface KeptLock {
     }
   }
 
-  class SameKeyFromAProperty extends Shipping {
-    @DistributedLock(key = "'order:' + #order.id")
-    public void go(Order order) {
-      ship(order.id());
-      climb(order);
-    }
-
-    private void climb(Order order) {
-      if (order != null) {
-        climb(order.parent());
-      }
-    }
-  }
-
   class OneOfSeveralKeys extends Shipping {
     @DistributedLock(key = "{'order:' + #from, 'order:' + #to}")
     public void go(long from, long to) {
@@ -212,5 +204,110 @@ interface KeptLock {
     public Object go() {
       return new Link();
     }
+  }
+
+  class InATransactionTemplate extends Shipping {
+
+    @DistributedLock(key = "'order:' + #id")
+    public void go(long id, TransactionTemplate transaction) {
+      transaction.executeWithoutResult(status -> ship(id));
+    }
+  }
+
+  class InAnAnonymousCallback extends Shipping {
+
+    @DistributedLock(key = "'order:' + #id")
+    public void go(long id, TransactionTemplate transaction) {
+      transaction.execute(
+          new TransactionCallback<Long>() {
+            @Override
+            public Long doInTransaction(TransactionStatus status) {
+              ship(id);
+              return id;
+            }
+          });
+    }
+  }
+
+  class InAStreamOrAnOptional extends Shipping {
+
+    @DistributedLock(key = "'books'")
+    public Object go(List<Long> ids, Map<Long, Long> totals) {
+      totals.forEach((id, total) -> book(id));
+      ids.stream().findFirst().ifPresent(this::book);
+      return ids.stream()
+          .peek(this::book)
+          .collect(
+              Collectors.groupingBy(
+                  id -> {
+                    book(id);
+                    return id;
+                  }));
+    }
+  }
+
+  class InAFutureThatIsJoined extends Shipping {
+
+    @DistributedLock(key = "'order:' + #id")
+    public void go(long id) {
+      CompletableFuture.runAsync(() -> ship(id)).thenRun(() -> ship(id)).join();
+    }
+  }
+
+  class InTheReturnedPublisher extends Shipping {
+    private Mono<Long> step(long id) {
+      return Mono.fromRunnable(() -> ship(id));
+    }
+
+    @DistributedLock(key = "'order:' + #id")
+    public Mono<Long> go(long id) {
+      return Mono.just(1L).doOnNext(one -> ship(id)).flatMap(one -> step(id));
+    }
+  }
+
+  class SameKeyInLoopsAndHandlers extends Shipping {
+
+    @DistributedLock(key = "'order:' + #id")
+    public void go(long id, double weight) {
+      long same = id;
+      for (long i = 0; i < 3; i++) {
+        try {
+          ship(same);
+        } catch (IllegalStateException e) {
+          weight *= 2;
+          ship(id);
+        }
+      }
+    }
+  }
+
+  class SameKeyFromTextAndUuid {
+    @DistributedLock(key = "targetClass.name + #tenant.toLowerCase() + ':' + #id")
+    public void go(UUID id, String tenant) {
+      inner(tenant, id);
+    }
+
+    @DistributedLock(key = "targetClass.name + #p0.toLowerCase() + ':' + #p1")
+    public void inner(String tenant, UUID id) {}
+  }
+
+  @DistributedLock(key = "method.declaringClass.name + '.' + methodName")
+  class OverloadsWithAKeyPerMethod {
+    public void run() {
+      run(1);
+    }
+
+    public void run(int times) {}
+  }
+
+  @DistributedLock(key = "'all'", condition = "target.locking")
+  class SameConditionOnASetting {
+    public boolean locking = true;
+
+    public void go() {
+      other();
+    }
+
+    public void other() {}
   }
 }

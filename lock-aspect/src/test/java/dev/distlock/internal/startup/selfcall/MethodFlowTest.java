@@ -24,11 +24,9 @@ class MethodFlowTest {
     assertThat(classes).hasSizeGreaterThan(2_000);
     for (Path file : classes) {
       ClassCode code = new ClassCode(file.toString());
-      new ClassReader(Files.readAllBytes(file)).accept(code, ClassReader.SKIP_FRAMES);
-      for (ClassCode.Body body : code.bodies.values()) {
-        assertThatCode(body.flow::summary)
-            .as("%s %s", file, body.signature)
-            .doesNotThrowAnyException();
+      ClassReader reader = new ClassReader(Files.readAllBytes(file));
+      if (reader.getSuperName() != null) {
+        assertThatCode(() -> code.read(reader)).as("%s", file).doesNotThrowAnyException();
       }
     }
   }

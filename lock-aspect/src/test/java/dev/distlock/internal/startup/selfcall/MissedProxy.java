@@ -6,8 +6,13 @@ import jakarta.annotation.PostConstruct;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.core.annotation.Order;
+import reactor.core.publisher.Mono;
 
 /** Beans whose method {@code go} runs a locked method without its lock. */
 @SuppressWarnings("unused") // Some members exist only to be read as bytecode.
@@ -270,6 +275,175 @@ interface MissedProxy {
 
     private void go(long id) {
       ship(id);
+    }
+  }
+
+  class WithAKeyFromAProperty extends Shipping {
+
+    @DistributedLock(key = "'order:' + #order.id")
+    public void go(Order order) {
+      ship(order.id());
+    }
+  }
+
+  class WithAnObjectThatChanged {
+    @DistributedLock(key = "'order:' + #id.get()")
+    public void go(AtomicLong id) {
+      id.set(2);
+      inner(id);
+    }
+
+    @DistributedLock(key = "'order:' + #id.get()")
+    public void inner(AtomicLong id) {}
+  }
+
+  class WithAKeyThatReadsTheBean {
+    public String tenant = "a";
+
+    @DistributedLock(key = "target.tenant + #id")
+    public void go(long id) {
+      tenant = "b";
+      inner(id);
+    }
+
+    @DistributedLock(key = "target.tenant + #id")
+    public void inner(long id) {}
+  }
+
+  class UnderAConditionOnAnObjectThatChanged {
+    @DistributedLock(key = "'k'", condition = "#count.get() > 0")
+    public void go(AtomicLong count) {
+      count.set(1);
+      inner(count);
+    }
+
+    @DistributedLock(key = "'k'", condition = "#count.get() > 0")
+    public void inner(AtomicLong count) {}
+  }
+
+  class WithALetterPassedAsANumber {
+    @DistributedLock(key = "#id")
+    public void go(char id) {
+      inner(id);
+    }
+
+    @DistributedLock(key = "#id")
+    public void inner(int id) {}
+  }
+
+  interface Outbox {
+    void defer(Runnable task);
+  }
+
+  class WithAnArgumentThatMayBeNull extends Shipping {
+    @DistributedLock(key = "'order:' + #id")
+    public void inner(Long id) {}
+
+    @DistributedLock(key = "'order:' + #id")
+    public void go(Long id, boolean all) {
+      inner(all ? null : id);
+    }
+  }
+
+  class HandedToUnknownCode extends Shipping {
+
+    @DistributedLock(key = "'order:' + #id")
+    public void go(long id, Outbox outbox) {
+      outbox.defer(() -> ship(id));
+    }
+  }
+
+  class RunNowAndKeptForLater extends Shipping {
+
+    @DistributedLock(key = "'books'")
+    public void go(List<Long> ids, Object[] kept) {
+      Consumer<Long> task = this::book;
+      ids.forEach(task);
+      kept[0] = task;
+    }
+  }
+
+  class InAStreamThatIsKept extends Shipping {
+    Object kept;
+
+    @DistributedLock(key = "'books'")
+    public void go(List<Long> ids) {
+      kept = ids.stream().peek(this::book).sorted();
+    }
+  }
+
+  class InAStreamsIterator extends Shipping {
+    Object kept;
+
+    @DistributedLock(key = "'books'")
+    public void go(List<Long> ids) {
+      kept = ids.stream().peek(this::book).iterator();
+    }
+  }
+
+  class PassedToAStreamAsAnElement extends Shipping {
+
+    @DistributedLock(key = "'books'")
+    public Object go() {
+      return Stream.<Runnable>of(() -> book(1L)).toList();
+    }
+  }
+
+  class InAFutureBesideTheReturnedOne extends Shipping {
+
+    @DistributedLock(key = "'books'")
+    public CompletableFuture<Void> go() {
+      CompletableFuture.runAsync(() -> book(1L));
+      return CompletableFuture.completedFuture(null);
+    }
+  }
+
+  class InAPublisherThatIsSubscribedApart extends Shipping {
+
+    @DistributedLock(key = "'books'")
+    public Mono<Void> go() {
+      Mono.fromRunnable(() -> book(1L)).subscribe();
+      return Mono.empty();
+    }
+  }
+
+  class InAFutureThatAPublisherDrops extends Shipping {
+
+    @DistributedLock(key = "'books'")
+    public Mono<Void> go() {
+      return Mono.just(1L).map(id -> CompletableFuture.runAsync(() -> book(id))).then();
+    }
+  }
+
+  class AfterThePublisherHasEnded extends Shipping {
+
+    @DistributedLock(key = "'books'")
+    public Mono<Long> go() {
+      return Mono.just(1L).doFinally(signal -> book(1L));
+    }
+  }
+
+  class InAnAnonymousClassThatChangesItsCopy extends Shipping {
+
+    @DistributedLock(key = "'order:' + #id")
+    public void go(long id, List<String> notes) {
+      notes.forEach(
+          new Consumer<>() {
+            long next = id;
+
+            @Override
+            public void accept(String note) {
+              next++;
+              ship(next);
+            }
+          });
+    }
+  }
+
+  class WithAnnotations extends Shipping {
+    public void go(@Lazy @Nullable Object id) {
+      @Nullable Long same = (@Nullable Long) id;
+      ship(same == null ? 0 : same);
     }
   }
 }

@@ -9,9 +9,14 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import dev.distlock.DistributedLock;
 import dev.distlock.DistributedLocks;
 import jakarta.annotation.PostConstruct;
+import java.io.ByteArrayInputStream;
+import java.io.InputStream;
 import java.lang.reflect.Modifier;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.logging.Logger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,6 +29,7 @@ import org.springframework.beans.factory.support.AbstractBeanDefinition;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.core.OverridingClassLoader;
 
 class SelfCallTest {
 
@@ -274,6 +280,37 @@ class SelfCallTest {
   @Test
   void allowingOneCallerAllowsNoOther() {
     assertRefused(allowing("TwoCallers.go,Callers.goAgain", TwoCallers.class), "goAgain(", MISSES);
+  }
+
+  @Test
+  void classThatCannotBeReadStartsWithAWarning() throws Exception {
+    String name = MissedProxy.Direct.class.getName();
+    ClassLoader encrypted =
+        new OverridingClassLoader(getClass().getClassLoader()) {
+          @Override
+          protected boolean isEligibleForOverriding(String className) {
+            return className.startsWith(MissedProxy.class.getName());
+          }
+
+          @Override
+          public InputStream getResourceAsStream(String resource) {
+            return resource.endsWith("$Direct.class")
+                ? new ByteArrayInputStream("encrypted".getBytes(StandardCharsets.UTF_8))
+                : super.getResourceAsStream(resource);
+          }
+        };
+    List<String> warnings = new ArrayList<>();
+    Logger log = Logger.getLogger(BeanCode.class.getName());
+    log.setFilter(entry -> !warnings.add(entry.getMessage()));
+    try {
+      assertStarts(with().withClassLoader(encrypted).withBean(encrypted.loadClass(name)));
+    } finally {
+      log.setFilter(null);
+    }
+    assertThat(warnings)
+        .singleElement()
+        .asString()
+        .contains("Cannot read the class file of " + name);
   }
 
   private static ApplicationContextRunner allowing(String names, Class<?> bean) {
