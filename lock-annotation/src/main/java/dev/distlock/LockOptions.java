@@ -1,7 +1,11 @@
 package dev.distlock;
 
+import static dev.distlock.internal.TimeLimits.SHORTEST_LEASE;
+import static dev.distlock.internal.TimeLimits.check;
+
 import java.time.Duration;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,37 +14,24 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LockOptions {
 
-  private static final Duration SHORTEST_LEASE = Duration.ofMillis(100);
-  private static final Duration LONGEST = Duration.ofDays(365);
-  private static final LockOptions DEFAULTS =
-      new LockOptions(null, null, Duration.ZERO, null, LockMode.EXCLUSIVE, 1, true, null);
+  private static final LockOptions DEFAULTS = new LockOptions(new Values());
 
-  private final @Nullable Duration waitTime;
-  private final @Nullable Duration leaseTime;
-  private final Duration minHoldTime;
-  private final @Nullable Duration maxHoldTime;
-  private final LockMode mode;
-  private final int permits;
-  private final boolean untilTransactionEnds;
-  private final @Nullable Boolean freshReads;
+  /** Changed only before it is put in the final field, which makes it safe to share. */
+  private static final class Values {
+    @Nullable Duration waitTime;
+    @Nullable Duration leaseTime;
+    Duration minHoldTime = Duration.ZERO;
+    @Nullable Duration maxHoldTime;
+    LockMode mode = LockMode.EXCLUSIVE;
+    int permits = 1;
+    boolean untilTransactionEnds = true;
+    @Nullable Boolean freshReads;
+  }
 
-  private LockOptions(
-      @Nullable Duration waitTime,
-      @Nullable Duration leaseTime,
-      Duration minHoldTime,
-      @Nullable Duration maxHoldTime,
-      LockMode mode,
-      int permits,
-      boolean untilTransactionEnds,
-      @Nullable Boolean freshReads) {
-    this.waitTime = waitTime;
-    this.leaseTime = leaseTime;
-    this.minHoldTime = minHoldTime;
-    this.maxHoldTime = maxHoldTime;
-    this.mode = mode;
-    this.permits = permits;
-    this.untilTransactionEnds = untilTransactionEnds;
-    this.freshReads = freshReads;
+  private final Values values;
+
+  private LockOptions(Values values) {
+    this.values = values;
   }
 
   /** Returns the annotation's defaults: exclusive, with the configured times. */
@@ -50,84 +41,32 @@ public final class LockOptions {
 
   /** Sets {@link DistributedLock#waitTime}. */
   public LockOptions withWaitTime(Duration waitTime) {
-    checkRange("waitTime", waitTime, Duration.ZERO);
-    return new LockOptions(
-        waitTime,
-        leaseTime,
-        minHoldTime,
-        maxHoldTime,
-        mode,
-        permits,
-        untilTransactionEnds,
-        freshReads);
+    return with(copy -> copy.waitTime = check("waitTime", waitTime, Duration.ZERO));
   }
 
   /** Sets {@link DistributedLock#leaseTime}, to 100 ms or more. */
   public LockOptions withLeaseTime(Duration leaseTime) {
-    checkRange("leaseTime", leaseTime, SHORTEST_LEASE);
-    return new LockOptions(
-        waitTime,
-        leaseTime,
-        minHoldTime,
-        maxHoldTime,
-        mode,
-        permits,
-        untilTransactionEnds,
-        freshReads);
+    return with(copy -> copy.leaseTime = check("leaseTime", leaseTime, SHORTEST_LEASE));
   }
 
   /** Sets {@link DistributedLock#minHoldTime}. */
   public LockOptions withMinHoldTime(Duration minHoldTime) {
-    checkRange("minHoldTime", minHoldTime, Duration.ZERO);
-    return new LockOptions(
-        waitTime,
-        leaseTime,
-        minHoldTime,
-        maxHoldTime,
-        mode,
-        permits,
-        untilTransactionEnds,
-        freshReads);
+    return with(copy -> copy.minHoldTime = check("minHoldTime", minHoldTime, Duration.ZERO));
   }
 
   /** Sets {@link DistributedLock#maxHoldTime}. Zero means no limit. */
   public LockOptions withMaxHoldTime(Duration maxHoldTime) {
-    checkRange("maxHoldTime", maxHoldTime, Duration.ZERO);
-    return new LockOptions(
-        waitTime,
-        leaseTime,
-        minHoldTime,
-        maxHoldTime,
-        mode,
-        permits,
-        untilTransactionEnds,
-        freshReads);
+    return with(copy -> copy.maxHoldTime = check("maxHoldTime", maxHoldTime, Duration.ZERO));
   }
 
   /** Sets {@link DistributedLock#untilTransactionEnds}. */
   public LockOptions withUntilTransactionEnds(boolean untilTransactionEnds) {
-    return new LockOptions(
-        waitTime,
-        leaseTime,
-        minHoldTime,
-        maxHoldTime,
-        mode,
-        permits,
-        untilTransactionEnds,
-        freshReads);
+    return with(copy -> copy.untilTransactionEnds = untilTransactionEnds);
   }
 
   /** Sets {@link DistributedLock#freshReads}. */
   public LockOptions withFreshReads(boolean freshReads) {
-    return new LockOptions(
-        waitTime,
-        leaseTime,
-        minHoldTime,
-        maxHoldTime,
-        mode,
-        permits,
-        untilTransactionEnds,
-        freshReads);
+    return with(copy -> copy.freshReads = freshReads);
   }
 
   /** Makes the lock {@link LockMode#SHARED}, among any number of holders. */
@@ -140,62 +79,60 @@ public final class LockOptions {
     if (permits < 1) {
       throw new IllegalArgumentException("permits must be 1 or more, but is " + permits);
     }
-    return new LockOptions(
-        waitTime,
-        leaseTime,
-        minHoldTime,
-        maxHoldTime,
-        LockMode.SHARED,
-        permits,
-        untilTransactionEnds,
-        freshReads);
+    return with(copy -> copy.mode = LockMode.SHARED).with(copy -> copy.permits = permits);
   }
 
   /** Returns the wait time; empty where the configured one applies. */
   public Optional<Duration> waitTime() {
-    return Optional.ofNullable(waitTime);
+    return Optional.ofNullable(values.waitTime);
   }
 
   /** Returns the lease time; empty where the configured one applies. */
   public Optional<Duration> leaseTime() {
-    return Optional.ofNullable(leaseTime);
+    return Optional.ofNullable(values.leaseTime);
   }
 
   /** Returns the least time for which the key stays taken. */
   public Duration minHoldTime() {
-    return minHoldTime;
+    return values.minHoldTime;
   }
 
   /** Returns how long the key may be held: zero for no limit, empty for the configured one. */
   public Optional<Duration> maxHoldTime() {
-    return Optional.ofNullable(maxHoldTime);
+    return Optional.ofNullable(values.maxHoldTime);
   }
 
   /** Returns the mode. */
   public LockMode mode() {
-    return mode;
+    return values.mode;
   }
 
   /** Returns the most holders at a time: 1 if exclusive, {@link Integer#MAX_VALUE} if unlimited. */
   public int permits() {
-    return permits;
+    return values.permits;
   }
 
   /** Returns whether a surrounding transaction keeps the lock until it ends. */
   public boolean untilTransactionEnds() {
-    return untilTransactionEnds;
+    return values.untilTransactionEnds;
   }
 
   /** Returns whether reads must be fresh; empty where the configured choice applies. */
   public Optional<Boolean> freshReads() {
-    return Optional.ofNullable(freshReads);
+    return Optional.ofNullable(values.freshReads);
   }
 
-  private static void checkRange(String name, Duration value, Duration least) {
-    if (value.compareTo(least) < 0 || value.compareTo(LONGEST) > 0) {
-      throw new IllegalArgumentException(
-          "%s must be between %dms and %dd, but is %s"
-              .formatted(name, least.toMillis(), LONGEST.toDays(), value));
-    }
+  private LockOptions with(Consumer<Values> change) {
+    Values copy = new Values();
+    copy.waitTime = values.waitTime;
+    copy.leaseTime = values.leaseTime;
+    copy.minHoldTime = values.minHoldTime;
+    copy.maxHoldTime = values.maxHoldTime;
+    copy.mode = values.mode;
+    copy.permits = values.permits;
+    copy.untilTransactionEnds = values.untilTransactionEnds;
+    copy.freshReads = values.freshReads;
+    change.accept(copy);
+    return new LockOptions(copy);
   }
 }

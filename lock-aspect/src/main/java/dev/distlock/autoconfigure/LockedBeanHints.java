@@ -2,10 +2,8 @@ package dev.distlock.autoconfigure;
 
 import static org.springframework.aot.hint.MemberCategory.INVOKE_DECLARED_METHODS;
 import static org.springframework.aot.hint.MemberCategory.INVOKE_PUBLIC_METHODS;
-import static org.springframework.util.ReflectionUtils.USER_DECLARED_METHODS;
 
-import dev.distlock.DistributedLock;
-import java.lang.reflect.AnnotatedElement;
+import dev.distlock.internal.declaration.LockScan;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.stream.Stream;
@@ -17,10 +15,7 @@ import org.springframework.beans.factory.aot.BeanRegistrationAotContribution;
 import org.springframework.beans.factory.aot.BeanRegistrationAotProcessor;
 import org.springframework.beans.factory.support.RegisteredBean;
 import org.springframework.core.ResolvableType;
-import org.springframework.core.annotation.MergedAnnotations;
-import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
 /** Tells Spring AOT what a bean's locks reach by reflection: its methods and their parameters. */
 final class LockedBeanHints implements BeanRegistrationAotProcessor {
@@ -28,14 +23,7 @@ final class LockedBeanHints implements BeanRegistrationAotProcessor {
   @Override
   public @Nullable BeanRegistrationAotContribution processAheadOfTime(RegisteredBean bean) {
     Class<?> type = ClassUtils.getUserClass(bean.getBeanClass());
-    boolean lockedAsAWhole = hasLock(type);
-    List<Method> locked =
-        Stream.concat(
-                Stream.of(ReflectionUtils.getAllDeclaredMethods(type)),
-                Stream.of(type.getMethods()))
-            .filter(USER_DECLARED_METHODS::matches)
-            .filter(method -> lockedAsAWhole || hasLock(method))
-            .toList();
+    List<Method> locked = LockScan.candidates(type);
     if (locked.isEmpty()) {
       return null;
     }
@@ -44,11 +32,6 @@ final class LockedBeanHints implements BeanRegistrationAotProcessor {
       registerCode(hints, type);
       locked.forEach(method -> registerParameters(hints.reflection(), method, type));
     };
-  }
-
-  private static boolean hasLock(AnnotatedElement element) {
-    return MergedAnnotations.from(element, SearchStrategy.TYPE_HIERARCHY)
-        .isPresent(DistributedLock.class);
   }
 
   /**

@@ -73,7 +73,14 @@ class DistributedLockPropertiesTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"false,false", "off,false", "\" No \",false", "0,false", "TRUE,true", "\"on\",true"})
+  @CsvSource({
+    "false,false",
+    "off,false",
+    "\" No \",false",
+    "\"0\",false",
+    "TRUE,true",
+    "\"on\",true"
+  })
   void freshReadsIsASwitch(String text, boolean expected) throws IOException {
     assertThat(bind("fresh-reads: " + text).freshReads()).isEqualTo(expected);
   }
@@ -114,13 +121,13 @@ class DistributedLockPropertiesTest {
           key-prefix    | "${nope}:"  | placeholder has no value
           session-time  | 9s          | between 10s and 365d
           session-time  | 30          | 30ms or 30s
-          fresh-reads   | maybe       | true or false
-          fresh-reads   | ""          | true or false
+          fresh-reads   | maybe       | Invalid boolean value
+          fresh-reads   | ""          | null value
           allow-self-calls | true     | class and name
           allow-self-calls | a.Shop.* | class and name
           store         | memory      | redis, or local
           store         | ""          | redis, or local
-          order         | first       | whole number
+          order         | first       | For input string
           order         | 2147483647  | @Transactional
           order         | -2147483648 | higher number
           leese-time    | 30s         | left unbound

@@ -2,7 +2,6 @@ package dev.distlock.internal.declaration;
 
 import dev.distlock.LockBusyException;
 import dev.distlock.WhenBusy;
-import dev.distlock.internal.expression.DeclarationMistake;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;

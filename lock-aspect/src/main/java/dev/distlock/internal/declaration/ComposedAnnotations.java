@@ -1,7 +1,6 @@
 package dev.distlock.internal.declaration;
 
 import dev.distlock.DistributedLock;
-import dev.distlock.internal.expression.DeclarationMistake;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.util.List;

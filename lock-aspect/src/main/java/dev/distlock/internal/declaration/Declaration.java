@@ -3,7 +3,6 @@ package dev.distlock.internal.declaration;
 import dev.distlock.DistributedLock;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockOptions;
-import dev.distlock.internal.expression.DeclarationMistake;
 import dev.distlock.internal.expression.LockExpression;
 import dev.distlock.internal.expression.LockExpressionParser;
 import java.util.List;

@@ -1,6 +1,5 @@
 package dev.distlock.internal.declaration;
 
-import dev.distlock.internal.expression.DeclarationMistake;
 import dev.distlock.internal.expression.LockExpressionParser;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -17,8 +16,6 @@ import org.springframework.util.ClassUtils;
 /** Finds the lock that a method declares. Each is parsed once per method and target class. */
 public final class Declarations {
 
-  public final LockScan scan = new LockScan();
-
   private final Map<Class<?>, Map<Method, Optional<Declaration>>> parsed =
       new ConcurrentHashMap<>();
   private final Placeholders placeholders;
@@ -27,13 +24,13 @@ public final class Declarations {
   /** Placeholders and {@code @bean} references are resolved in the given factory. */
   public Declarations(ConfigurableListableBeanFactory beanFactory) {
     this.placeholders = new Placeholders(beanFactory);
-    this.expressions = new LockExpressionParser(beanFactory);
+    this.expressions = new LockExpressionParser(beanFactory, DeclarationMistake::new);
   }
 
   /**
    * Returns the lock of a method as called on a target class, or null if it has none.
    *
-   * @throws InvalidDeclarationException if the declaration cannot work
+   * @throws DeclarationMistake if the declaration cannot work
    */
   public @Nullable Declaration find(Method method, Class<?> targetClass) {
     Map<Method, Optional<Declaration>> ofClass = parsed.get(targetClass);
@@ -53,11 +50,11 @@ public final class Declarations {
           public boolean matches(Method method, Class<?> targetClass) {
             // Kotlin copies annotations to static helpers and final overloads.
             return (method.getModifiers() & (Modifier.STATIC | Modifier.FINAL)) == 0
-                && scan.mayHaveLock(method.getName(), targetClass)
+                && LockScan.mayHaveLock(method.getName(), targetClass)
                 && find(method, targetClass) != null;
           }
         };
-    locked.setClassFilter(scan::mentionsLock);
+    locked.setClassFilter(LockScan::mentionsLock);
     return locked;
   }
 
@@ -72,7 +69,7 @@ public final class Declarations {
       return LockedMethod.find(method, targetClass)
           .map(locked -> Declaration.parse(name, locked, placeholders, expressions));
     } catch (DeclarationMistake mistake) {
-      throw new InvalidDeclarationException(method, targetClass, mistake);
+      throw mistake.on(method, targetClass);
     }
   }
 }

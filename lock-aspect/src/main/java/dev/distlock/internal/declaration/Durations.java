@@ -1,5 +1,6 @@
 package dev.distlock.internal.declaration;
 
+import dev.distlock.internal.TimeLimits;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.format.DateTimeParseException;
@@ -32,7 +33,8 @@ public final class Durations {
     } catch (DateTimeParseException unreadable) {
       throw new IllegalArgumentException(SPELLING, unreadable);
     } catch (ArithmeticException overflow) {
-      throw new IllegalArgumentException("Write a duration of at most 365d", overflow);
+      throw new IllegalArgumentException(
+          "Write a duration of at most " + TimeLimits.LONGEST.toDays() + "d", overflow);
     }
   }
 

@@ -11,31 +11,21 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ObjectUtils;
 
 /** The method of the same bean that answers a call whose lock is busy. */
-final class Fallback implements BusyAnswer {
-
-  private final Method method;
-  private final Method onInterface;
-  private final boolean takesException;
-
-  private Fallback(Method method, LockedMethod locked) {
-    this.method = method;
-    this.onInterface = onInterface(method, locked.targetClass());
-    this.takesException = method.getParameterCount() > locked.method().getParameterCount();
-  }
+record Fallback(Method method, Method onInterface) implements BusyAnswer {
 
   static Fallback of(LockedMethod locked) {
-    return new Fallback(FallbackSignature.find(locked), locked);
+    Method method = FallbackSignature.find(locked);
+    return new Fallback(method, onInterface(method, locked.targetClass()));
   }
 
-  /**
-   * Calls through the proxy where that reaches the target, so that the fallback keeps its advice.
-   */
+  /** Calls through the proxy if it forwards the fallback, so that its other annotations apply. */
   @Override
   public @Nullable Object answer(
       Object target, Object proxy, Object[] args, Supplier<LockBusyException> busy)
       throws Throwable {
     // A suspend function's continuation stays last.
     int position = args.length - (KotlinDetector.isSuspendingFunction(method) ? 1 : 0);
+    boolean takesException = method.getParameterCount() > args.length;
     Object[] passed =
         takesException ? ObjectUtils.addObjectToArray(args, busy.get(), position) : args;
     if (AopUtils.isJdkDynamicProxy(proxy) && onInterface.getDeclaringClass().isInstance(proxy)) {

@@ -5,7 +5,6 @@ import static org.springframework.core.KotlinDetector.isSuspendingFunction;
 import dev.distlock.DistributedLock;
 import dev.distlock.LockBusyException;
 import dev.distlock.internal.Text;
-import dev.distlock.internal.expression.DeclarationMistake;
 import java.lang.reflect.Method;
 import java.util.Comparator;
 import java.util.List;
@@ -61,9 +60,8 @@ final class FallbackSignature {
   private static DeclarationMistake missing(
       String name, List<Class<?>> parameters, LockedMethod locked) {
     return new DeclarationMistake(
-        "its fallback "
-            + Text.quote(name)
-            + " is not another method of the bean with the same parameters",
+        "its fallback %s is not another method of the bean with the same parameters"
+            .formatted(Text.quote(name)),
         "Declare %s %s(%s), optionally with a LockBusyException as the last parameter"
             .formatted(
                 isSuspendingFunction(locked.method())
@@ -82,9 +80,7 @@ final class FallbackSignature {
                 || wanted.hasUnresolvableGenerics()
                 || wanted.isAssignableFromResolvedPart(given));
     if (!fits) {
-      throw new DeclarationMistake(
-          "its fallback " + fallback.getName() + " returns " + given,
-          "Make the fallback return " + wanted);
+      throw unfit(fallback, "returns " + given, "Make the fallback return " + wanted);
     }
   }
 
@@ -93,8 +89,9 @@ final class FallbackSignature {
       if (!RuntimeException.class.isAssignableFrom(thrown)
           && !Error.class.isAssignableFrom(thrown)
           && !ReflectionUtils.declaresException(locked.method(), thrown)) {
-        throw new DeclarationMistake(
-            "its fallback " + fallback.getName() + " throws the checked " + thrown.getName(),
+        throw unfit(
+            fallback,
+            "throws the checked " + thrown.getName(),
             "Declare that exception on the locked method too, or handle it in the fallback");
       }
     }
@@ -103,16 +100,20 @@ final class FallbackSignature {
   private static void checkOwnLock(Method fallback, LockedMethod locked) {
     LockedMethod own = LockedMethod.find(fallback, locked.targetClass()).orElse(null);
     if (own != null && own.declaredOnType()) {
-      throw new DeclarationMistake(
-          "its fallback "
-              + fallback.getName()
-              + " is public, so the lock on the class covers it too",
+      throw unfit(
+          fallback,
+          "is public, so the lock on the class covers it too",
           "Make the fallback protected or package-private");
     }
     if (own != null && own.annotations().stream().anyMatch(lock -> !lock.fallback().isBlank())) {
-      throw new DeclarationMistake(
-          "its fallback " + fallback.getName() + " has a fallback of its own, which could loop",
+      throw unfit(
+          fallback,
+          "has a fallback of its own, which could loop",
           "Remove one of the two fallbacks");
     }
+  }
+
+  private static DeclarationMistake unfit(Method fallback, String problem, String fix) {
+    return new DeclarationMistake("its fallback " + fallback.getName() + " " + problem, fix);
   }
 }

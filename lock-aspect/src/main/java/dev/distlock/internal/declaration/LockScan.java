@@ -1,7 +1,6 @@
 package dev.distlock.internal.declaration;
 
 import dev.distlock.DistributedLock;
-import java.lang.annotation.Annotation;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
@@ -9,12 +8,9 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
@@ -26,21 +22,29 @@ public final class LockScan {
   /** Stands for every method, where a type is annotated. */
   private static final String ANY = "*";
 
-  private final Map<Class<?>, Set<String>> annotatedNames = new ConcurrentHashMap<>();
-  private final Map<Class<?>, Boolean> annotationTypes = new ConcurrentHashMap<>();
+  /** The names of the annotated methods of a type and its supertypes. */
+  private static final ClassValue<Set<String>> ANNOTATED =
+      new ClassValue<>() {
+        @Override
+        protected Set<String> computeValue(Class<?> type) {
+          return type.getName().startsWith("java.") ? Set.of() : scan(type);
+        }
+      };
+
+  private LockScan() {}
 
   /** Returns whether the type, a supertype or any of their methods carries a lock annotation. */
-  public boolean mentionsLock(Class<?> type) {
-    return !annotatedNames(type).isEmpty();
+  public static boolean mentionsLock(Class<?> type) {
+    return !ANNOTATED.get(type).isEmpty();
   }
 
   /** Returns the methods of the type that may have a lock, among them all that do. */
-  public List<Method> candidates(Class<?> type) {
+  public static List<Method> candidates(Class<?> type) {
     return methodsOf(type, name -> mayHaveLock(name, type));
   }
 
-  boolean mayHaveLock(String methodName, Class<?> type) {
-    Set<String> names = annotatedNames(type);
+  static boolean mayHaveLock(String methodName, Class<?> type) {
+    Set<String> names = ANNOTATED.get(type);
     return names.contains(methodName) || names.contains(ANY);
   }
 
@@ -72,62 +76,31 @@ public final class LockScan {
         Stream.of(type), Arrays.stream(type.getInterfaces()).flatMap(LockScan::withParents));
   }
 
-  private Set<String> annotatedNames(@Nullable Class<?> type) {
-    if (type == null || type.getName().startsWith("java.")) {
-      return Set.of();
-    }
-    Set<String> known = annotatedNames.get(type);
-    if (known == null) {
-      known = scan(type);
-      annotatedNames.put(type, known);
-    }
-    return known;
-  }
-
-  private Set<String> scan(Class<?> type) {
-    Set<String> names = new HashSet<>(annotatedNames(type.getSuperclass()));
-    for (Class<?> implemented : type.getInterfaces()) {
-      names.addAll(annotatedNames(implemented));
-    }
+  private static Set<String> scan(Class<?> type) {
+    Set<String> names = new HashSet<>();
+    Stream.concat(Stream.ofNullable(type.getSuperclass()), Stream.of(type.getInterfaces()))
+        .forEach(parent -> names.addAll(ANNOTATED.get(parent)));
     if (isAnnotated(type)) {
       names.add(ANY);
     }
-    for (Method method : declaredMethods(type)) {
-      if (isAnnotated(method)) {
-        names.add(method.getName());
-      }
-    }
-    return names.isEmpty() ? Set.of() : names;
+    Stream.of(declaredMethods(type))
+        .filter(LockScan::isAnnotated)
+        .map(Method::getName)
+        .forEach(names::add);
+    return Set.copyOf(names);
   }
 
   private static Method[] declaredMethods(Class<?> type) {
     try {
       return ReflectionUtils.getDeclaredMethods(type);
     } catch (IllegalStateException missingDependency) {
-      // Spring cannot create such a bean either, so it is a lazy one that nobody uses.
+      // A signature names a missing class. Spring cannot create such a bean, so it is never called.
       return new Method[0];
     }
   }
 
-  private boolean isAnnotated(AnnotatedElement element) {
-    for (Annotation annotation : element.getDeclaredAnnotations()) {
-      if (annotationTypes.computeIfAbsent(annotation.annotationType(), LockScan::isLock)) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  private static boolean isLock(Class<?> annotationType) {
-    return annotationType == DistributedLock.class
-        || MergedAnnotations.from(annotationType).isPresent(DistributedLock.class)
-        || repeatsLock(annotationType);
-  }
-
-  /** The compiler puts repeated annotations, a user's own too, into an array in a container. */
-  private static boolean repeatsLock(Class<?> container) {
-    Method value = ClassUtils.getMethodIfAvailable(container, "value");
-    Class<?> element = value == null ? null : value.getReturnType().getComponentType();
-    return element != null && element.isAnnotation() && isLock(element);
+  private static boolean isAnnotated(AnnotatedElement element) {
+    return element.getDeclaredAnnotations().length > 0
+        && MergedAnnotations.from(element).isPresent(DistributedLock.class);
   }
 }

@@ -1,7 +1,6 @@
 package dev.distlock.internal.declaration;
 
 import dev.distlock.DistributedLock;
-import dev.distlock.internal.expression.DeclarationMistake;
 import dev.distlock.internal.expression.MethodVariables;
 import java.lang.annotation.Annotation;
 import java.lang.annotation.Repeatable;
@@ -45,15 +44,11 @@ public record LockedMethod(
 
   public static final int NOT_OVERRIDABLE = Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL;
 
-  LockedMethod(
-      Method method, Class<?> targetClass, DistributedLock annotation, AnnotatedElement source) {
-    this(method, targetClass, annotation, source, null);
-  }
-
   public static Optional<LockedMethod> find(Method called, Class<?> beanClass) {
     Class<?> targetClass = ClassUtils.getUserClass(beanClass);
     Method method = implementation(called, targetClass);
-    // The called method counts too: a repository's interface is no supertype of its target.
+    // Search the called method too: the target of a Spring Data repository does not implement the
+    // annotated interface.
     List<MergedAnnotation<DistributedLock>> found = annotationsOn(method, called).toList();
     if (found.isEmpty() && takesLockOfClass(method)) {
       found =
@@ -87,8 +82,8 @@ public record LockedMethod(
     return ClassUtils.getQualifiedMethodName(method);
   }
 
-  public InvalidDeclarationException invalid(String bean, DeclarationMistake mistake) {
-    return new InvalidDeclarationException(method, targetClass, mistake).inBean(bean);
+  public DeclarationMistake invalid(String bean, String problem, String fix) {
+    return new DeclarationMistake(problem, fix).on(method, targetClass).inBean(bean);
   }
 
   MethodVariables variables() {
@@ -125,7 +120,7 @@ public record LockedMethod(
         && !ClassUtils.hasMethod(Object.class, method.getName(), method.getParameterTypes());
   }
 
-  /** An annotated interface speaks for its own methods only. */
+  /** A lock on an interface covers only the methods that the interface has. */
   private static boolean covers(Class<?> annotated, Method method, Class<?> targetClass) {
     return !annotated.isInterface() || declares(annotated, method, targetClass);
   }
@@ -163,12 +158,7 @@ public record LockedMethod(
         > 1) {
       throw new DeclarationMistake(
           nearest.stream()
-              .map(
-                  lock ->
-                      "@"
-                          + lock.getRoot().getType().getSimpleName()
-                          + " in "
-                          + owner(lock).getName())
+              .map(LockedMethod::describe)
               .distinct()
               .collect(Collectors.joining(" and ", "it has conflicting locks, from ", "")),
           "Keep one, or write the locks that you want on the bean's own method or class");
@@ -191,6 +181,10 @@ public record LockedMethod(
         Stream.of(element.getDeclaredAnnotations()).map(Annotation::annotationType).toList();
     Repeatable repeated = type.getAnnotation(Repeatable.class);
     return written.indexOf(repeated == null || written.contains(type) ? type : repeated.value());
+  }
+
+  private static String describe(MergedAnnotation<?> lock) {
+    return "@" + lock.getRoot().getType().getSimpleName() + " in " + owner(lock).getName();
   }
 
   private static boolean overrides(MergedAnnotation<?> one, MergedAnnotation<?> other) {

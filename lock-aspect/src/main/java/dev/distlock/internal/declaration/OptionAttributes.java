@@ -4,7 +4,6 @@ import dev.distlock.DistributedLock;
 import dev.distlock.LockMode;
 import dev.distlock.LockOptions;
 import dev.distlock.internal.Text;
-import dev.distlock.internal.expression.DeclarationMistake;
 import java.time.Duration;
 import java.util.function.BiFunction;
 
@@ -26,7 +25,7 @@ final class OptionAttributes {
     attributes.duration("maxHoldTime", lock.maxHoldTime(), LockOptions::withMaxHoldTime);
     attributes.sharing(lock.mode(), lock.permits());
     LockOptions options = attributes.options.withUntilTransactionEnds(lock.untilTransactionEnds());
-    // True is also what an annotation that is silent says, so it leaves the choice to the property.
+    // An explicit true cannot be told from the default, so only false overrides the property.
     return lock.freshReads() ? options : options.withFreshReads(false);
   }
 

@@ -1,6 +1,6 @@
 package dev.distlock.internal.declaration;
 
-/** How the end of a locked method's work is seen, judged by its declared return type. */
+/** What tells the library that a locked method's work has ended. Its return type decides. */
 public enum ResultKind {
   /** The work is over when the method returns. */
   VALUE,

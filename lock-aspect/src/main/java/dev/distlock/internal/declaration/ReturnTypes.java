@@ -1,6 +1,5 @@
 package dev.distlock.internal.declaration;
 
-import dev.distlock.internal.expression.DeclarationMistake;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;

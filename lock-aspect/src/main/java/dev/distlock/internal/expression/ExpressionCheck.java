@@ -29,25 +29,13 @@ import org.springframework.util.ClassUtils;
  * Finds at start-up what SpEL would report only at a call, or never: it reads an unknown variable
  * as null. Follows declared types through the expression, with {@code Object} for "not known".
  */
-final class ExpressionCheck {
+record ExpressionCheck(
+    ExpressionErrors errors,
+    MethodVariables variables,
+    BeanFactory beanFactory,
+    EvaluationContext shared) {
 
   private static final Pattern VARIABLE_IN_TEXT = Pattern.compile("#\\{?#?(\\w+)");
-
-  private final ExpressionErrors errors;
-  private final MethodVariables variables;
-  private final BeanFactory beanFactory;
-  private final EvaluationContext shared;
-
-  ExpressionCheck(
-      ExpressionErrors errors,
-      MethodVariables variables,
-      BeanFactory beanFactory,
-      EvaluationContext shared) {
-    this.shared = shared;
-    this.errors = errors;
-    this.variables = variables;
-    this.beanFactory = beanFactory;
-  }
 
   /** Returns the type of the expression's value. */
   Class<?> check(SpelNode tree) {
@@ -80,7 +68,7 @@ final class ExpressionCheck {
 
   private Class<?> ownType(SpelNode node, Class<?> receiver) {
     if (node instanceof VariableReference) {
-      return variable(MethodVariables.nameOf(node), receiver);
+      return variable(node.toStringAST().substring(1), receiver);
     }
     if (node instanceof PropertyOrFieldReference property) {
       return property(property.getName(), receiver);
@@ -144,7 +132,7 @@ final class ExpressionCheck {
     }
   }
 
-  private DeclarationMistake lacks(Class<?> type, String member) {
+  private RuntimeException lacks(Class<?> type, String member) {
     return errors.mistake(
         "uses the " + member + ", which " + type.getName() + " does not have",
         "Correct the name, or make that member public");

@@ -35,7 +35,7 @@ final class KeyText {
     if (value instanceof Optional) {
       throw new UnusableKeyPart(source + " is an Optional. Use its value, with get() or orElse()");
     }
-    // The bytes of a digest, or the characters of a word, are one thing and not several.
+    // A digest or a word is one value, so joining it into a key leaves nothing unprotected.
     if (value instanceof byte[] || value instanceof char[]) {
       return;
     }

@@ -1,5 +1,6 @@
 package dev.distlock.internal.expression;
 
+import java.util.function.BiFunction;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.expression.BeanFactoryResolver;
@@ -13,11 +14,15 @@ import org.springframework.expression.spel.support.StandardTypeLocator;
 /** Parses and checks the SpEL of keys and conditions. */
 public final class LockExpressionParser {
 
-  private final SpelExpressionParser parser = new SpelExpressionParser();
   private final StandardEvaluationContext shared = new StandardEvaluationContext();
   private final BeanFactory beanFactory;
+  private final BiFunction<String, String, RuntimeException> refusal;
 
-  public LockExpressionParser(ConfigurableListableBeanFactory beanFactory) {
+  /** {@code refusal} makes the exception for an invalid expression, from a problem and its fix. */
+  public LockExpressionParser(
+      ConfigurableListableBeanFactory beanFactory,
+      BiFunction<String, String, RuntimeException> refusal) {
+    this.refusal = refusal;
     this.beanFactory = beanFactory;
     shared.setBeanResolver(new BeanFactoryResolver(beanFactory));
     shared.setTypeLocator(new StandardTypeLocator(beanFactory.getBeanClassLoader()));
@@ -27,11 +32,12 @@ public final class LockExpressionParser {
 
   public LockExpression key(String text, MethodVariables variables) {
     if (text.isEmpty()) {
-      throw new DeclarationMistake(
+      throw refusal.apply(
           "its key is blank", "Write a key, or leave it out to lock on the method's name");
     }
 
-    ExpressionErrors errors = ExpressionErrors.ofKey(text);
+    ExpressionErrors errors =
+        new ExpressionErrors("key", text, ExpressionErrors.keyAdvice(text), refusal);
     SpelNode tree = parse(errors);
     new ExpressionCheck(errors, variables, beanFactory, shared).check(tree);
     CheckedKeyPart.insertInto(tree);
@@ -39,7 +45,9 @@ public final class LockExpressionParser {
   }
 
   public LockExpression condition(String text, MethodVariables variables) {
-    ExpressionErrors errors = ExpressionErrors.ofCondition(text);
+    ExpressionErrors errors =
+        new ExpressionErrors(
+            "condition", text, "Write a test, as in condition = \"#amount > 0\"", refusal);
     SpelNode tree = parse(errors);
     Class<?> type = new ExpressionCheck(errors, variables, beanFactory, shared).check(tree);
     if (!type.isAssignableFrom(Boolean.class) && type != String.class) {
@@ -48,9 +56,9 @@ public final class LockExpressionParser {
     return new LockExpression(text, tree, variables, shared);
   }
 
-  private SpelNode parse(ExpressionErrors errors) {
+  private static SpelNode parse(ExpressionErrors errors) {
     try {
-      return parser.parseRaw(errors.text()).getAST();
+      return new SpelExpressionParser().parseRaw(errors.text()).getAST();
     } catch (ParseException | EvaluationException invalid) {
       throw errors.misspelled("is not valid SpEL (" + invalid.getSimpleMessage() + ")");
     } catch (IllegalStateException invalid) {

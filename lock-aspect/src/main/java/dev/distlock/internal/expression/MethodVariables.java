@@ -6,7 +6,6 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.ResolvableType;
-import org.springframework.expression.spel.SpelNode;
 import org.springframework.expression.spel.support.StandardEvaluationContext;
 
 /** What one method's expressions can refer to: its parameters and {@link ExpressionRoot}. */
@@ -32,10 +31,6 @@ public final class MethodVariables {
         indexes.put(names[i], i);
       }
     }
-  }
-
-  static String nameOf(SpelNode variable) {
-    return variable.toStringAST().substring(1);
   }
 
   /** Returns the position of the parameter that a variable stands for, or -1. */

@@ -3,7 +3,6 @@ package dev.distlock.internal.startup;
 import dev.distlock.DistributedLock;
 import dev.distlock.internal.Text;
 import dev.distlock.internal.declaration.LockedMethod;
-import dev.distlock.internal.expression.DeclarationMistake;
 import dev.distlock.internal.startup.selfcall.SameLock;
 import dev.distlock.internal.startup.selfcall.SelfCall;
 import dev.distlock.internal.startup.selfcall.SelfCallSearch;
@@ -53,12 +52,11 @@ final class BeanRules {
       if (each.method().getParameterCount() == 0 && lifecycle.contains(each.method().getName())) {
         throw each.invalid(
             bean,
-            new DeclarationMistake(
-                "Spring calls init and destroy methods on the bean itself, past its proxy",
-                each.declaredOnType()
-                    ? "Move the annotation from the class to its other methods"
-                    : "Take the lock inside the method with DistributedLocks, or move the work to"
-                        + " an @EventListener(ApplicationReadyEvent.class) method"));
+            "Spring calls init and destroy methods on the bean itself, past its proxy",
+            each.declaredOnType()
+                ? "Move the annotation from the class to its other methods"
+                : "Take the lock inside the method with DistributedLocks, or move the work to"
+                    + " an @EventListener(ApplicationReadyEvent.class) method");
       }
       SuspendTransactionRule.check(bean, each, beanFactory);
       for (DistributedLock lock : each.annotations()) {
@@ -70,7 +68,7 @@ final class BeanRules {
     }
     for (SelfCall call : new SelfCallSearch(locked, sameLock).run(calledDirectly, subclassProxy)) {
       if (!call.isAmong(allowedSelfCalls.get())) {
-        throw call.callee().invalid(bean, call.mistake());
+        throw call.mistake(bean);
       }
     }
     passed.add(subject);
@@ -85,12 +83,11 @@ final class BeanRules {
     if (first != null && first.type() != locked.targetClass() && !first.bean().equals(name)) {
       throw locked.invalid(
           bean,
-          new DeclarationMistake(
-              "it has no key, and its default key is also that of bean %s, a %s"
-                  .formatted(Text.quote(first.bean()), first.type().getName()),
-              ("For a lock per class, write key = \"targetClass.name + '.%s'\"."
-                      + " To share one lock, write key = \"'%s'\"")
-                  .formatted(locked.method().getName(), key)));
+          "it has no key, and its default key is also that of bean %s, a %s"
+              .formatted(Text.quote(first.bean()), first.type().getName()),
+          ("For a lock per class, write key = \"targetClass.name + '.%s'\"."
+                  + " To share one lock, write key = \"'%s'\"")
+              .formatted(locked.method().getName(), key));
     }
   }
 

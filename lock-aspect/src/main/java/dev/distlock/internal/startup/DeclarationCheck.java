@@ -1,12 +1,10 @@
 package dev.distlock.internal.startup;
 
 import dev.distlock.DistributedLock;
+import dev.distlock.internal.declaration.DeclarationMistake;
 import dev.distlock.internal.declaration.Declarations;
-import dev.distlock.internal.declaration.InvalidDeclarationException;
 import dev.distlock.internal.declaration.LockScan;
 import dev.distlock.internal.declaration.LockedMethod;
-import dev.distlock.internal.expression.DeclarationMistake;
-import dev.distlock.internal.startup.selfcall.BeanCode;
 import dev.distlock.internal.startup.selfcall.SameLock;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -17,7 +15,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.aspectj.AbstractAspectJAdvice;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.framework.autoproxy.AbstractAdvisorAutoProxyCreator;
@@ -42,8 +43,7 @@ public final class DeclarationCheck
 
   private final Declarations declarations;
   private final ConfigurableListableBeanFactory beanFactory;
-  private final LockingProxies proxies;
-  private final LockScan scan;
+  private final Class<?> aspectType;
   private final BeanRules beanRules;
   private final Map<Class<?>, List<LockedMethod>> checked = new ConcurrentHashMap<>();
   private final Set<String> exposedEarly = ConcurrentHashMap.newKeySet();
@@ -61,8 +61,7 @@ public final class DeclarationCheck
       Supplier<List<String>> allowedSelfCalls) {
     this.declarations = declarations;
     this.beanFactory = beanFactory;
-    this.proxies = new LockingProxies(aspectType);
-    this.scan = declarations.scan;
+    this.aspectType = aspectType;
     this.beanRules = new BeanRules(new SameLock(declarations), beanFactory, allowedSelfCalls);
   }
 
@@ -73,7 +72,7 @@ public final class DeclarationCheck
     return bean;
   }
 
-  /** In a circular reference the proxy is seen here, and only its target after initialization. */
+  /** Checks a bean in a circular reference, whose proxy the next callback would not be given. */
   @Override
   public Object getEarlyBeanReference(Object bean, String beanName) {
     checkInstance(beanName, bean);
@@ -125,44 +124,44 @@ public final class DeclarationCheck
     Class<?> targetClass = AopProxyUtils.ultimateTargetClass(bean);
     // A scoped proxy only forwards to another bean, which is checked in its own right.
     if (bean instanceof ScopedObject
-        || !(scan.mentionsLock(targetClass) || scan.mentionsLock(bean.getClass()))) {
+        || !(LockScan.mentionsLock(targetClass) || LockScan.mentionsLock(bean.getClass()))) {
       return;
     }
-    Advised proxy = proxies.locking(bean);
+    Advised proxy = lockingProxy(bean);
     if (proxy == null && MockDetector.isMock(bean)) {
       return;
     }
     // A repository has its annotations on the proxy's interfaces, not on the target.
-    Class<?> annotated = scan.mentionsLock(targetClass) ? targetClass : bean.getClass();
+    Class<?> annotated = LockScan.mentionsLock(targetClass) ? targetClass : bean.getClass();
     for (LockedMethod locked : checkType(name, annotated, !AopUtils.isJdkDynamicProxy(proxy))) {
       if (proxy == null) {
         throw unadvised(name, locked);
       }
-      RetryRule.check(name, locked, proxies.outsideLock(proxy));
+      RetryRule.check(
+          name, locked, Stream.of(proxy.getAdvisors()).takeWhile(each -> !isLockAdvisor(each)));
       if (AopUtils.isJdkDynamicProxy(proxy)
           && !locked.declaredOnType()
           && !exposes(proxy, locked)) {
-        throw invalid(
+        throw locked.invalid(
             name,
-            locked,
             "the bean has an interface-based proxy, and none of its interfaces has this method",
             "Declare the method in an interface, or set spring.aop.proxy-target-class=true");
       }
     }
   }
 
-  /** Until a bean's proxy exists it is taken for a subclass, the kind that intercepts more. */
+  /** Before a bean's proxy exists, callers assume a subclass proxy, for which less is refused. */
   private List<LockedMethod> checkType(String name, Class<?> beanClass, boolean subclassProxy) {
-    if (!scan.mentionsLock(beanClass)) {
+    if (!LockScan.mentionsLock(beanClass)) {
       return List.of();
     }
     List<LockedMethod> locked;
     try {
       locked = checked.computeIfAbsent(ClassUtils.getUserClass(beanClass), this::lockedMethods);
-    } catch (InvalidDeclarationException invalid) {
+    } catch (DeclarationMistake invalid) {
       throw invalid.inBean(name);
     }
-    // An abstract type is only what a future bean is declared as: its methods may be overridden.
+    // A lazy bean may be declared as an abstract type. Its real class may override these methods.
     if (!locked.isEmpty() && !Modifier.isAbstract(beanClass.getModifiers())) {
       beanRules.check(name, locked, subclassProxy);
     }
@@ -171,20 +170,15 @@ public final class DeclarationCheck
 
   private List<LockedMethod> lockedMethods(Class<?> type) {
     List<LockedMethod> found = new ArrayList<>();
-    for (Method method : scan.candidates(type)) {
+    for (Method method : LockScan.candidates(type)) {
       try {
         LockedMethod locked = LockedMethod.find(method, type).orElse(null);
-        // The overload is final, so it runs on the proxy, and its call of the full function is
-        // locked.
-        if (locked != null
-            && !(Modifier.isFinal(method.getModifiers())
-                && new BeanCode(type).isKotlinOverload(method))) {
-          ProxyRules.check(locked);
+        if (locked != null && ProxyRules.isIntercepted(locked)) {
           declarations.find(method, type);
           found.add(locked);
         }
       } catch (DeclarationMistake mistake) {
-        throw new InvalidDeclarationException(method, type, mistake);
+        throw mistake.on(method, type);
       }
     }
     return found;
@@ -201,24 +195,32 @@ public final class DeclarationCheck
         > 0;
   }
 
-  private InvalidDeclarationException unadvised(String name, LockedMethod locked) {
+  private DeclarationMistake unadvised(String name, LockedMethod locked) {
     return aspectsAreOn()
-        ? invalid(
+        ? locked.invalid(
             name,
-            locked,
             "the bean has no locking proxy. Spring makes none for post-processors and the beans"
                 + " they depend on, for aspects, or for objects registered ready-made",
             "Move the method to an ordinary bean, or have post-processors inject this one with"
                 + " @Lazy or ObjectProvider")
-        : invalid(
+        : locked.invalid(
             name,
-            locked,
             "Spring's support for aspects is switched off",
             "Remove spring.aop.auto=false, or add @EnableAspectJAutoProxy");
   }
 
-  private static InvalidDeclarationException invalid(
-      String name, LockedMethod locked, String problem, String fix) {
-    return locked.invalid(name, new DeclarationMistake(problem, fix));
+  /** Returns the proxy with the lock's advice, which may be wrapped in others, or null. */
+  private @Nullable Advised lockingProxy(@Nullable Object bean) {
+    if (!(bean instanceof Advised proxy)) {
+      return null;
+    }
+    return Arrays.stream(proxy.getAdvisors()).anyMatch(this::isLockAdvisor)
+        ? proxy
+        : lockingProxy(AopProxyUtils.getSingletonTarget(proxy));
+  }
+
+  private boolean isLockAdvisor(Advisor advisor) {
+    return advisor.getAdvice() instanceof AbstractAspectJAdvice advice
+        && advice.getAspectJAdviceMethod().getDeclaringClass().isAssignableFrom(aspectType);
   }
 }

@@ -1,7 +1,8 @@
 package dev.distlock.internal.startup;
 
+import dev.distlock.internal.declaration.DeclarationMistake;
 import dev.distlock.internal.declaration.LockedMethod;
-import dev.distlock.internal.expression.DeclarationMistake;
+import dev.distlock.internal.startup.selfcall.BeanCode;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
@@ -14,26 +15,31 @@ final class ProxyRules {
 
   private ProxyRules() {}
 
-  static void check(LockedMethod locked) {
+  /**
+   * Returns false for an overload from Kotlin's {@code @JvmOverloads}. That is final, so it runs on
+   * the proxy, where its call of the full function takes the lock.
+   *
+   * @throws DeclarationMistake for any other method that the proxy cannot intercept
+   */
+  static boolean isIntercepted(LockedMethod locked) {
     Class<?> type = locked.targetClass();
-    checkModifiers(locked.method(), type);
+    int barring = locked.method().getModifiers() & LockedMethod.NOT_OVERRIDABLE;
+    if (barring == Modifier.FINAL && new BeanCode(type).isKotlinOverload(locked.method())) {
+      return false;
+    }
+    if (!LockedMethod.canOverride(type, locked.method())) {
+      String kind =
+          barring == 0 ? "package-private in another package" : Modifier.toString(barring);
+      throw new DeclarationMistake(
+          "the method is " + kind + ", so Spring's proxy cannot intercept it",
+          "Make it a public instance method that is not final (in Kotlin, open), and call it from another bean");
+    }
     if (Modifier.isFinal(type.getModifiers()) && !Proxy.isProxyClass(type)) {
       throw new DeclarationMistake(
           "its class is final, so Spring cannot proxy it",
           "Make it an ordinary class that is not final (in Kotlin, open)");
     }
-  }
-
-  private static void checkModifiers(Method method, Class<?> type) {
-    if (!LockedMethod.canOverride(type, method)) {
-      int barring = method.getModifiers() & LockedMethod.NOT_OVERRIDABLE;
-      throw new DeclarationMistake(
-          "the method is %s, so Spring's proxy cannot intercept it"
-              .formatted(
-                  barring == 0 ? "package-private in another package" : Modifier.toString(barring)),
-          "Make it a public instance method that is not final (in Kotlin, open), and call it from"
-              + " another bean");
-    }
+    return true;
   }
 
   static boolean isLifecycleCallback(Method method, Class<?> type) {

@@ -2,7 +2,6 @@ package dev.distlock.internal.startup;
 
 import dev.distlock.LockLostException;
 import dev.distlock.internal.declaration.LockedMethod;
-import dev.distlock.internal.expression.DeclarationMistake;
 import java.util.List;
 import java.util.stream.Stream;
 import org.springframework.aop.Advisor;
@@ -25,10 +24,10 @@ final class RetryRule {
   private RetryRule() {}
 
   /** Checks a method, given the advisors that its proxy applies before the lock. */
-  static void check(String bean, LockedMethod locked, List<Advisor> outer) {
+  static void check(String bean, LockedMethod locked, Stream<Advisor> outer) {
     // Spring 7 puts its advice first whatever the order, and may not have added it yet.
     check(bean, locked, SPRING, "includes", "excludes");
-    if (outer.stream().anyMatch(each -> each.getClass().getName().equals(SPRING_RETRY_ADVISOR))) {
+    if (outer.anyMatch(each -> each.getClass().getName().equals(SPRING_RETRY_ADVISOR))) {
       check(bean, locked, SPRING_RETRY, "retryFor", "noRetryFor");
     }
   }
@@ -53,10 +52,9 @@ final class RetryRule {
         && !coversLoss(List.of(retry.getClassArray(excludes)))) {
       throw locked.invalid(
           bean,
-          new DeclarationMistake(
-              "its @Retryable would run it again after a LockLostException, even if it had finished",
-              "Add %s = LockLostException.class. If it is safe to run twice, list that class in %s"
-                  .formatted(excludes, includes)));
+          "its @Retryable would run it again after a LockLostException, even if it had finished",
+          "Add %s = LockLostException.class. If it is safe to run twice, list that class in %s"
+              .formatted(excludes, includes));
     }
   }
 

@@ -1,7 +1,6 @@
 package dev.distlock.internal.startup;
 
 import dev.distlock.internal.declaration.LockedMethod;
-import dev.distlock.internal.expression.DeclarationMistake;
 import java.util.List;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -40,10 +39,8 @@ final class SuspendTransactionRule {
             .allMatch(name -> beans.isTypeMatch(name, PlatformTransactionManager.class))) {
       throw locked.invalid(
           bean,
-          new DeclarationMistake(
-              "it suspends, so its @Transactional does nothing with the blocking manager "
-                  + candidates,
-              "Use a TransactionTemplate inside the function, remove suspend, or add a reactive transaction manager"));
+          "it suspends, so its @Transactional does nothing with the blocking manager " + candidates,
+          "Use a TransactionTemplate inside the function, remove suspend, or add a reactive transaction manager");
     }
   }
 

@@ -3,7 +3,6 @@ package dev.distlock.internal.declaration;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.distlock.DistributedLock;
-import dev.distlock.internal.expression.DeclarationMistake;
 import dev.distlock.internal.expression.LockExpressionParser;
 import java.lang.reflect.Method;
 import java.util.Map;
@@ -35,9 +34,9 @@ final class Declared {
     DistributedLock lock = MergedAnnotation.of(DistributedLock.class, attributes).synthesize();
     return Declaration.parse(
         name,
-        new LockedMethod(method, type, lock, method),
+        new LockedMethod(method, type, lock, method, null),
         new Placeholders(BEANS),
-        new LockExpressionParser(BEANS));
+        new LockExpressionParser(BEANS, DeclarationMistake::new));
   }
 
   /** Returns the cause and fix with which these attributes are refused. */
@@ -46,6 +45,6 @@ final class Declared {
         assertThatExceptionOfType(DeclarationMistake.class)
             .isThrownBy(() -> with(type, name, attributes))
             .actual();
-    return mistake.problem() + ". " + mistake.fix();
+    return mistake.getMessage();
   }
 }

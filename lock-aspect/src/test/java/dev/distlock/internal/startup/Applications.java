@@ -3,7 +3,7 @@ package dev.distlock.internal.startup;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.distlock.autoconfigure.DistributedLockAutoConfiguration;
-import dev.distlock.internal.declaration.InvalidDeclarationException;
+import dev.distlock.internal.declaration.DeclarationMistake;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
@@ -32,7 +32,7 @@ public final class Applications {
         context -> {
           assertThat(context).hasFailed();
           assertThat(NestedExceptionUtils.getMostSpecificCause(context.getStartupFailure()))
-              .isInstanceOf(InvalidDeclarationException.class)
+              .isInstanceOf(DeclarationMistake.class)
               .hasMessageContainingAll(message);
         });
   }

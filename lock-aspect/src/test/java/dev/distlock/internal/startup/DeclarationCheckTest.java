@@ -7,8 +7,8 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 import dev.distlock.DistributedLock;
 import dev.distlock.internal.aspect.LockAdvisor;
 import dev.distlock.internal.declaration.Declaration;
+import dev.distlock.internal.declaration.DeclarationMistake;
 import dev.distlock.internal.declaration.Declarations;
-import dev.distlock.internal.declaration.InvalidDeclarationException;
 import jakarta.annotation.PostConstruct;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
@@ -367,7 +367,7 @@ class DeclarationCheckTest {
         .run(
             context ->
                 assertThatThrownBy(() -> context.getBean("subject"))
-                    .hasRootCauseInstanceOf(InvalidDeclarationException.class));
+                    .hasRootCauseInstanceOf(DeclarationMistake.class));
   }
 
   static class EagerProcessor implements BeanPostProcessor, Ordered {

@@ -10,7 +10,7 @@ import dev.distlock.LockBusyException;
 import dev.distlock.LockHandle;
 import dev.distlock.LockKeyException;
 import dev.distlock.autoconfigure.DistributedLockAutoConfiguration;
-import dev.distlock.internal.declaration.InvalidDeclarationException;
+import dev.distlock.internal.declaration.DeclarationMistake;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -73,9 +73,7 @@ class DeclaredApplicationTest {
         .withPropertyValues("spring.aop.auto=false")
         .run(
             context ->
-                assertThat(context)
-                    .getFailure()
-                    .hasRootCauseInstanceOf(InvalidDeclarationException.class));
+                assertThat(context).getFailure().hasRootCauseInstanceOf(DeclarationMistake.class));
   }
 
   @Test
@@ -87,7 +85,7 @@ class DeclaredApplicationTest {
     boot.setWebApplicationType(WebApplicationType.NONE);
 
     assertThatThrownBy(() -> boot.run("--distributed-lock.store=local"))
-        .hasRootCauseInstanceOf(InvalidDeclarationException.class);
+        .hasRootCauseInstanceOf(DeclarationMistake.class);
     assertThat(output.getAll())
         .containsSubsequence(
             "APPLICATION FAILED TO START",

@@ -37,19 +37,10 @@ public final class BeanCode {
         .forEach(read(beanClass).supertypes::add);
   }
 
-  /**
-   * Returns whether the method is one that Kotlin's {@code @JvmOverloads} wrote. It only fills in
-   * default arguments, and calls the full function on the object that it was called on.
-   */
+  /** Returns whether the method is one that Kotlin's {@code @JvmOverloads} wrote. */
   public boolean isKotlinOverload(Method method) {
     Body body = resolve(beanClass, signature(method));
-    return body != null
-        && !body.flow().steps.isEmpty()
-        && body.flow().steps.stream()
-            .allMatch(
-                step ->
-                    step.opcode() == Opcodes.ARETURN
-                        || step.member().startsWith(method.getName() + "$default("));
+    return body != null && body.onlyFillsInDefaults();
   }
 
   static String signature(Method method) {
@@ -92,6 +83,11 @@ public final class BeanCode {
                     || body.name().equals("<init>")
                     || body.equals(resolve(className, body.signature())))
         .toList();
+  }
+
+  /** Returns the body that the step names, if it is part of this code. */
+  @Nullable Body resolve(Step call) {
+    return includes(call.owner()) ? resolve(call.owner(), call.member()) : null;
   }
 
   /** Returns the body that runs when the method is called on exactly that class, or null. */

@@ -1,5 +1,6 @@
 package dev.distlock.internal.startup.selfcall;
 
+import dev.distlock.internal.startup.selfcall.MethodFlow.Step;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,6 +21,15 @@ final class ClassCode extends ClassVisitor {
     /** Returns whether the method has any of the access flags. */
     boolean is(int flags) {
       return (access & flags) != 0;
+    }
+
+    /**
+     * Returns whether all it does is call the Kotlin function of its name with default arguments.
+     */
+    boolean onlyFillsInDefaults() {
+      List<Step> calls =
+          flow.steps.stream().filter(step -> step.opcode() != Opcodes.ARETURN).toList();
+      return calls.size() == 1 && calls.get(0).member().startsWith(name + "$default(");
     }
   }
 

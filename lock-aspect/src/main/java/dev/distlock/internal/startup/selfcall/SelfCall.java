@@ -1,8 +1,8 @@
 package dev.distlock.internal.startup.selfcall;
 
+import dev.distlock.internal.declaration.DeclarationMistake;
 import dev.distlock.internal.declaration.LockScan;
 import dev.distlock.internal.declaration.LockedMethod;
-import dev.distlock.internal.expression.DeclarationMistake;
 import java.util.Collection;
 import java.util.stream.Stream;
 
@@ -25,8 +25,9 @@ public record SelfCall(LockedMethod callee, StackTraceElement caller) {
         .anyMatch(own -> names.stream().anyMatch(name -> own.endsWith("." + dotted(name))));
   }
 
-  public DeclarationMistake mistake() {
-    return new DeclarationMistake(
+  public DeclarationMistake mistake(String bean) {
+    return callee.invalid(
+        bean,
         caller + " calls it through this, which misses Spring's proxy and takes no lock",
         ("Call it on an injected reference to the bean (@Lazy or ObjectProvider), move it to another"
                 + " bean, or give the caller the same lock. If the call is meant to take no lock,"

@@ -99,7 +99,8 @@ public final class SelfCallSearch {
     if (body.name().equals("<init>")) {
       return body.owner().name.equals(code.beanClass);
     }
-    // Like Converter.andThen, it comes with the interface whether or not anyone uses it.
+    // A method such as Converter.andThen calls this.convert, but the application did not write it
+    // and seldom uses it. Counting it would refuse every locked Converter.
     boolean combinator =
         body.owner().isInterface && body.signature().endsWith(")L" + body.owner().name + ";");
     // A subclass cannot forward a final method, so there "this" is the proxy.
@@ -140,7 +141,7 @@ public final class SelfCallSearch {
 
   private void call(
       Step step, List<Integer> passed, Known known, @Nullable StackTraceElement place) {
-    Body target = code.includes(step.owner()) ? code.resolve(step.owner(), step.member()) : null;
+    Body target = code.resolve(step);
     if (passed.get(0) == BEAN && (target == null || !target.is(ACC_PRIVATE | ACC_STATIC))) {
       boolean toSuper = step.opcode() == INVOKESPECIAL;
       LockedMethod needed = locks.get(step.member());
@@ -190,10 +191,7 @@ public final class SelfCallSearch {
     if (constructor.matches(BINDS_RECEIVER)) {
       fields.put(MethodFlow.FIELD + "receiver:Ljava/lang/Object;", arguments.get(2));
     }
-    Body body =
-        code.includes(constructor.owner())
-            ? code.resolve(constructor.owner(), constructor.member())
-            : null;
+    Body body = code.resolve(constructor);
     for (Step step : body == null ? List.<Step>of() : body.flow().steps) {
       List<Integer> passed = valuesOf(step, withArguments(fields, arguments));
       if (step.opcode() == PUTFIELD) {
