@@ -96,13 +96,13 @@ public @interface DistributedLock {
    */
   String maxHoldTime() default "";
 
-  /** Whether to keep the lock until the caller's transaction ends, if the caller has one. */
+  /** Whether to keep the lock until every transaction that the caller has open has ended. */
   boolean untilTransactionEnds() default true;
 
   /**
    * Whether the method must see what the previous holder wrote. When a key is newly acquired, the
-   * thread's JPA entities and MyBatis cache are brought up to date. Where that cannot be done, as
-   * in an older MySQL snapshot, the call fails with a {@link DistributedLockException}.
+   * thread's JPA entities get what others have stored, and its MyBatis cache is cleared. Work that
+   * reads from an older MySQL snapshot fails with a {@link DistributedLockException}.
    */
   boolean freshReads() default true;
 

@@ -15,10 +15,12 @@ import dev.distlock.internal.call.ReadGuard;
 import dev.distlock.internal.declaration.Declarations;
 import dev.distlock.internal.lifecycle.LateLocks;
 import dev.distlock.internal.lifecycle.LockRuntime;
-import dev.distlock.internal.transaction.CommitGuard;
-import dev.distlock.internal.transaction.ThreadTransaction;
+import dev.distlock.internal.transaction.DynamicDataSources;
+import dev.distlock.internal.transaction.SpringManagers;
+import dev.distlock.internal.transaction.ThreadTransactions;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
@@ -57,16 +59,16 @@ public final class DistributedLockAutoConfiguration {
   CallFactory distributedLockCalls(
       LockRuntime runtime,
       CallStack stack,
-      ThreadTransaction transaction,
+      ThreadTransactions transactions,
       ObjectProvider<LockObserver> observer,
-      ObjectProvider<ReadGuard> readGuards,
+      ObjectProvider<ReadGuard> reads,
       DistributedLockProperties properties) {
     return new CallFactory(
         runtime,
         stack,
-        transaction::keys,
+        transactions::current,
         observer.getIfAvailable(() -> LockObserver.NONE),
-        readGuards.orderedStream().toList(),
+        reads.getIfAvailable(() -> ReadGuard.NONE),
         LockOptions.defaults()
             .withWaitTime(properties.waitTime())
             .withLeaseTime(properties.leaseTime())
@@ -100,13 +102,21 @@ public final class DistributedLockAutoConfiguration {
 
   @Bean
   @Role(ROLE_INFRASTRUCTURE)
-  static ThreadTransaction distributedLockThreadTransaction() {
-    return new ThreadTransaction();
+  static ThreadTransactions distributedLockThreadTransactions(CallStack stack) {
+    return new ThreadTransactions(stack);
   }
 
   @Bean
   @Role(ROLE_INFRASTRUCTURE)
-  static CommitGuard distributedLockCommitGuard(CallStack stack, ThreadTransaction transaction) {
-    return new CommitGuard(stack, transaction);
+  static SpringManagers distributedLockSpringManagers(ThreadTransactions transactions) {
+    return new SpringManagers(transactions);
+  }
+
+  @Bean
+  @Role(ROLE_INFRASTRUCTURE)
+  @ConditionalOnClass(
+      name = "com.baomidou.dynamic.datasource.aop.DynamicLocalTransactionInterceptor")
+  static DynamicDataSources distributedLockDynamicDataSources(ThreadTransactions transactions) {
+    return new DynamicDataSources(transactions);
   }
 }

@@ -2,16 +2,16 @@ package dev.distlock.autoconfigure;
 
 import dev.distlock.internal.call.ReadGuard;
 import dev.distlock.internal.reads.FreshReads;
-import dev.distlock.internal.reads.HibernateCache;
 import dev.distlock.internal.reads.MyBatisCache;
 import dev.distlock.internal.reads.SessionCache;
+import dev.distlock.internal.reads.hibernate.HibernateCache;
+import dev.distlock.internal.transaction.ThreadTransactions;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.transaction.interceptor.TransactionAttributeSource;
 
 /**
  * Implements {@link dev.distlock.DistributedLock#freshReads} for the libraries that are present.
@@ -26,9 +26,9 @@ public final class FreshReadsAutoConfiguration {
   @Bean
   ReadGuard distributedLockFreshReads(
       ObjectProvider<SessionCache> caches,
-      ObjectProvider<TransactionAttributeSource> attributes,
+      ThreadTransactions transactions,
       ListableBeanFactory beans) {
-    return new FreshReads(caches.stream().toList(), attributes, beans);
+    return new FreshReads(caches.stream().toList(), transactions, beans);
   }
 
   @Configuration(proxyBeanMethods = false)
@@ -36,8 +36,8 @@ public final class FreshReadsAutoConfiguration {
       name = {"org.hibernate.Session", "org.springframework.orm.jpa.EntityManagerHolder"})
   static class WithHibernate {
     @Bean
-    SessionCache distributedLockHibernateCache() {
-      return new HibernateCache();
+    HibernateCache distributedLockHibernateCache(ListableBeanFactory beans) {
+      return new HibernateCache(beans);
     }
   }
 

@@ -17,9 +17,12 @@ class ReadGuardTest {
 
   static class AlwaysStale implements ReadGuard {
     @Override
-    public Runnable keyAcquired(String key, @Nullable Invocation invocation) {
-      return () -> {
-        throw new IllegalStateException("stale under " + key);
+    public Check keyAcquired(String key, @Nullable Invocation invocation) {
+      return new Check() {
+        @Override
+        public void workEnded() {
+          throw new IllegalStateException("stale under " + key);
+        }
       };
     }
   }

@@ -41,6 +41,7 @@ class AssociationTest {
     Customer bob = newCustomer("bob");
     withCart(
         cart -> {
+          shop.lock(); // the first use of a query also tries it out
           elsewhere(other -> other.customer = bob);
           assertThat(shop.statementsOf(shop::lock)).isOne();
           assertThat(List.of(cart.customer, cart.items)).noneMatch(Hibernate::isInitialized);

@@ -124,6 +124,7 @@ class FreshReadsTest {
           skus.forEach(each -> entities.find(Stock.class, each));
           entities.find(Customer.class, customer);
           assertThat(shop.statementsOf(() -> shop.stock.locked(sku, () -> {}))).isZero();
+          shop.lock(); // the first use of a query also tries it out
           assertThat(shop.statementsOf(shop::lock)).isEqualTo(2);
         });
   }
@@ -148,40 +149,114 @@ class FreshReadsTest {
   }
 
   @Test
-  void readOnlyEntityIsRefreshedAndStaysReadOnly() {
+  void readOnlyEntityKeepsWhatTheCallerMadeOfIt() {
     withStaleStock(
         stock -> {
           entities.unwrap(Session.class).setReadOnly(stock, true);
+          stock.note = "masked";
           shop.lock();
-          assertThat(stock.units--).isEqualTo(7);
+          assertThat(List.of(stock.units, stock.note)).containsExactly(1000, "masked");
         });
-    assertThat(shop.units(sku)).isEqualTo(7);
   }
 
   @Test
-  void versionedEntityIsLeftToItsOwnCheck() {
+  void versionedEntityIsFreshToReadAndAWriteToItStillFails() {
+    Long id = shop.save(new Versioned()).id;
+    Consumer<Consumer<Versioned>> afterAnotherWrite =
+        body ->
+            shop.inTransaction(
+                () -> {
+                  Versioned stale = entities.find(Versioned.class, id);
+                  int version = stale.version;
+                  shop.elsewhere(() -> entities.find(Versioned.class, id).units += 7);
+                  shop.stock.locked(sku, () -> body.accept(stale));
+                  assertThat(stale.version).isEqualTo(version);
+                });
+
+    afterAnotherWrite.accept(entity -> assertThat(entity.units).isEqualTo(7));
+    assertThatThrownBy(() -> afterAnotherWrite.accept(entity -> entity.units++))
+        .isInstanceOf(OptimisticLockingFailureException.class);
+  }
+
+  @Test
+  void entityWhoseUpdateComparesEveryColumnIsFreshToReadAndAWriteToItStillFails() {
+    Long id = shop.save(new Model.Compared()).id;
+    Consumer<Consumer<Model.Compared>> afterAnotherWrite =
+        body ->
+            shop.inTransaction(
+                () -> {
+                  Model.Compared stale = entities.find(Model.Compared.class, id);
+                  shop.elsewhere("update compared set units = units + 7");
+                  shop.stock.locked(sku, () -> body.accept(stale));
+                });
+
+    afterAnotherWrite.accept(entity -> assertThat(entity.units).isEqualTo(7));
+    assertThatThrownBy(() -> afterAnotherWrite.accept(entity -> entity.units++))
+        .isInstanceOf(OptimisticLockingFailureException.class);
+    assertThatThrownBy(() -> afterAnotherWrite.accept(entities::remove))
+        .isInstanceOf(OptimisticLockingFailureException.class);
+  }
+
+  @Test
+  void pendingChangeToAVersionedEntityFailsItsOwnCheck() {
     Long id = shop.save(new Versioned()).id;
     assertThatThrownBy(
             () ->
                 shop.inTransaction(
                     () -> {
-                      Versioned stale = entities.find(Versioned.class, id);
+                      entities.find(Versioned.class, id).units = 1;
                       shop.elsewhere(() -> entities.find(Versioned.class, id).units = 7);
-                      shop.stock.locked(sku, () -> assertThat(stale.units++).isZero());
+                      shop.lock();
                     }))
         .isInstanceOf(OptimisticLockingFailureException.class);
   }
 
   @Test
-  void entityWhoseUpdateComparesEveryColumnIsLeftToThatCheck() {
-    Long id = shop.save(new Model.Compared()).id;
-    shop.inTransaction(
-        () -> {
-          Model.Compared stale = entities.find(Model.Compared.class, id);
-          shop.elsewhere("update compared set units = 7");
+  void callerMayCopyItsOwnBulkUpdateIntoTheEntityBeforeOrAfterTheLock() {
+    String increment = "update Stock set units = units + 1 where sku = :sku";
+    for (boolean before : List.of(true, false)) {
+      shop.inTransaction(
+          () -> {
+            Stock stock = entities.find(Stock.class, sku);
+            entities.createQuery(increment).setParameter("sku", sku).executeUpdate();
+            stock.units += before ? 1 : 0;
+            shop.lock();
+            stock.units += before ? 0 : 1;
+          });
+    }
+    assertThat(shop.units(sku)).isEqualTo(1002);
+  }
+
+  @Test
+  void bulkUpdateOfAnotherTableLeavesThisOneToBeRefreshed() {
+    withStaleStock(
+        stock -> {
+          entities.createQuery("update Customer set points = 0 where id = -1").executeUpdate();
+          entities.createQuery("select count(*) from Stock").getSingleResult();
           shop.lock();
-          assertThat(stale.units).isZero();
+          assertThat(stock.units).isEqualTo(7);
         });
+  }
+
+  @Test
+  void methodThatSuspendsTheContextLeavesItAlone() {
+    withStaleStock(
+        stock -> {
+          shop.stock.takeInNewTransaction(sku);
+          assertThat(stock.units).isEqualTo(1000);
+        });
+    assertThat(shop.units(sku)).isEqualTo(6);
+  }
+
+  @Test
+  void requiresNewWithNoCallersTransactionUsesTheContextOfTheRequest() {
+    shop.inView(
+        () -> {
+          entities.find(Stock.class, sku);
+          shop.elsewhere("update stock set units = 7 where sku = ?", sku);
+          shop.stock.takeInNewTransaction(sku);
+        });
+    assertThat(shop.units(sku)).isEqualTo(6);
   }
 
   @Test

@@ -60,8 +60,9 @@ class MappingTest {
           Customer managed = entities.find(Customer.class, customer.id);
           assertThat(List.of(all.amount, all.successor, all.labels.revision))
               .containsExactly(2, 3, 2);
-          assertThat(List.of(all.converted.text, all.document.text, all.essay, address.city))
+          assertThat(List.of(all.converted.text, all.document.text, all.essay, all.address.city))
               .containsOnly("new");
+          assertThat(address.city).as("an embeddable that others may share").isEqualTo("old");
           assertThat(all.bytes).asString(UTF_8).isEqualTo("new");
           assertThat(all.money).isEqualTo(new Money(2, "new"));
           assertThat(List.of(all.address.landlord, all.subject)).containsOnly(managed);
@@ -109,7 +110,10 @@ class MappingTest {
     shop.inTransaction(
         () -> {
           loaded(id);
-          assertThat(shop.statementsOf(shop::lock)).isEqualTo(1 + 6);
+          shop.lock(); // the first use of a query also tries it out
+          assertThat(shop.statementsOf(shop::lock))
+              .as("two types, six collections")
+              .isEqualTo(2 + 6);
         });
   }
 
@@ -166,14 +170,13 @@ class MappingTest {
 
   @Test
   void idThatTheDatabasePadsStillFindsItsRow() {
-    shop.inTransaction(
+    shop.inView(
         () -> {
           List<Country> countries = List.of(new Country(), new Country());
           countries.get(0).code = "a";
           countries.get(1).code = "b";
-          countries.forEach(entities::persist);
-          entities.flush();
-          shop.jdbc.update("update country set people = ascii(code)");
+          countries.forEach(shop::save);
+          shop.elsewhere("update country set people = ascii(code)");
           shop.lock();
           assertThat(countries).map(country -> country.people).containsExactly(97, 98);
         });

@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import org.springframework.util.FileSystemUtils;
 
 /** A throwaway MariaDB server on a free loopback port. */
-final class MariaDb implements AutoCloseable {
+public final class MariaDb implements AutoCloseable {
 
   private static final Path PROGRAM = Path.of("/usr/sbin/mariadbd");
 
@@ -17,12 +17,12 @@ final class MariaDb implements AutoCloseable {
   private final Path log = directory.resolve("log");
   private final Process server;
 
-  static boolean isInstalled() {
+  public static boolean isInstalled() {
     return Files.isExecutable(PROGRAM);
   }
 
   /** Without its system tables the server has no accounts, and lets anyone in. */
-  MariaDb() throws IOException {
+  public MariaDb() throws IOException {
     Files.createDirectory(directory.resolve("shop"));
     server =
         new ProcessBuilder(
@@ -47,7 +47,7 @@ final class MariaDb implements AutoCloseable {
   }
 
   /** The driver is "mariadb" or "mysql". */
-  String url(String driver) {
+  public String url(String driver) {
     return "jdbc:%s://%s:%d/shop?user=test".formatted(driver, Ports.HOST, port);
   }
 

@@ -1,5 +1,6 @@
 package dev.distlock.reads;
 
+import com.alibaba.druid.pool.DruidDataSource;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.distlock.DistributedLocks;
 import dev.distlock.support.Background;
@@ -11,6 +12,7 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +20,7 @@ import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import javax.sql.DataSource;
 import org.apache.ibatis.annotations.Select;
+import org.apache.ibatis.annotations.Update;
 import org.hibernate.SessionFactory;
 import org.mybatis.spring.SqlSessionFactoryBean;
 import org.mybatis.spring.SqlSessionTemplate;
@@ -55,6 +58,9 @@ final class Shop implements AutoCloseable {
   interface StockMapper {
     @Select("select units from stock where sku = #{sku}")
     int units(String sku);
+
+    @Update("update stock set units = units - 1 where sku = #{sku}")
+    void take(String sku);
   }
 
   @EnableAutoConfiguration(
@@ -73,7 +79,15 @@ final class Shop implements AutoCloseable {
     }
 
     @Bean
-    DataSource dataSource(@Qualifier("pool") HikariDataSource pool, Environment environment) {
+    DataSource dataSource(@Qualifier("pool") HikariDataSource pool, Environment environment)
+        throws SQLException {
+      if (environment.containsProperty("shop.druid")) {
+        var druid = new DruidDataSource();
+        druid.setUrl(pool.getJdbcUrl());
+        druid.setMaxActive(10);
+        druid.setFilters("stat,wall");
+        return druid;
+      }
       return environment.containsProperty("shop.lazy")
           ? new LazyConnectionDataSourceProxy(pool)
           : new DelegatingDataSource(pool);
@@ -158,6 +172,12 @@ final class Shop implements AutoCloseable {
 
   void inTransaction(Runnable work) {
     bean(TransactionTemplate.class).executeWithoutResult(status -> work.run());
+  }
+
+  void inNewTransaction(Runnable work) {
+    var template = new TransactionTemplate(bean(PlatformTransactionManager.class));
+    template.setPropagationBehavior(TransactionTemplate.PROPAGATION_REQUIRES_NEW);
+    template.executeWithoutResult(status -> work.run());
   }
 
   /** Keeps one persistence context open around the work, as open-in-view does. */

@@ -1,5 +1,6 @@
 package dev.distlock.reads;
 
+import static java.util.stream.IntStream.range;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -20,6 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
@@ -176,6 +178,131 @@ abstract class SnapshotContract {
     assertThat(shop.units(sku)).isEqualTo(999);
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {1, 120})
+  void writesThatTheDriverPrecedesWithAQueryOfItsOwnGoAhead(int writes) {
+    Shop.StockMapper mapper = shop.bean(Shop.StockMapper.class);
+    afterARead(() -> shop.stock.locked(sku, () -> range(0, writes).forEach(i -> mapper.take(sku))));
+    assertThat(shop.units(sku)).isEqualTo(1000 - writes);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 120})
+  void readIsFoundHoweverManyWritesFollowIt(int writes) {
+    Shop.StockMapper mapper = shop.bean(Shop.StockMapper.class);
+    Runnable body =
+        () -> {
+          read();
+          range(0, writes).forEach(i -> mapper.take(sku));
+        };
+    assertRefused(() -> afterARead(() -> shop.stock.locked(sku, body)));
+    assertThat(shop.units(sku)).isEqualTo(1000);
+  }
+
+  @Test
+  void fetchOfTheNextIdsIsNoRead() {
+    List<Model.Customer> saved = range(0, 60).mapToObj(i -> new Model.Customer()).toList();
+    afterARead(() -> shop.stock.locked(sku, () -> saved.forEach(shop.entities::persist)));
+    assertThat(saved).allMatch(customer -> customer.id != null);
+  }
+
+  @Test
+  void nothingCommitsUnderTheLockAfterAStaleRead() {
+    Runnable body =
+        () -> {
+          read();
+          shop.inNewTransaction(this::takeOne);
+        };
+    assertRefused(() -> afterARead(() -> shop.stock.locked(sku, body)));
+    assertThat(shop.units(sku)).isEqualTo(1000);
+  }
+
+  @Test
+  void lookupAfterAnInnerCommitDoesNotSplitTheWork() {
+    var order = new Stock();
+    order.sku = sku + "-order";
+    Runnable body =
+        () -> {
+          shop.inNewTransaction(this::takeOne);
+          read();
+          shop.entities.persist(order);
+        };
+    afterARead(() -> shop.stock.locked(sku, body));
+    assertThat(List.of(shop.units(sku), shop.units(order.sku))).containsExactly(999, 0);
+  }
+
+  @Test
+  void staleOverwriteIsRefusedEvenAfterAnInnerCommit() {
+    for (Runnable take :
+        List.<Runnable>of(this::takeOne, () -> shop.entities.find(Stock.class, sku).units--)) {
+      Runnable body =
+          () -> {
+            shop.inNewTransaction(() -> shop.newStock(1));
+            take.run();
+          };
+      assertRefused(() -> afterARead(() -> shop.stock.locked(sku, body)));
+    }
+    assertThat(shop.units(sku)).isEqualTo(1000);
+  }
+
+  @Test
+  void callerCanRecordARefusalInANewTransaction() {
+    assertRefused(
+        () ->
+            afterARead(
+                () -> {
+                  assertRefused(() -> shop.stock.locked(sku, this::read));
+                  shop.inNewTransaction(this::takeOne);
+                }));
+    assertThat(shop.units(sku)).isEqualTo(999);
+  }
+
+  @Test
+  void refreshForAPlainMethodDoesNotHideWhatThatCommits() {
+    Runnable body =
+        () -> {
+          shop.inNewTransaction(this::takeOne);
+          shop.entities.find(Stock.class, sku).units--;
+        };
+    shop.inView(
+        () -> {
+          shop.stock.take(sku);
+          shop.inTransaction(() -> shop.stock.locked(sku, body));
+        });
+    assertThat(shop.units(sku)).isEqualTo(997);
+  }
+
+  @Test
+  void postponedRefreshStillStopsAStaleWrite() {
+    shop.inView(
+        () -> {
+          Stock stock = shop.entities.find(Stock.class, sku);
+          shop.elsewhere("update stock set units = 7 where sku = ?", sku);
+          assertThatThrownBy(
+                  () -> shop.inTransaction(() -> shop.stock.locked(sku, () -> stock.units--)))
+              .hasStackTraceContaining("cannot refresh Stock.units");
+        });
+    assertThat(shop.units(sku)).isEqualTo(7);
+  }
+
+  @Test
+  void snapshotThatOnlyTheRefreshTookRefusesOnlyWorkThatReads() {
+    shop.inView(
+        () -> {
+          shop.stock.take(sku);
+          Consumer<Runnable> secondLock =
+              body ->
+                  shop.inTransaction(
+                      () -> {
+                        shop.stock.lockedAndTransactional("first", () -> {});
+                        shop.stock.lockedAndTransactional(sku, body);
+                      });
+          secondLock.accept(() -> {});
+          assertRefused(() -> secondLock.accept(this::takeOne));
+        });
+    assertThat(shop.units(sku)).isEqualTo(999);
+  }
+
   @Test
   void requiresNewGoesAheadAndReadsAfresh() {
     afterARead(
@@ -276,6 +403,7 @@ abstract class SnapshotContract {
   private static void assertRefused(ThrowingCallable call) {
     assertThatThrownBy(call)
         .isExactlyInstanceOf(DistributedLockException.class)
-        .hasMessageContainingAll("outside the transaction", "READ_COMMITTED", "freshReads = false");
+        .hasMessageContainingAll(
+            "outside the transaction", "READ_COMMITTED", "FOR UPDATE", "freshReads = false");
   }
 }

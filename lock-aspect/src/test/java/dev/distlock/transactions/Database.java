@@ -43,6 +43,10 @@ final class Database extends DelegatingDataSource implements AutoCloseable {
         });
   }
 
+  String url() {
+    return pool.getJdbcUrl();
+  }
+
   int connectionsInUse() {
     return pool.getHikariPoolMXBean().getActiveConnections();
   }

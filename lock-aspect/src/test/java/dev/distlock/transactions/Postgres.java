@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 import org.springframework.util.FileSystemUtils;
 
 /** A throwaway PostgreSQL server on a free loopback port. */
-final class Postgres implements AutoCloseable {
+public final class Postgres implements AutoCloseable {
 
   private static final boolean ROOT = "root".equals(System.getProperty("user.name"));
 
@@ -26,7 +26,7 @@ final class Postgres implements AutoCloseable {
   private final Process server;
 
   /** Returns the directory of the server's programs, if they are installed. */
-  static Optional<Path> findPrograms() {
+  public static Optional<Path> findPrograms() {
     File[] versions = new File("/usr/lib/postgresql").listFiles();
     Stream<Path> debian =
         Stream.ofNullable(versions).flatMap(Stream::of).map(dir -> dir.toPath().resolve("bin"));
@@ -43,7 +43,7 @@ final class Postgres implements AutoCloseable {
     }
   }
 
-  Postgres(Path programs) throws IOException, InterruptedException {
+  public Postgres(Path programs) throws IOException, InterruptedException {
     this.programs = programs;
     directory = Files.createTempDirectory("distlock-postgres-");
     log = directory.resolve("log");
@@ -66,7 +66,7 @@ final class Postgres implements AutoCloseable {
     }
   }
 
-  String url() {
+  public String url() {
     return "jdbc:postgresql://%s:%d/postgres?user=test".formatted(Ports.HOST, port);
   }
 

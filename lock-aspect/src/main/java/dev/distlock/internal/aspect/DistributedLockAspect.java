@@ -114,10 +114,14 @@ public final class DistributedLockAspect {
     try {
       result = invocation.joinPoint().proceed();
     } catch (Throwable thrown) {
-      call.reads.afterFailure(thrown);
+      try {
+        call.reads().workEnded();
+      } catch (RuntimeException stale) {
+        thrown.addSuppressed(stale);
+      }
       throw thrown;
     }
-    call.reads.afterReturn();
+    call.reads().workEnded();
     if (REACTOR && result instanceof Publisher) {
       // Locking again at the subscription would let another holder in between the two halves.
       throw new DistributedLockException(

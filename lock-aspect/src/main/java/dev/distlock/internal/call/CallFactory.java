@@ -18,24 +18,24 @@ public final class CallFactory {
 
   private final LockRuntime runtime;
   private final CallStack stack;
-  private final Supplier<@Nullable TransactionHolds> threadTransaction;
+  private final Supplier<Transactions> threadTransactions;
   private final LockObserver observer;
-  private final List<ReadGuard> readGuards;
+  private final ReadGuard reads;
   private final LockOptions defaults;
 
   /** The defaults must have a value for each option that a property can set. */
   public CallFactory(
       LockRuntime runtime,
       CallStack stack,
-      Supplier<@Nullable TransactionHolds> threadTransaction,
+      Supplier<Transactions> threadTransactions,
       LockObserver observer,
-      List<ReadGuard> readGuards,
+      ReadGuard reads,
       LockOptions defaults) {
     this.runtime = runtime;
     this.stack = stack;
-    this.threadTransaction = threadTransaction;
+    this.threadTransactions = threadTransactions;
     this.observer = observer;
-    this.readGuards = readGuards;
+    this.reads = reads;
     this.defaults = defaults;
   }
 
@@ -66,7 +66,7 @@ public final class CallFactory {
         options.waitTime().or(defaults::waitTime).orElseThrow().toNanos(),
         options.maxHoldTime().or(defaults::maxHoldTime).orElseThrow().toNanos(),
         options.untilTransactionEnds(),
-        options.freshReads().or(defaults::freshReads).orElseThrow() ? readGuards : List.of(),
+        options.freshReads().or(defaults::freshReads).orElseThrow() ? reads : ReadGuard.NONE,
         declaration);
   }
 
@@ -77,7 +77,7 @@ public final class CallFactory {
 
   /** Returns a call inside this thread's locked method and transaction. It holds nothing yet. */
   public LockedCall create(@Nullable String method, List<LockRequest> requests) {
-    return create(method, requests, stack.current(), threadTransaction(), null);
+    return create(method, requests, stack.current(), threadTransactions(), null);
   }
 
   /**
@@ -89,11 +89,11 @@ public final class CallFactory {
       @Nullable String method,
       List<LockRequest> requests,
       @Nullable LockedCall parent,
-      @Nullable TransactionHolds transaction,
+      Transactions transactions,
       @Nullable Object parentObservation) {
     Holder holder = new Holder(method);
     LockObserver.Watch watch = observer.start(holder.method, parentObservation);
-    var caller = new Caller(parent, stack.threadLocksAmong(requests), transaction);
+    var caller = new Caller(parent, stack.threadLocksAmong(requests), transactions);
     return new LockedCall(runtime, holder, requests, caller, watch);
   }
 
@@ -101,9 +101,8 @@ public final class CallFactory {
     return stack;
   }
 
-  /** Returns the holds of this thread's transaction; null outside one. */
-  public @Nullable TransactionHolds threadTransaction() {
-    return threadTransaction.get();
+  public Transactions threadTransactions() {
+    return threadTransactions.get();
   }
 
   /** Returns where to complete users' futures, whose callbacks may block. */

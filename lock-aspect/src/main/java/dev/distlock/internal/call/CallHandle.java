@@ -105,7 +105,7 @@ public final class CallHandle implements LockHandle {
     }
     endGuard.run();
     try {
-      call.reads.afterReturn();
+      call.reads().workEnded();
     } catch (RuntimeException stale) {
       call.release().join();
       call.verdict(stale);

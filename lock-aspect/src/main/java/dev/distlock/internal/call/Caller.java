@@ -13,12 +13,10 @@ import org.jspecify.annotations.Nullable;
  * @param threadLocks those of the call's keys that its thread has through {@code asLock}
  */
 record Caller(
-    @Nullable LockedCall parent,
-    Map<String, LockedCall> threadLocks,
-    @Nullable TransactionHolds transaction) {
+    @Nullable LockedCall parent, Map<String, LockedCall> threadLocks, Transactions transactions) {
 
   boolean isBare() {
-    return parent == null && transaction == null && threadLocks.isEmpty();
+    return parent == null && transactions.open().isEmpty() && threadLocks.isEmpty();
   }
 
   @Nullable ReentrantHold find(String key) {
@@ -26,7 +24,7 @@ record Caller(
     if (outer != null) {
       return outer.find(key);
     }
-    return transaction == null ? null : transaction.find(key);
+    return transactions.find(key);
   }
 
   /** Goes by what the lender asked for: shared calls run side by side even under a writer. */
@@ -48,7 +46,8 @@ record Caller(
         return lent;
       }
     }
-    return transaction == null ? null : transaction.lender.lend(key, together, finished);
+    Lender lender = transactions.lenderOf(key);
+    return lender == null ? null : lender.lend(key, together, finished);
   }
 
   /** A thread's lock is on no stack, and counts as inside the methods under which it was taken. */
@@ -67,7 +66,7 @@ record Caller(
     return call.parent != null && (call.parent.equals(outer) || isInside(call.parent, outer));
   }
 
-  /** Returns the keys that the locked methods and the transaction hold. */
+  /** Returns the keys that the locked methods and the transactions hold. */
   SortedSet<String> keptKeys() {
     SortedSet<String> kept = new TreeSet<>();
     for (LockedCall outer = parent; outer != null; outer = outer.parent) {
@@ -75,9 +74,7 @@ record Caller(
         kept.addAll(outer.keys);
       }
     }
-    if (transaction != null) {
-      kept.addAll(transaction.keptKeys());
-    }
+    transactions.open().forEach(transaction -> kept.addAll(transaction.keptKeys()));
     return kept;
   }
 }

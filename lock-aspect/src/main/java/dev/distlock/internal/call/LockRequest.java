@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param keys sorted, without repeats
  * @param maxHoldNanos 0 for no limit
- * @param readGuards none if reads need not be fresh
+ * @param reads {@link ReadGuard#NONE} if reads need not be fresh
  * @param declaration null unless an annotation asks
  */
 public record LockRequest(
@@ -20,7 +20,7 @@ public record LockRequest(
     long waitNanos,
     long maxHoldNanos,
     boolean untilTransactionEnds,
-    List<ReadGuard> readGuards,
+    ReadGuard reads,
     @Nullable Declaration declaration) {
 
   boolean covers(String key) {

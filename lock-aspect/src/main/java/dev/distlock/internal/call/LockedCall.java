@@ -11,9 +11,7 @@ import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Refusal;
 import dev.distlock.internal.lifecycle.LockRuntime;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Collections;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -31,10 +29,9 @@ public final class LockedCall implements ReentrantHold.User {
   public final List<String> keys;
 
   public final @Nullable LockedCall parent;
-  public final @Nullable TransactionHolds transaction;
+  public final Transactions transactions;
   public final LockObserver.Watch watch;
   public final LossPolicy losses = new LossPolicy();
-  public final ReadChecks reads = new ReadChecks();
 
   public final Holder holder;
 
@@ -49,6 +46,8 @@ public final class LockedCall implements ReentrantHold.User {
   private final Executor callbacks;
   private final @Nullable CallLog log;
   private final CompletableFuture<?> lossKnown = new CompletableFuture<>();
+
+  private volatile ReadGuard.Check reads = ReadGuard.Check.NONE;
 
   // Written under this monitor.
   private volatile List<ReentrantHold> held = List.of();
@@ -69,7 +68,7 @@ public final class LockedCall implements ReentrantHold.User {
     this.watch = watch;
     keys = LockRequest.keysOf(requests);
     parent = caller.parent();
-    transaction = caller.transaction();
+    transactions = caller.transactions();
     callbacks = runtime.callbacks();
     acquisition = new Acquisition(runtime.engine(), this, caller, requests);
     log = CallLog.begin(holder.method, keys, requests);
@@ -101,12 +100,19 @@ public final class LockedCall implements ReentrantHold.User {
   private void beginReads(@Nullable Invocation invocation) {
     for (LockRequest request : requests) {
       for (String key : request.keys()) {
-        if (!request.readGuards().isEmpty() && acquiredHere(holdOf(key))) {
-          reads.begin(request.readGuards(), key, invocation);
+        if (!request.reads().equals(ReadGuard.NONE) && acquiredHere(holdOf(key))) {
+          reads = request.reads().keyAcquired(key, invocation);
+          if (!reads.equals(ReadGuard.Check.NONE)) {
+            transactions.open().forEach(transaction -> transaction.add(reads));
+          }
           return;
         }
       }
     }
+  }
+
+  public ReadGuard.Check reads() {
+    return reads;
   }
 
   private void awaitKeys() {
@@ -167,8 +173,10 @@ public final class LockedCall implements ReentrantHold.User {
       throw lost;
     }
     for (LockRequest request : requests) {
-      if (transaction != null && request.untilTransactionEnds()) {
-        transaction.retain(request.keys().stream().map(this::holdOf).toList());
+      if (request.untilTransactionEnds()) {
+        for (TransactionHolds transaction : transactions.open()) {
+          transaction.retain(request.keys().stream().map(this::holdOf).toList());
+        }
       }
     }
     return true;
@@ -266,9 +274,7 @@ public final class LockedCall implements ReentrantHold.User {
    */
   public @Nullable Throwable verdict(@Nullable Throwable failure) {
     LockLostException lost = ReentrantHold.firstLoss(held(), "", failure == null, failure);
-    if (transaction != null) {
-      transaction.callEnded(held(), failure);
-    }
+    transactions.open().forEach(transaction -> transaction.callEnded(held(), failure));
     Throwable thrown = losses.bodyFailure();
     if (failure instanceof LockLostException refusedCommit && thrown != null) {
       keepReachable(thrown, refusedCommit);
@@ -313,23 +319,6 @@ public final class LockedCall implements ReentrantHold.User {
     }
   }
 
-  /** Holds off the stop of each call for a commit, and asks the store about their keys. */
-  public static CompletableFuture<?> confirm(Collection<LockedCall> calls, Object transaction) {
-    calls.forEach(call -> call.losses.commitBegan(transaction));
-    Set<ReentrantHold> keys = new LinkedHashSet<>();
-    calls.forEach(call -> keys.addAll(call.held()));
-    return ReentrantHold.confirm(keys);
-  }
-
-  /** Throws if a key is lost, which makes Spring roll back instead of committing. */
-  public void refuseCommitIfLost() {
-    LockLostException lost =
-        ReentrantHold.commitRefusal(held(), losses.bodyReturned(), losses.bodyFailure());
-    if (lost != null) {
-      throw lost;
-    }
-  }
-
   public boolean hasStarted() {
     return started;
   }
@@ -338,7 +327,7 @@ public final class LockedCall implements ReentrantHold.User {
     return started && !released;
   }
 
-  private List<ReentrantHold> held() {
+  List<ReentrantHold> held() {
     return held;
   }
 

@@ -85,11 +85,6 @@ final class ReentrantHold {
         : CompletableFuture.allOf(keys.stream().map(action).toArray(CompletableFuture<?>[]::new));
   }
 
-  /** Asks the store about each key. {@link #commitRefusal} then has the answer. */
-  static CompletableFuture<?> confirm(Collection<ReentrantHold> keys) {
-    return forAll(keys, key -> key.hold.confirm());
-  }
-
   /** Returns the exception for the first of the keys that is known to be lost, if one is. */
   static @Nullable LockLostException firstLoss(
       Collection<ReentrantHold> keys,
@@ -109,13 +104,5 @@ final class ReentrantHold {
       }
     }
     return null;
-  }
-
-  /** Returns what a commit must fail with if one of the keys is lost. */
-  static @Nullable LockLostException commitRefusal(
-      Collection<ReentrantHold> keys, boolean bodyFinished, @Nullable Throwable cause) {
-    // Records a deadline that has just passed.
-    keys.forEach(key -> key.hold.isHeld());
-    return firstLoss(keys, ". The transaction is rolled back", bodyFinished, cause);
   }
 }

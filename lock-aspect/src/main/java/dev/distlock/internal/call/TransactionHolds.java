@@ -1,6 +1,6 @@
 package dev.distlock.internal.call;
 
-import dev.distlock.LockLostException;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -13,32 +13,28 @@ import org.jspecify.annotations.Nullable;
 /** The keys that were taken inside one transaction, which keeps them until it ends. */
 public final class TransactionHolds implements ReentrantHold.User {
 
-  final Lender lender;
+  final Lender lender = new Lender();
 
-  private final @Nullable TransactionHolds completing;
-
-  // Guarded by this.
+  /** The keys that the commit relies on. */
+  @GuardedBy("this")
   private final Set<ReentrantHold> all = new LinkedHashSet<>();
-  private final Map<String, ReentrantHold> latest = new HashMap<>();
-  private List<ReentrantHold> unconfirmed = new ArrayList<>();
-  private boolean retaining = true;
-  private volatile @Nullable Throwable lastFailure;
 
-  /**
-   * Creates an empty set.
-   *
-   * @param completing those of the transaction whose completion callback began this one
-   */
-  public TransactionHolds(@Nullable TransactionHolds completing) {
-    this.completing = completing;
-    lender = completing == null ? new Lender() : completing.lender;
-  }
+  /** Those of them that a call can re-enter. */
+  @GuardedBy("this")
+  private final Map<String, ReentrantHold> latest = new HashMap<>();
+
+  @GuardedBy("this")
+  private final List<ReadGuard.Check> readChecks = new ArrayList<>();
+
+  @GuardedBy("this")
+  private boolean retaining = true;
+
+  private volatile @Nullable Throwable lastFailure;
 
   synchronized void retain(List<ReentrantHold> keys) {
     for (ReentrantHold key : keys) {
       if (retaining && !all.contains(key) && key.join(this)) {
         all.add(key);
-        unconfirmed.add(key);
         latest.put(key.hold.key(), key);
       }
     }
@@ -50,31 +46,28 @@ public final class TransactionHolds implements ReentrantHold.User {
     lastFailure = failure;
   }
 
+  @Nullable Throwable lastFailure() {
+    return lastFailure;
+  }
+
+  synchronized void add(ReadGuard.Check check) {
+    readChecks.add(check);
+  }
+
+  synchronized List<ReadGuard.Check> readChecks() {
+    return List.copyOf(readChecks);
+  }
+
   synchronized @Nullable ReentrantHold find(String key) {
-    ReentrantHold own = latest.get(key);
-    return own != null || completing == null ? own : completing.find(key);
+    return latest.get(key);
   }
 
   synchronized List<String> keptKeys() {
     return List.copyOf(latest.keySet());
   }
 
-  /** Asks the store about each key, once. {@link #refuseCommitIfLost} then has the answer. */
-  public CompletableFuture<?> confirm() {
-    List<ReentrantHold> due;
-    synchronized (this) {
-      due = unconfirmed;
-      unconfirmed = new ArrayList<>();
-    }
-    return ReentrantHold.confirm(due);
-  }
-
-  public void refuseCommitIfLost() {
-    Throwable thrown = lastFailure;
-    LockLostException lost = ReentrantHold.commitRefusal(keys(), thrown == null, thrown);
-    if (lost != null) {
-      throw lost;
-    }
+  synchronized List<ReentrantHold> keys() {
+    return List.copyOf(all);
   }
 
   public synchronized void stopRetaining() {
@@ -86,14 +79,11 @@ public final class TransactionHolds implements ReentrantHold.User {
       retaining = false;
       latest.clear();
     }
+    readChecks().forEach(ReadGuard.Check::callersTransactionEnded);
     return ReentrantHold.forAll(keys(), key -> key.leave(this));
   }
 
-  private synchronized List<ReentrantHold> keys() {
-    return List.copyOf(all);
-  }
-
-  /** The commit finds out. */
+  /** Nothing is interrupted: the {@link Commit} finds the loss. */
   @Override
   public void keyLost(String key) {}
 

@@ -12,6 +12,7 @@ import dev.distlock.internal.call.LockObserver;
 import dev.distlock.internal.call.LockRequest;
 import dev.distlock.internal.call.LockedCall;
 import dev.distlock.internal.call.PublisherWork;
+import dev.distlock.internal.call.Transactions;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Refusal;
 import java.time.Duration;
@@ -103,7 +104,9 @@ public final class LockedPublisher {
             requests,
             // The context's call is the inner one: the stack's was there before it subscribed.
             context.getOrDefault(calls, calls.stack().current()),
-            transaction != null ? transaction.keys : calls.threadTransaction(),
+            transaction != null
+                ? new Transactions(List.of(transaction.keys), List.of())
+                : calls.threadTransactions(),
             context.getOrDefault(LockObserver.CONTEXT_KEY, null));
     onThreads = new PublisherWork(call, context.getOrDefault(PublisherWork.class, null));
   }

@@ -3,6 +3,7 @@ package dev.distlock.internal.reactive;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.distlock.LockLostException;
+import dev.distlock.internal.call.Commit;
 import dev.distlock.internal.call.LockedCall;
 import dev.distlock.internal.call.PublisherWork;
 import java.util.List;
@@ -13,7 +14,7 @@ import org.springframework.transaction.reactive.TransactionSynchronization;
 import reactor.core.publisher.Mono;
 import reactor.util.context.Context;
 
-/** Does for one reactive transaction inside a locked publisher what {@code CommitGuard} does. */
+/** Reports the commit of one reactive transaction inside a locked publisher. */
 final class ReactiveCommitGuard implements TransactionSynchronization {
 
   /** A commit that is itself cancelled never reports back, and must not keep the lock for good. */
@@ -22,7 +23,7 @@ final class ReactiveCommitGuard implements TransactionSynchronization {
   private final LockedCall call;
   private final ReactorBridge bridge;
   private final TransactionContext transaction;
-  private final boolean readOnly;
+  private final Commit commit;
   private final CompletableFuture<Boolean> completed = new CompletableFuture<>();
 
   /** Returns a context under which every transaction that begins gets a guard. */
@@ -55,7 +56,7 @@ final class ReactiveCommitGuard implements TransactionSynchronization {
     this.call = call;
     this.bridge = bridge;
     this.transaction = transaction;
-    this.readOnly = transaction.isCurrentTransactionReadOnly();
+    commit = new Commit(List.of(call), null, transaction.isCurrentTransactionReadOnly());
   }
 
   @Override
@@ -64,7 +65,7 @@ final class ReactiveCommitGuard implements TransactionSynchronization {
     if (ReactiveTransaction.surrounds(transaction, call)) {
       return Mono.empty();
     }
-    return bridge.await(this::confirm).then(Mono.fromRunnable(call::refuseCommitIfLost));
+    return bridge.await(this::confirm).then(Mono.fromRunnable(commit::refuseIfUnsafe));
   }
 
   private CompletableFuture<?> confirm() {
@@ -77,14 +78,14 @@ final class ReactiveCommitGuard implements TransactionSynchronization {
           null);
     }
     completed.completeOnTimeout(false, LONGEST_COMMIT_SECONDS, SECONDS);
-    return LockedCall.confirm(List.of(call), this);
+    return commit.begin();
   }
 
   @Override
   public Mono<Void> afterCompletion(int status) {
     return Mono.fromRunnable(
         () -> {
-          call.losses.commitEnded(this, status == STATUS_COMMITTED && !readOnly);
+          commit.ended(status == STATUS_COMMITTED);
           completed.complete(true);
         });
   }

@@ -1,6 +1,7 @@
 package dev.distlock.internal.reactive;
 
 import dev.distlock.internal.call.CallFactory;
+import dev.distlock.internal.call.Commit;
 import dev.distlock.internal.call.LockedCall;
 import dev.distlock.internal.call.TransactionHolds;
 import java.lang.ref.Cleaner;
@@ -19,7 +20,7 @@ import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
 
 /**
- * Ties {@link TransactionHolds} to a subscriber's transaction, as {@code ThreadTransaction} does.
+ * Ties {@link TransactionHolds} to a subscriber's transaction, as {@code ThreadTransactions} does.
  */
 final class ReactiveTransaction {
 
@@ -28,7 +29,7 @@ final class ReactiveTransaction {
 
   private static final Duration END_CHECK_GAP = Duration.ofMillis(50);
 
-  final TransactionHolds keys = new TransactionHolds(null);
+  final TransactionHolds keys = new TransactionHolds();
 
   private final CallFactory owner;
   private final ReactorBridge bridge;
@@ -80,12 +81,13 @@ final class ReactiveTransaction {
   /** Returns whether the open transaction is the one in which the call was opened. */
   static boolean surrounds(TransactionContext transaction, LockedCall call) {
     Set<TransactionSynchronization> open = synchronizations(transaction);
-    if (open == null || call.transaction == null) {
+    if (open == null) {
       return false;
     }
     synchronized (open) {
       return open.stream()
-          .anyMatch(s -> s instanceof Release r && r.transaction.keys.equals(call.transaction));
+          .anyMatch(
+              s -> s instanceof Release r && call.transactions.open().contains(r.transaction.keys));
     }
   }
 
@@ -145,11 +147,11 @@ final class ReactiveTransaction {
 
     @Override
     public Mono<Void> beforeCommit(boolean readOnly) {
-      TransactionHolds keys = transaction.keys;
+      var commit = new Commit(List.of(), transaction.keys, readOnly);
       return transaction
           .bridge
-          .await(keys::confirm)
-          .then(Mono.fromRunnable(keys::refuseCommitIfLost));
+          .await(commit::begin)
+          .then(Mono.fromRunnable(commit::refuseIfUnsafe));
     }
   }
 

@@ -1,70 +1,103 @@
 package dev.distlock.internal.reads;
 
 import dev.distlock.DistributedLockException;
+import dev.distlock.internal.call.ReadGuard;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.function.BooleanSupplier;
-import org.springframework.transaction.support.TransactionSynchronization;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
- * Fails locked work that has read from a snapshot older than its lock. The commit fails too, in
- * case the caller catches the first exception or commits with the handle still open.
+ * Fails locked work that has read from a snapshot older than its lock. Nothing under the lock
+ * commits after that, even if the caller catches the first exception.
  */
-final class StaleReadCheck implements Runnable, TransactionSynchronization {
+public final class StaleReadCheck implements ReadGuard.Check {
+
+  /** One way in which the work may use the old snapshot. */
+  public interface Watch {
+    boolean hasRead();
+
+    /** Whether the work has changed or removed a row that existed before. */
+    boolean hasOverwritten();
+
+    default void close() {}
+  }
+
+  private enum State {
+    WATCHING,
+    /**
+     * An inner transaction has committed, so a refusal would leave the work half done. That is
+     * better only than a lost update.
+     */
+    PARTLY_COMMITTED,
+    /** The work has ended, and later reads are not its own. */
+    PASSED,
+    FAILED
+  }
 
   private final String key;
   private final Thread owner = Thread.currentThread();
+  private final List<Watch> watches = new ArrayList<>();
+  private State state = State.WATCHING;
 
-  /** Emptied when the work or the transaction ends: later reads are not the work's. */
-  private volatile List<BooleanSupplier> staleReads;
+  /** The connection may be another thread's by now. */
+  private volatile boolean transactionEnded;
 
-  private boolean hasRead;
-
-  private StaleReadCheck(String key, List<BooleanSupplier> staleReads) {
+  StaleReadCheck(String key) {
     this.key = key;
-    this.staleReads = staleReads;
   }
 
-  /** Returns what to run when the work ends. */
-  static Runnable begin(String key, List<BooleanSupplier> staleReads) {
-    var check = new StaleReadCheck(key, staleReads);
-    TransactionSynchronizationManager.registerSynchronization(check);
-    return check;
+  public void add(Watch watch) {
+    watches.add(watch);
   }
 
-  static DistributedLockException refusal(String key) {
+  DistributedLockException refusal() {
     return new DistributedLockException(
         key,
         "was taken in a REPEATABLE READ transaction that had already used the database, so reads"
             + " under the lock can miss what the previous holder wrote. Take the lock outside the"
-            + " transaction, use isolation READ_COMMITTED, or set freshReads = false",
+            + " transaction, or use isolation READ_COMMITTED. If the method reads only with"
+            + " SELECT ... FOR UPDATE, which is never stale, set freshReads = false",
         null);
   }
 
   /** Another thread may not use the connection, and leaves the check to the commit. */
   @Override
-  public void run() {
-    if (Thread.currentThread().equals(owner)) {
-      check();
+  public void workEnded() {
+    if (isUsable()) {
+      beforeCallersCommit();
     }
   }
 
   @Override
-  public void beforeCommit(boolean readOnly) {
-    check();
+  public void beforeCallersCommit() {
+    if (isUsable() && (state == State.WATCHING || state == State.PARTLY_COMMITTED)) {
+      state = isStale() ? State.FAILED : State.PASSED;
+      watches.forEach(Watch::close);
+    }
+    if (state == State.FAILED) {
+      throw refusal();
+    }
   }
 
   @Override
-  public void beforeCompletion() {
-    staleReads = List.of();
-    hasRead = false;
+  public void beforeInnerCommit() {
+    if (isUsable() && state == State.WATCHING && !isStale()) {
+      state = State.PARTLY_COMMITTED;
+    } else if (state == State.WATCHING || state == State.FAILED) {
+      workEnded();
+    }
   }
 
-  private void check() {
-    hasRead = hasRead || staleReads.stream().anyMatch(BooleanSupplier::getAsBoolean);
-    staleReads = List.of();
-    if (hasRead) {
-      throw refusal(key);
-    }
+  @Override
+  public void callersTransactionEnded() {
+    transactionEnded = true;
+  }
+
+  private boolean isUsable() {
+    return !transactionEnded && Thread.currentThread().equals(owner);
+  }
+
+  private boolean isStale() {
+    return (state == State.WATCHING || watches.stream().anyMatch(Watch::hasOverwritten))
+        && watches.stream().anyMatch(Watch::hasRead);
   }
 }

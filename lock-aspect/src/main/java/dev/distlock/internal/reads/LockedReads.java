@@ -1,0 +1,49 @@
+package dev.distlock.internal.reads;
+
+import dev.distlock.internal.call.ReadGuard;
+import java.sql.Connection;
+import java.util.IdentityHashMap;
+import java.util.Map;
+
+/** What is known, as a key is taken, of the reads that will follow. */
+public final class LockedReads {
+
+  public final String key;
+  public final MethodTransaction method;
+  public final StaleReadCheck stale;
+
+  private final Map<Connection, Snapshot> snapshots = new IdentityHashMap<>();
+
+  LockedReads(String key, MethodTransaction method) {
+    this.key = key;
+    this.method = method;
+    stale = new StaleReadCheck(key);
+  }
+
+  /**
+   * Adds the connection of an open transaction.
+   *
+   * @param joined whether the method joins that transaction, and so means to use the database
+   */
+  void use(Connection connection, boolean joined) {
+    Snapshot snapshot = Snapshot.of(connection);
+    if (snapshot == Snapshot.TAKEN && joined && !Snapshot.onlyRefreshHasRead(connection)) {
+      throw stale.refusal();
+    }
+    snapshots.put(connection, snapshot);
+  }
+
+  public Snapshot snapshotOf(Connection connection) {
+    return snapshots.getOrDefault(connection, Snapshot.NONE);
+  }
+
+  ReadGuard.Check watch() {
+    snapshots.forEach(
+        (connection, snapshot) -> {
+          if (snapshot == Snapshot.TAKEN) {
+            stale.add(new StatementWatch(connection));
+          }
+        });
+    return snapshots.containsValue(Snapshot.TAKEN) ? stale : ReadGuard.Check.NONE;
+  }
+}

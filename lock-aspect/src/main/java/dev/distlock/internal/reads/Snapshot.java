@@ -1,0 +1,55 @@
+package dev.distlock.internal.reads;
+
+import static org.springframework.transaction.support.TransactionSynchronizationManager.getSynchronizations;
+import static org.springframework.transaction.support.TransactionSynchronizationManager.registerSynchronization;
+
+import java.sql.Connection;
+import java.util.Map;
+import org.springframework.jdbc.datasource.ConnectionProxy;
+import org.springframework.transaction.support.TransactionSynchronization;
+
+/**
+ * The view of a REPEATABLE READ transaction on MySQL or MariaDB. It is fixed at the first read, yet
+ * the transaction may overwrite newer rows.
+ */
+public enum Snapshot {
+  /** Another database, or another isolation level. */
+  NONE,
+  /** The transaction has not touched a table, or has not even opened its connection. */
+  NOT_YET,
+  TAKEN;
+
+  static Snapshot of(Connection connection) {
+    // Opening a lazy connection would pick its route before the method has set one. Only its text
+    // tells whether it is open.
+    if (connection instanceof ConnectionProxy
+        && connection.toString().startsWith("Lazy Connection proxy")) {
+      return NOT_YET;
+    }
+    MySqlSession session = MySqlSession.of(connection);
+    return session == null ? NONE : session.snapshot();
+  }
+
+  /** Records that the library's own read has taken this Spring transaction's snapshot. */
+  public static void takenByRefresh(Connection connection) {
+    MySqlSession session = MySqlSession.of(connection);
+    if (session != null) {
+      registerSynchronization(new AfterRefresh(connection, session.counters()));
+    }
+  }
+
+  /** If so, the application has done nothing for which a further lock could be refused. */
+  static boolean onlyRefreshHasRead(Connection connection) {
+    return getSynchronizations().stream()
+        .anyMatch(each -> each instanceof AfterRefresh refresh && refresh.isLatestOn(connection));
+  }
+
+  private record AfterRefresh(Connection connection, Map<String, String> counters)
+      implements TransactionSynchronization {
+
+    boolean isLatestOn(Connection other) {
+      MySqlSession session = connection.equals(other) ? MySqlSession.of(other) : null;
+      return session != null && session.counters().equals(counters);
+    }
+  }
+}

@@ -1,0 +1,163 @@
+package dev.distlock.internal.reads.hibernate;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
+import dev.distlock.DistributedLockException;
+import dev.distlock.internal.Text;
+import jakarta.persistence.PersistenceException;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.hibernate.Filter;
+import org.hibernate.FlushMode;
+import org.hibernate.Hibernate;
+import org.hibernate.LockMode;
+import org.hibernate.engine.spi.EntityEntry;
+import org.hibernate.event.spi.EventSource;
+import org.hibernate.event.spi.EventType;
+import org.hibernate.event.spi.PostLoadEvent;
+import org.hibernate.event.spi.PostLoadEventListener;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Brings a persistence context up to date with what other writers have stored. All of it is
+ * refreshed at once, because work can reach an entity through a plain reference.
+ *
+ * <p>An entity and its row also differ for reasons of the context's own, such as a rounded time. So
+ * nothing is changed, and nothing refused, without a difference that only another writer explains.
+ * {@code EntityManager.refresh} would undo pending changes and orphan collections.
+ */
+final class ContextRefresh {
+
+  final EventSource session;
+  final String key;
+
+  /** For each query so far, whether the database takes it. */
+  final Map<String, Boolean> workingQueries;
+
+  /** The instances whose rows another writer has changed or removed. */
+  final Set<Object> changedByOthers = Collections.newSetFromMap(new IdentityHashMap<>());
+
+  private boolean hasWritten;
+
+  ContextRefresh(EventSource session, String key, Map<String, Boolean> workingQueries) {
+    this.session = session;
+    this.key = key;
+    this.workingQueries = workingQueries;
+  }
+
+  /** Returns whether there was anything to look at. */
+  boolean run() {
+    List<LoadedEntity> entities = LoadedEntity.allIn(session);
+    SessionNotes notes = SessionNotes.of(session);
+    hasWritten = notes.hasFlushedAChange || entities.stream().anyMatch(LoadedEntity::isWritten);
+    if (HibernateEvents.mayHaveRunBulkStatement(session)) {
+      entities.removeIf(entity -> !Collections.disjoint(entity.tables(), notes.bulkTables));
+    }
+    // A row that a filter hides must not pass for deleted.
+    Map<String, Filter> filters = session.getLoadQueryInfluencers().getEnabledFilters();
+    Map<String, Filter> enabled = Map.copyOf(filters);
+    FlushMode flushMode = session.getHibernateFlushMode();
+    try {
+      filters.keySet().retainAll(StoredRows.TENANT_FILTER);
+      session.setHibernateFlushMode(FlushMode.MANUAL);
+      merge(entities);
+    } catch (PersistenceException | IllegalArgumentException e) {
+      throw new DistributedLockException(
+          key,
+          "could not refresh the entities that were loaded before it. Load them under the lock, or"
+              + " set freshReads = false",
+          e);
+    } finally {
+      session.setHibernateFlushMode(flushMode);
+      filters.putAll(enabled);
+    }
+    entities.stream()
+        .filter(entity -> entity.isRefreshed() && !entity.hasPendingChange())
+        .forEach(this::firePostLoad);
+    return !entities.isEmpty();
+  }
+
+  /** Rows go first, as what has become of a child explains the collections that hold it. */
+  private void merge(List<LoadedEntity> entities) {
+    Collection<List<LoadedEntity>> types =
+        entities.stream()
+            .collect(groupingBy(LoadedEntity::persister, LinkedHashMap::new, toList()))
+            .values();
+    types.forEach(type -> new RowRefresh(this, type).run());
+    types.forEach(type -> new CollectionRefresh(this, type).run());
+  }
+
+  /** Whether a change of this attribute's column can only be another writer's. */
+  boolean isTelling(LoadedEntity entity, EntityAttribute attribute) {
+    return switch (attribute.writer()) {
+      case CONTEXT -> !entity.mayHaveDefault(attribute);
+      case SHARED -> !entity.isWritten();
+      case DATABASE -> !hasWritten;
+      case NOBODY -> false;
+    };
+  }
+
+  /** Whether the context itself explains that this entity has joined or left an association. */
+  boolean isOwnDoing(@Nullable Object entity) {
+    if (entity == null) {
+      return true;
+    }
+    if (!Hibernate.isInitialized(entity)) {
+      return false;
+    }
+    Object instance = Hibernate.unproxy(entity);
+    EntityEntry entry = session.getPersistenceContextInternal().getEntry(instance);
+    return !changedByOthers.contains(instance)
+        && (entry == null || (entry.getLoadedState() != null && EntityNotes.isWritten(entry)));
+  }
+
+  DistributedLockException conflict(LoadedEntity entity, EntityAttribute attribute) {
+    return new DistributedLockException(
+        key,
+        "cannot refresh %s: the caller has changed it, and so has the database."
+                .formatted(name(entity, attribute))
+            + " Make that change under the lock, or set freshReads = false",
+        null);
+  }
+
+  static String name(LoadedEntity entity, EntityAttribute attribute) {
+    return "%s.%s of id %s"
+        .formatted(
+            entity.persister().getMappedClass().getSimpleName(),
+            attribute.path(),
+            Text.quote(String.valueOf(entity.entry.getId())));
+  }
+
+  /** Lets the entity derive its transient fields again. */
+  private void firePostLoad(LoadedEntity entity) {
+    PostLoadEvent event = new Reloaded(session);
+    event.setEntity(entity.instance).setId(entity.entry.getId()).setPersister(entity.persister());
+    // Hibernate's listener would apply a lock mode again, and so raise the version twice.
+    LockMode lockMode = entity.entry.getLockMode();
+    entity.entry.setLockMode(LockMode.READ);
+    try {
+      session
+          .getFactory()
+          .getEventEngine()
+          .getListenerRegistry()
+          .getEventListenerGroup(EventType.POST_LOAD)
+          .fireEventOnEachListener(event, PostLoadEventListener::onPostLoad);
+    } finally {
+      entity.entry.setLockMode(lockMode);
+    }
+  }
+
+  /** Not a real load: values that were left alone are still the context's own. */
+  @SuppressWarnings("serial")
+  static final class Reloaded extends PostLoadEvent {
+    Reloaded(EventSource session) {
+      super(session);
+    }
+  }
+}

@@ -1,0 +1,134 @@
+package dev.distlock.internal.reads.hibernate;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import org.hibernate.engine.spi.SessionImplementor;
+import org.hibernate.metamodel.mapping.AttributeMapping;
+import org.hibernate.metamodel.mapping.EmbeddableValuedModelPart;
+import org.hibernate.metamodel.mapping.EntityValuedModelPart;
+import org.hibernate.metamodel.mapping.ModelPart;
+import org.hibernate.metamodel.mapping.PluralAttributeMapping;
+import org.hibernate.metamodel.mapping.SelectableMapping;
+import org.hibernate.persister.entity.EntityPersister;
+import org.hibernate.type.ComponentType;
+import org.hibernate.type.OneToOneType;
+import org.hibernate.type.Type;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A part of an entity that is refreshed as a whole. An embeddable is one part, unless it holds a
+ * collection: HQL cannot select such an embeddable, so each of its members is a part.
+ *
+ * @param index its place in the entity's state, or in its parent
+ */
+record EntityAttribute(
+    String path, Type type, Writer writer, int index, @Nullable EntityAttribute parent) {
+
+  /** Where a column's value comes from, from the most to the least predictable. */
+  enum Writer {
+    /** Each insert and update stores the attribute as it is. */
+    CONTEXT,
+    /** Only some do, or they store a function of it. */
+    SHARED,
+    /** None does, though a write of something else may change it: a mirror, or a subquery. */
+    DATABASE,
+    /** A formula over the row, which may also depend on the time. */
+    NOBODY;
+
+    static Writer of(SelectableMapping column) {
+      if (column.isFormula()) {
+        return column.getSelectionExpression().toLowerCase(Locale.ROOT).contains("select")
+            ? DATABASE
+            : NOBODY;
+      }
+      if (!column.isInsertable() && !column.isUpdateable()) {
+        return DATABASE;
+      }
+      String value = Objects.toString(column.getWriteExpression(), "?");
+      boolean transformed = value.contains("(") && !value.startsWith("cast(");
+      return column.isInsertable() && column.isUpdateable() && !transformed ? CONTEXT : SHARED;
+    }
+  }
+
+  static List<EntityAttribute> allOf(EntityPersister persister) {
+    List<EntityAttribute> all = new ArrayList<>();
+    String[] names = persister.getPropertyNames();
+    for (int i = 0; i < names.length; i++) {
+      // Hibernate adds properties of its own, for back references and composite ids.
+      if (!persister.getAttributeMapping(i).isVirtual() && !names[i].endsWith("Backref")) {
+        add(all, persister.getAttributeMapping(i), persister.getPropertyTypes()[i], i, null);
+      }
+    }
+    return all;
+  }
+
+  private static void add(
+      List<EntityAttribute> all,
+      AttributeMapping mapping,
+      Type type,
+      int index,
+      @Nullable EntityAttribute parent) {
+    String path = (parent == null ? "" : parent.path + ".") + mapping.getAttributeName();
+    var attribute = new EntityAttribute(path, type, writerOf(mapping, type), index, parent);
+    if (type instanceof ComponentType embeddable && holdsCollection(embeddable)) {
+      var members = ((EmbeddableValuedModelPart) mapping).getEmbeddableTypeDescriptor();
+      for (int i = 0; i < embeddable.getSubtypes().length; i++) {
+        add(all, members.getAttributeMapping(i), embeddable.getSubtypes()[i], i, attribute);
+      }
+    } else {
+      all.add(attribute);
+    }
+  }
+
+  /** Where another entity has the column, a refresh asks who wrote that entity instead. */
+  private static Writer writerOf(AttributeMapping mapping, Type type) {
+    ModelPart part =
+        mapping instanceof PluralAttributeMapping plural ? plural.getElementDescriptor() : mapping;
+    List<Writer> columns = new ArrayList<>(List.of(Writer.CONTEXT));
+    if (!(type instanceof OneToOneType)
+        && !(type.isCollectionType() && part instanceof EntityValuedModelPart)) {
+      part.forEachSelectable((i, column) -> columns.add(Writer.of(column)));
+    }
+    return Collections.max(columns);
+  }
+
+  private static boolean holdsCollection(Type type) {
+    return type instanceof ComponentType embeddable
+        ? Arrays.stream(embeddable.getSubtypes()).anyMatch(EntityAttribute::holdsCollection)
+        : type.isCollectionType();
+  }
+
+  /** Returns {@link LoadedEntity#UNFETCHED} for a part that cannot be reached. */
+  @Nullable Object get(@Nullable Object[] state) {
+    if (parent == null) {
+      return state[index];
+    }
+    Object owner = parent.get(state);
+    return owner == null || LoadedEntity.isUnfetched(owner)
+        ? LoadedEntity.UNFETCHED
+        : ((ComponentType) parent.type).getPropertyValue(owner, index);
+  }
+
+  /**
+   * Returns the index in the state that was written. An embeddable around the value is copied,
+   * since other entities may share it.
+   */
+  int set(@Nullable Object[] state, @Nullable Object value, SessionImplementor session) {
+    if (parent == null) {
+      state[index] = value;
+      return index;
+    }
+    var embeddable = (ComponentType) parent.type;
+    Object old = requireNonNull(parent.get(state));
+    Object[] members = embeddable.getPropertyValues(old);
+    members[index] = value;
+    Object copy = embeddable.deepCopy(old, session.getFactory());
+    return parent.set(state, embeddable.replacePropertyValues(copy, members, session), session);
+  }
+}

@@ -1,0 +1,192 @@
+package dev.distlock.internal.reads.hibernate;
+
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.WeakHashMap;
+import org.hibernate.StaleObjectStateException;
+import org.hibernate.collection.spi.PersistentCollection;
+import org.hibernate.engine.OptimisticLockStyle;
+import org.hibernate.engine.spi.CollectionEntry;
+import org.hibernate.engine.spi.CollectionKey;
+import org.hibernate.engine.spi.EntityEntry;
+import org.hibernate.engine.spi.EntityKey;
+import org.hibernate.engine.spi.PersistenceContext;
+import org.hibernate.engine.spi.SessionFactoryImplementor;
+import org.hibernate.engine.spi.Status;
+import org.hibernate.event.service.spi.EventListenerRegistry;
+import org.hibernate.event.spi.AbstractCollectionEvent;
+import org.hibernate.event.spi.AutoFlushEvent;
+import org.hibernate.event.spi.EventSource;
+import org.hibernate.event.spi.EventType;
+import org.hibernate.event.spi.FlushEntityEvent;
+import org.hibernate.event.spi.InitializeCollectionEvent;
+import org.hibernate.event.spi.LoadEvent;
+import org.hibernate.event.spi.LoadEventListener;
+import org.hibernate.event.spi.LoadEventListener.LoadType;
+import org.hibernate.event.spi.PostLoadEvent;
+import org.hibernate.persister.collection.CollectionPersister;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Notes where a context's data came from, in {@link SessionNotes} and {@link EntityNotes}. Without
+ * that, a refresh could not tell another writer's change from the context's own.
+ */
+final class HibernateEvents {
+
+  private static final Set<SessionFactoryImplementor> FACTORIES =
+      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+
+  private HibernateEvents() {}
+
+  /** Safe to repeat. */
+  static void listenTo(SessionFactoryImplementor factory) {
+    if (!FACTORIES.add(factory)) {
+      return;
+    }
+    EventListenerRegistry events = factory.getEventEngine().getListenerRegistry();
+    var loads = events.getEventListenerGroup(EventType.LOAD);
+    loads.appendListener((event, type) -> SessionNotes.of(event.getSession()).loaders--);
+    loads.prependListener(HibernateEvents::beforeLoad);
+    var collections = events.getEventListenerGroup(EventType.INIT_COLLECTION);
+    collections.appendListener(event -> SessionNotes.of(event.getSession()).loaders--);
+    collections.prependListener(HibernateEvents::beforeLazyCollection);
+    events.getEventListenerGroup(EventType.POST_LOAD).prependListener(HibernateEvents::loaded);
+    events
+        .getEventListenerGroup(EventType.AUTO_FLUSH)
+        .appendListener(HibernateEvents::beforeStatement);
+    events.getEventListenerGroup(EventType.FLUSH_ENTITY).appendListener(HibernateEvents::flushing);
+    events
+        .getEventListenerGroup(EventType.POST_COLLECTION_UPDATE)
+        .appendListener(HibernateEvents::wrote);
+    events
+        .getEventListenerGroup(EventType.POST_COLLECTION_RECREATE)
+        .appendListener(
+            event -> {
+              wrote(event);
+              noteWhole(event.getSession(), event.getCollection());
+            });
+  }
+
+  private static void beforeLoad(LoadEvent event, LoadType type) {
+    SessionNotes session = SessionNotes.of(event.getSession());
+    if (LoadEventListener.GET.equals(type)) {
+      session.finds++;
+      session.used();
+    }
+    session.loaders++;
+  }
+
+  private static void loaded(PostLoadEvent event) {
+    EntityEntry entry = entryOf(event.getSession(), event.getEntity());
+    if (entry == null || event instanceof ContextRefresh.Reloaded) {
+      return;
+    }
+    EntityNotes notes = EntityNotes.of(entry);
+    notes.stateAsRead = entry.getLoadedState();
+    notes.wasVisible = SessionNotes.of(event.getSession()).loaders > 0;
+    if (notes.wasVisible && event.getPersister().hasCollections()) {
+      for (Object value : entry.getLoadedState()) {
+        if (value instanceof PersistentCollection<?> eager && eager.wasInitialized()) {
+          noteWhole(event.getSession(), eager);
+        }
+      }
+    }
+  }
+
+  private static void beforeLazyCollection(InitializeCollectionEvent event) {
+    EventSource session = event.getSession();
+    PersistenceContext context = session.getPersistenceContextInternal();
+    SessionNotes.of(session).loaders++;
+    CollectionEntry asked = context.getCollectionEntry(event.getCollection());
+    CollectionPersister role = asked == null ? null : asked.getLoadedPersister();
+    if (role == null) {
+      return;
+    }
+    for (Object key : keysLoadedWith(event, role)) {
+      var lazy = key == null ? null : context.getCollection(new CollectionKey(role, key));
+      if (lazy != null && !lazy.wasInitialized()) {
+        noteWhole(session, lazy);
+      }
+    }
+  }
+
+  /** With batch or subselect fetching, Hibernate loads other owners' collections too. */
+  private static List<@Nullable Object> keysLoadedWith(
+      InitializeCollectionEvent event, CollectionPersister role) {
+    var settings = event.getSession().getLoadQueryInfluencers();
+    var queue = event.getSession().getPersistenceContextInternal().getBatchFetchQueue();
+    Object key = event.getCollection().getKey();
+    EntityEntry owner = entryOf(event.getSession(), event.getCollection().getOwner());
+    var subselect = owner == null ? null : queue.getSubselect(owner.getEntityKey());
+    if (!role.hasCache() && subselect != null && settings.effectiveSubselectFetchEnabled(role)) {
+      return subselect.getResultingEntityKeys().stream().map(EntityKey::getIdentifier).toList();
+    }
+    int size = role.hasCache() ? 1 : settings.effectiveBatchSize(role);
+    return size > 1 ? Arrays.asList(queue.getCollectionBatch(role, key, size)) : Arrays.asList(key);
+  }
+
+  private static void noteWhole(EventSource session, PersistentCollection<?> collection) {
+    EntityEntry owner = entryOf(session, collection.getOwner());
+    CollectionEntry entry = session.getPersistenceContextInternal().getCollectionEntry(collection);
+    CollectionPersister role = entry == null ? null : entry.getLoadedPersister();
+    Set<String> filters = session.getLoadQueryInfluencers().getEnabledFilterNames();
+    if (owner != null
+        && role != null
+        && (StoredRows.TENANT_FILTER.containsAll(filters)
+            || !role.isAffectedByEnabledFilters(session))) {
+      EntityNotes.of(owner).addWhole(collection);
+    }
+  }
+
+  /** Hibernate has no event for a bulk statement, but does flush its tables first. */
+  private static void beforeStatement(AutoFlushEvent event) {
+    Set<String> tables = SessionNotes.of(event.getSession()).bulkTables;
+    if (!mayHaveRunBulkStatement(event.getSession())) {
+      tables.clear();
+    } else if (StackWalker.getInstance()
+        .walk(
+            frames -> frames.limit(16).anyMatch(f -> f.getMethodName().equals("executeUpdate")))) {
+      tables.addAll(event.getQuerySpaces());
+    }
+  }
+
+  /** Each {@code executeUpdate} leaves an action for the end of the transaction. */
+  static boolean mayHaveRunBulkStatement(EventSource session) {
+    return session.getActionQueue().hasAfterTransactionActions();
+  }
+
+  private static void flushing(FlushEntityEvent event) {
+    EntityEntry entry = event.getEntityEntry();
+    int[] dirty = event.getDirtyProperties();
+    if (dirty == null && entry.getStatus() != Status.DELETED) {
+      return;
+    }
+    SessionNotes.of(event.getSession()).hasFlushedAChange = true;
+    // The refresh has replaced the old values with which the write would have failed by itself.
+    EntityNotes notes = entry.getExtraState(EntityNotes.class);
+    BitSet refreshed = notes == null ? null : notes.refreshed;
+    if (refreshed != null
+        && (dirty == null
+            || entry.getPersister().optimisticLockStyle() == OptimisticLockStyle.ALL
+            || Arrays.stream(dirty).anyMatch(refreshed::get))) {
+      throw new StaleObjectStateException(entry.getEntityName(), entry.getId());
+    }
+  }
+
+  private static void wrote(AbstractCollectionEvent event) {
+    EntityEntry owner = entryOf(event.getSession(), event.getAffectedOwnerOrNull());
+    if (owner != null) {
+      EntityNotes.of(owner).wroteCollection = true;
+    }
+  }
+
+  /** Null also for a read-only entity, whose entry may be shared between sessions. */
+  private static @Nullable EntityEntry entryOf(EventSource session, @Nullable Object entity) {
+    EntityEntry entry =
+        entity == null ? null : session.getPersistenceContextInternal().getEntry(entity);
+    return entry == null || entry.getLoadedState() == null ? null : entry;
+  }
+}

@@ -1,0 +1,65 @@
+package dev.distlock.internal.reads.hibernate;
+
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.WeakHashMap;
+import org.hibernate.SessionEventListener;
+import org.hibernate.event.spi.EventSource;
+import org.jspecify.annotations.Nullable;
+
+/** What {@link HibernateEvents} has seen of one session on this thread. */
+@SuppressWarnings("serial")
+final class SessionNotes implements SessionEventListener {
+
+  private static final ThreadLocal<Map<EventSource, SessionNotes>> ALL =
+      ThreadLocal.withInitial(WeakHashMap::new);
+
+  /** The tables of the open transaction's JPQL updates and deletes. */
+  final Set<String> bulkTables = new HashSet<>();
+
+  int finds;
+
+  /** How many of Hibernate's own loaders are running. Unlike a query, those load no part alone. */
+  int loaders;
+
+  boolean hasFlushedAChange;
+
+  /** Refers to the session, and so must not outlive the transaction. */
+  private @Nullable Runnable postponed;
+
+  static SessionNotes of(EventSource session) {
+    return ALL.get().computeIfAbsent(session, unseen -> new SessionNotes());
+  }
+
+  /** Runs the refresh before this transaction's next find, query or flush. */
+  void beforeNextUse(EventSource session, Runnable refresh) {
+    if (postponed == null) {
+      postponed = refresh;
+      session.addEventListeners(this);
+    }
+  }
+
+  void used() {
+    Runnable refresh = postponed;
+    postponed = null;
+    if (refresh != null) {
+      refresh.run();
+    }
+  }
+
+  @Override
+  public void flushStart() {
+    used();
+  }
+
+  @Override
+  public void partialFlushStart() {
+    used();
+  }
+
+  @Override
+  public void transactionCompletion(boolean successful) {
+    postponed = null;
+  }
+}

@@ -1,0 +1,149 @@
+package dev.distlock.internal.reads.hibernate;
+
+import jakarta.persistence.EntityManagerFactory;
+import java.sql.Blob;
+import java.sql.Clob;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+import org.hibernate.Hibernate;
+import org.hibernate.engine.spi.SessionFactoryImplementor;
+import org.hibernate.engine.spi.SessionImplementor;
+import org.hibernate.type.BasicType;
+import org.hibernate.type.ComponentType;
+import org.hibernate.type.EntityType;
+import org.hibernate.type.SqlTypes;
+import org.hibernate.type.Type;
+import org.hibernate.type.descriptor.java.JavaType;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+
+/**
+ * Compares two values of an attribute. Unlike Hibernate's dirty check, it admits to not knowing.
+ */
+record Values(SessionImplementor session) {
+
+  enum Likeness {
+    SAME,
+    /** As for an encrypted value with no {@code equals}, or a stream. */
+    UNKNOWN,
+    DIFFERENT
+  }
+
+  /**
+   * Compares a value with a later one.
+   *
+   * @param written whether the context wrote the first, so that a column may have rounded it
+   */
+  Likeness compare(Type type, @Nullable Object a, @Nullable Object b, boolean written) {
+    if (type instanceof ComponentType embeddable) {
+      return compareMembers(embeddable, a, b, written);
+    }
+    if (a == b || a == null || b == null) {
+      return a == b ? Likeness.SAME : Likeness.DIFFERENT;
+    }
+    if (a instanceof Blob || a instanceof Clob) {
+      return Likeness.UNKNOWN;
+    }
+    if (type.isAnyType()) {
+      return Hibernate.unproxy(a) == Hibernate.unproxy(b) ? Likeness.SAME : Likeness.DIFFERENT;
+    }
+    if (type.isEqual(a, b, factory())) {
+      return Likeness.SAME;
+    }
+    return type instanceof BasicType<?> basic
+        ? compareAsStored(basic, a, b, written)
+        : Likeness.DIFFERENT;
+  }
+
+  private Likeness compareMembers(
+      ComponentType embeddable, @Nullable Object a, @Nullable Object b, boolean written) {
+    Type[] types = embeddable.getSubtypes();
+    Object[] left = a == null ? new Object[types.length] : embeddable.getPropertyValues(a);
+    Object[] right = b == null ? new Object[types.length] : embeddable.getPropertyValues(b);
+    boolean otherClass = a != null && b != null && !a.getClass().equals(b.getClass());
+    Likeness all =
+        otherClass && embeddable.getMappingModelPart().getEmbeddableTypeDescriptor().isPolymorphic()
+            ? Likeness.DIFFERENT
+            : Likeness.SAME;
+    for (int i = 0; i < types.length; i++) {
+      Likeness member = compare(types[i], left[i], right[i], written);
+      all = member.compareTo(all) > 0 ? member : all;
+    }
+    return all;
+  }
+
+  /**
+   * A converted or JSON value need not implement equals, and a converter may be lossy or random.
+   */
+  private Likeness compareAsStored(BasicType<?> type, Object a, Object b, boolean written) {
+    Object column = asStored(type, b);
+    if (Rounding.same(asStored(type, a), column, written)
+        || (written && type.isEqual(readBack(type, a), b, factory()))) {
+      return Likeness.SAME;
+    }
+    Object copy = readBack(type, b);
+    boolean recognisesItself =
+        copy == b
+            ? hasEquals(b)
+            : type.isEqual(b, copy, factory()) || Objects.deepEquals(column, asStored(type, copy));
+    return recognisesItself ? Likeness.DIFFERENT : Likeness.UNKNOWN;
+  }
+
+  @SuppressWarnings({"unchecked", "rawtypes"})
+  private @Nullable Object readBack(BasicType type, Object value) {
+    return type.getValueConverter() == null
+        ? type.deepCopy(value, factory())
+        : type.convertToDomainValue(type.convertToRelationalValue(value));
+  }
+
+  /** A database may reorder a JSON document, so that is compared as a tree. */
+  @SuppressWarnings({"unchecked", "rawtypes"})
+  private @Nullable Object asStored(BasicType<?> type, @Nullable Object value) {
+    Object stored = value == null ? null : type.convertToRelationalValue(value);
+    int kind = type.getJdbcType().getDefaultSqlTypeCode();
+    if (stored == null || (kind != SqlTypes.JSON && kind != SqlTypes.JSON_ARRAY)) {
+      return stored != null && kind == SqlTypes.SQLXML
+          ? ((JavaType) type.getJdbcJavaType()).toString(stored)
+          : stored;
+    }
+    var json = factory().getSessionFactoryOptions().getJsonFormatMapper();
+    String text = json.toString(stored, (JavaType) type.getJdbcJavaType(), session);
+    JavaType<?> tree =
+        factory().getTypeConfiguration().getJavaTypeRegistry().resolveDescriptor(Map.class);
+    return json.fromString("{\"document\":" + text + "}", tree, session);
+  }
+
+  private static boolean hasEquals(Object value) {
+    return value instanceof Enum
+        || value instanceof Class
+        || !ClassUtils.getMethod(value.getClass(), "equals", Object.class)
+            .getDeclaringClass()
+            .equals(Object.class);
+  }
+
+  /** Equal for values that {@link #compare} may find alike. */
+  int hash(Type type, Object value) {
+    Object plain = type.isEntityType() ? idOf(value) : value;
+    if (plain instanceof String text
+        && !(type instanceof BasicType<?> basic && basic.getValueConverter() != null)) {
+      return text.stripTrailing().hashCode();
+    }
+    return plain instanceof Long || plain instanceof Integer || plain instanceof UUID
+        ? plain.hashCode()
+        : 0;
+  }
+
+  @Nullable Object idOf(@Nullable Object entity) {
+    EntityManagerFactory jpa = factory();
+    return entity == null ? null : jpa.getPersistenceUnitUtil().getIdentifier(entity);
+  }
+
+  Type idType(EntityType reference) {
+    return reference.getAssociatedEntityPersister(factory()).getIdentifierType();
+  }
+
+  private SessionFactoryImplementor factory() {
+    return session.getFactory();
+  }
+}

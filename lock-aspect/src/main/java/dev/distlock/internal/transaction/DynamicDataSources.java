@@ -1,0 +1,161 @@
+package dev.distlock.internal.transaction;
+
+import com.baomidou.dynamic.datasource.DynamicRoutingDataSource;
+import com.baomidou.dynamic.datasource.aop.DynamicDataSourceAnnotationAdvisor;
+import com.baomidou.dynamic.datasource.aop.DynamicLocalTransactionInterceptor;
+import com.baomidou.dynamic.datasource.tx.ConnectionFactory;
+import com.baomidou.dynamic.datasource.tx.ConnectionProxy;
+import com.baomidou.dynamic.datasource.tx.TransactionContext;
+import java.lang.reflect.Method;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.DefaultPointcutAdvisor;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.core.PriorityOrdered;
+
+/**
+ * Follows the {@code @DSTransactional} transactions of baomidou's dynamic-datasource, by wrapping
+ * its advice. Its own synchronizations will not do. They are not called after a commit that fails,
+ * and while one is registered, an inner transaction does not call those of the application.
+ */
+public final class DynamicDataSources
+    implements BeanPostProcessor, PriorityOrdered, ThreadTransactions.Mechanism {
+
+  private final ThreadTransactions transactions;
+  private final List<DynamicRoutingDataSource> routers = new CopyOnWriteArrayList<>();
+
+  public DynamicDataSources(ThreadTransactions transactions) {
+    this.transactions = transactions;
+    transactions.add(this);
+  }
+
+  @Override
+  public Object postProcessBeforeInitialization(Object bean, String name) {
+    if (bean instanceof DynamicRoutingDataSource router) {
+      routers.add(router);
+    }
+    return bean;
+  }
+
+  @Override
+  public Object postProcessAfterInitialization(Object bean, String name) {
+    if (bean instanceof DynamicDataSourceAnnotationAdvisor original
+        && original.getAdvice() instanceof DynamicLocalTransactionInterceptor advice) {
+      MethodInterceptor followed = invocation -> new Body(invocation).runInside(advice);
+      var advisor = new DefaultPointcutAdvisor(original.getPointcut(), followed);
+      advisor.setOrder(original.getOrder());
+      return advisor;
+    }
+    return bean;
+  }
+
+  @Override
+  public int getOrder() {
+    return LOWEST_PRECEDENCE;
+  }
+
+  @Override
+  public List<Connection> connections() {
+    return proxies().map(ConnectionProxy::getConnection).toList();
+  }
+
+  private Stream<ConnectionProxy> proxies() {
+    String xid = TransactionContext.getXID();
+    return xid == null
+        ? Stream.empty()
+        : routers.stream()
+            .flatMap(each -> Stream.of(each.getDataSources(), each.getGroupDataSources()))
+            .flatMap(named -> named.keySet().stream())
+            .map(name -> ConnectionFactory.getConnection(xid, name))
+            .filter(Objects::nonNull);
+  }
+
+  /** The advised method, which runs after its transaction has begun and before that commits. */
+  private final class Body implements MethodInvocation {
+
+    private final MethodInvocation method;
+    private final @Nullable String callersXid = TransactionContext.getXID();
+    private @Nullable OpenTransaction transaction;
+
+    Body(MethodInvocation method) {
+      this.method = method;
+    }
+
+    @Nullable Object runInside(MethodInterceptor advice) throws Throwable {
+      boolean committed = false;
+      try {
+        Object result = advice.invoke(this);
+        committed = true;
+        return result;
+      } finally {
+        if (transaction != null) {
+          transactions.end(transaction, committed);
+        }
+      }
+    }
+
+    @Override
+    public @Nullable Object proceed() throws Throwable {
+      String xid = TransactionContext.getXID();
+      if (xid == null || xid.equals(callersXid)) {
+        return method.proceed();
+      }
+      OpenTransaction begun = transactions.begin(xid, TransactionContext::getXID);
+      transaction = begun;
+      Object result;
+      try {
+        result = method.proceed();
+      } catch (Throwable thrown) {
+        guardCommit(begun, thrown);
+        throw thrown;
+      }
+      guardCommit(begun, null);
+      return result;
+    }
+
+    /** The annotation's rules may commit after any exception, so a refusal rolls back itself. */
+    private void guardCommit(OpenTransaction begun, @Nullable Throwable thrown)
+        throws SQLException {
+      try {
+        begun.beforeCommit(false);
+      } catch (RuntimeException refusal) {
+        for (Connection connection : connections()) {
+          connection.rollback();
+        }
+        if (thrown == null) {
+          throw refusal;
+        }
+        thrown.addSuppressed(refusal);
+      } finally {
+        begun.completing();
+      }
+    }
+
+    @Override
+    public Method getMethod() {
+      return method.getMethod();
+    }
+
+    @Override
+    public @Nullable Object[] getArguments() {
+      return method.getArguments();
+    }
+
+    @Override
+    public @Nullable Object getThis() {
+      return method.getThis();
+    }
+
+    @Override
+    public Method getStaticPart() {
+      return getMethod();
+    }
+  }
+}

@@ -1,0 +1,97 @@
+package dev.distlock.internal.transaction;
+
+import static org.springframework.transaction.support.TransactionSynchronizationManager.getSynchronizations;
+import static org.springframework.transaction.support.TransactionSynchronizationManager.isActualTransactionActive;
+import static org.springframework.transaction.support.TransactionSynchronizationManager.isSynchronizationActive;
+import static org.springframework.transaction.support.TransactionSynchronizationManager.registerSynchronization;
+
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.support.TransactionSynchronization;
+
+/**
+ * Follows a Spring transaction to its end, through a synchronization that runs first and another
+ * that runs last. The keys are released after every other completion callback, since some of those
+ * still write: a transactional {@code RedisTemplate} sends its {@code EXEC} there.
+ */
+final class SpringCallbacks implements TransactionSynchronization {
+
+  private final ThreadTransactions owner;
+  private final OpenTransaction transaction;
+  private @Nullable Last last;
+
+  private SpringCallbacks(ThreadTransactions owner, OpenTransaction transaction) {
+    this.owner = owner;
+    this.transaction = transaction;
+  }
+
+  static SpringCallbacks follow(ThreadTransactions owner, OpenTransaction transaction) {
+    var callbacks = new SpringCallbacks(owner, transaction);
+    registerSynchronization(callbacks);
+    return callbacks;
+  }
+
+  /**
+   * Returns the transaction that Spring's synchronizations belong to now.
+   *
+   * @param adopt whether to start following one whose manager is not a bean
+   */
+  static @Nullable OpenTransaction innermost(ThreadTransactions owner, boolean adopt) {
+    if (!isActualTransactionActive() || !isSynchronizationActive()) {
+      return null;
+    }
+    for (TransactionSynchronization synchronization : getSynchronizations()) {
+      if (synchronization instanceof SpringCallbacks ours && ours.owner.equals(owner)) {
+        return ours.transaction;
+      }
+    }
+    if (!adopt) {
+      return null;
+    }
+    OpenTransaction adopted = owner.begin(new Object(), () -> null);
+    follow(owner, adopted).registerLast();
+    return adopted;
+  }
+
+  @Override
+  public int getOrder() {
+    return HIGHEST_PRECEDENCE;
+  }
+
+  @Override
+  public void beforeCompletion() {
+    registerLast();
+  }
+
+  /** Among synchronizations of the lowest precedence, the last to register runs last. */
+  private void registerLast() {
+    last = new Last();
+    registerSynchronization(last);
+  }
+
+  @Override
+  public void afterCommit() {
+    transaction.completing();
+  }
+
+  @Override
+  public void afterCompletion(int status) {
+    transaction.completing();
+    transaction.keys.stopRetaining();
+  }
+
+  private final class Last implements TransactionSynchronization {
+
+    /** Reaches only an adopted transaction: any other has no {@code Last} yet. */
+    @Override
+    public void beforeCommit(boolean readOnly) {
+      transaction.beforeCommit(readOnly);
+    }
+
+    @Override
+    public void afterCompletion(int status) {
+      if (equals(last)) {
+        owner.end(transaction, status == STATUS_COMMITTED);
+      }
+    }
+  }
+}
