@@ -15,6 +15,12 @@
 
   <dependencies>
     <dependency>
+      <groupId>com.google.errorprone</groupId>
+      <artifactId>error_prone_annotations</artifactId>
+      <version>2.42.0</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>dev.distlock</groupId>
       <artifactId>lock-annotation</artifactId>
       <version>${project.version}</version>

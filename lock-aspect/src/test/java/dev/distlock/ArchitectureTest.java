@@ -74,7 +74,8 @@ class ArchitectureTest {
         .resideInAnyPackage("..internal.engine", "..internal.store")
         .should()
         .onlyDependOnClassesThat()
-        .resideInAnyPackage("java..", "org.jspecify..", "dev.distlock..")
+        .resideInAnyPackage(
+            "java..", "org.jspecify..", "com.google.errorprone.annotations..", "dev.distlock..")
         .check(LIBRARY);
   }
 

@@ -6,13 +6,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.distlock.chaos.History.Counter;
+import dev.distlock.deployments.ReleasedNode;
 import dev.distlock.testkit.ChildJvm;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -33,11 +34,18 @@ class ChaosTest {
 
   private static final Duration RECOVERY = Duration.ofSeconds(60);
 
+  private static String releasedClassPath;
+
   private final long acquisitions = Long.getLong("chaos.acquisitions", 20_000);
   private final int faults = Integer.getInteger("chaos.faults", Nemesis.Fault.values().length);
   private final long seconds = Long.getLong("chaos.seconds", 300);
   private final long seed = Long.getLong("chaos.seed", System.currentTimeMillis());
   private final long startedAt = System.nanoTime();
+
+  @BeforeAll
+  static void buildTheRelease(@TempDir Path directory) throws Exception {
+    releasedClassPath = ReleasedNode.build(ReleasedNode.FORMAT_2, directory);
+  }
 
   @Test
   void leasesNeverOverlapOnSentinel(@TempDir Path directory) throws Exception {
@@ -53,11 +61,15 @@ class ChaosTest {
     }
   }
 
-  private void run(RedisFaults redis, Path directory) throws IOException, InterruptedException {
+  private void run(RedisFaults redis, Path directory) throws Exception {
     History history = new History(directory);
     IntFunction<ChildJvm> launcher =
         number ->
             ChildJvm.of(Worker.class)
+                .classPath(
+                    number == Fleet.RELEASED
+                        ? releasedClassPath
+                        : System.getProperty("java.class.path"))
                 .jvmArgs("-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
                 .properties(redis.springProperties())
                 .properties(

@@ -6,10 +6,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
 
-/** The worker processes. */
+/** The worker processes. The last one runs release 0.2.0. */
 final class Fleet implements AutoCloseable {
 
   static final int SIZE = 3;
+
+  static final int RELEASED = SIZE - 1;
 
   private static final Duration START_UP = Duration.ofMinutes(1);
 
@@ -31,6 +33,24 @@ final class Fleet implements AutoCloseable {
   void killAndReplace(int index) {
     workers.get(index).kill();
     workers.set(index, launcher.apply(index));
+  }
+
+  void shutDownAndReplace(int index) {
+    shutDown(index);
+    workers.set(index, launcher.apply(index));
+  }
+
+  private void shutDown(int index) {
+    workers.get(index).send("shut down");
+    workers.get(index).awaitExit(START_UP);
+  }
+
+  void withoutReleasedWorker() {
+    shutDown(RELEASED);
+  }
+
+  void withReleasedWorker() {
+    workers.set(RELEASED, launcher.apply(RELEASED));
   }
 
   /** Call once, before the first fault. */

@@ -3,6 +3,7 @@ package dev.distlock.chaos;
 import dev.distlock.testkit.ChildJvm;
 import dev.distlock.testkit.RedisServer;
 import io.lettuce.core.KillArgs;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
@@ -23,7 +24,11 @@ final class Nemesis {
     RESTART_PRIMARY(3),
     CRASH_PRIMARY(2),
     REPLACE_PRIMARY(3),
-    ISOLATE_PRIMARY(2);
+    ISOLATE_PRIMARY(2),
+    MOVE_SLOT(3),
+    STEP_CLOCK(2),
+    LEAVE_AND_FLUSH(2),
+    FLUSH_REPEATEDLY(1);
 
     private final int cards;
 
@@ -31,6 +36,8 @@ final class Nemesis {
       this.cards = cards;
     }
   }
+
+  private static final Duration CLOCK_STEP = Duration.ofSeconds(35);
 
   private final RedisFaults redis;
   private final Fleet fleet;
@@ -63,6 +70,15 @@ final class Nemesis {
       case CRASH_PRIMARY -> redis.crash(primary);
       case REPLACE_PRIMARY -> redis.replace(primary, random);
       case ISOLATE_PRIMARY -> redis.isolate(primary, random);
+      case MOVE_SLOT ->
+          redis.moveSlot(
+              "lock:" + Resource.SLOW.get(random.nextInt(Resource.SLOW.size())).name(), random);
+      case STEP_CLOCK -> stepClock(primary);
+      case LEAVE_AND_FLUSH -> {
+        fleet.shutDownAndReplace(random.nextInt(Fleet.SIZE));
+        primary.commands().flushall();
+      }
+      case FLUSH_REPEATEDLY -> flushRepeatedly(primary);
     }
     redis.heal();
     caused.merge(fault, 1, Integer::sum);
@@ -81,6 +97,27 @@ final class Nemesis {
     }
     Thread.sleep(random.nextInt(200, 3_500));
     worker.resume();
+  }
+
+  /** Forward by more than a lease, and later back. Nodes of 0.2.0 cannot stand the first. */
+  private void stepClock(RedisServer primary) throws InterruptedException {
+    fleet.withoutReleasedWorker();
+    primary.stepClock(CLOCK_STEP);
+    Thread.sleep(random.nextInt(2_000, 4_000));
+    primary.stepClock(CLOCK_STEP.negated());
+    fleet.withReleasedWorker();
+  }
+
+  /** One worker is absent for most of the time, and comes back for moments. */
+  private void flushRepeatedly(RedisServer primary) throws InterruptedException {
+    ChildJvm worker = fleet.worker(random.nextInt(Fleet.SIZE));
+    for (int i = 0; i < 3; i++) {
+      worker.pause();
+      primary.commands().flushall();
+      Thread.sleep(random.nextInt(500, 3_500));
+      worker.resume();
+      Thread.sleep(random.nextInt(300));
+    }
   }
 
   private static void cutConnections(RedisServer primary) {

@@ -5,7 +5,9 @@ import static org.awaitility.Awaitility.await;
 import dev.distlock.testkit.ClusterRedis;
 import dev.distlock.testkit.RedisServer;
 import dev.distlock.testkit.SentinelRedis;
+import dev.distlock.testkit.SteppableClocks;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 
@@ -24,6 +26,11 @@ interface RedisFaults extends AutoCloseable {
   /** Cuts the primary off from its peers until they have replaced it. */
   void isolate(RedisServer primary, Random random) throws InterruptedException;
 
+  /**
+   * Moves the slot of a lock to another primary, if there is one. Perhaps flushes the old first.
+   */
+  default void moveSlot(String key, Random random) {}
+
   void heal();
 
   @Override
@@ -31,7 +38,8 @@ interface RedisFaults extends AutoCloseable {
 
   /** Two replicas and three sentinels. The worker named "inside" stays with an isolated primary. */
   final class OnSentinel implements RedisFaults {
-    private final SentinelRedis redis = SentinelRedis.startBehindProxies(2, 3);
+    private final SentinelRedis redis =
+        SteppableClocks.forServersOf(() -> SentinelRedis.startBehindProxies(2, 3));
 
     @Override
     public Map<String, String> springProperties() {
@@ -77,7 +85,8 @@ interface RedisFaults extends AutoCloseable {
 
   /** Three primaries, each with a replica. */
   final class OnCluster implements RedisFaults {
-    private final ClusterRedis redis = ClusterRedis.startWithReplicas();
+    private final ClusterRedis redis =
+        SteppableClocks.forServersOf(ClusterRedis::startWithReplicas);
 
     @Override
     public Map<String, String> springProperties() {
@@ -109,6 +118,18 @@ interface RedisFaults extends AutoCloseable {
       primary.freeze();
       awaitPromotion(successor);
       primary.thaw();
+    }
+
+    @Override
+    public void moveSlot(String key, Random random) {
+      int slot = random.nextInt(5) == 0 ? 0 : ClusterRedis.slotOf(key);
+      RedisServer from = redis.primaryOf(slot);
+      List<RedisServer> others =
+          redis.primaries().stream().filter(node -> !node.equals(from)).toList();
+      if (random.nextBoolean()) {
+        from.commands().flushall();
+      }
+      redis.moveSlot(slot, others.get(random.nextInt(others.size())));
     }
 
     private static void awaitPromotion(RedisServer replica) {

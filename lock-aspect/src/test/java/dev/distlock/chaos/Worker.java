@@ -31,7 +31,7 @@ import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Transactional;
 
-/** One process of the fleet. It locks, updates the register and records, until it is killed. */
+/** One process of the fleet. It locks, updates the register and records, until it is ended. */
 public final class Worker {
 
   static final String READY = "worker ready";
@@ -67,17 +67,24 @@ public final class Worker {
         });
     Path directory = Path.of(args[0]);
     History history = new History(directory);
-    Worker worker =
-        new Worker(
-            LockNode.start(Map.of(), Annotated.class, Transactions.class),
-            history,
-            new Register(directory, history));
+    LockNode node =
+        LockNode.start(
+            Map.of("spring.lifecycle.timeout-per-shutdown-phase", "500ms"),
+            Annotated.class,
+            Transactions.class);
+    Worker worker = new Worker(node, history, new Register(directory, history));
     Resource.SLOW.forEach(
         key -> worker.repeat(() -> List.of(key), key.number() < 5 ? LONG_STEPS : SLOW_STEPS));
     for (int i = 0; i < QUICK_THREADS; i++) {
       worker.repeat(Worker::quickKeys, 0);
     }
     System.out.println(READY);
+    if (System.in.read() >= 0) {
+      // What calls throw on a context that has closed is not the subject here.
+      Thread.setDefaultUncaughtExceptionHandler((thread, late) -> {});
+      node.close();
+      Runtime.getRuntime().halt(0);
+    }
   }
 
   /** Now and then two keys, in any order. One key is hot, so that leases are handed on. */

@@ -19,26 +19,35 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import javax.tools.ToolProvider;
+import org.jspecify.annotations.NullMarked;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 
-/** A JVM that runs release 0.1.0, built from this repository's history, and obeys lines of text. */
-final class ReleasedNode {
-  private static final String COMMIT = "7490214";
+/**
+ * A JVM that runs an earlier release, built from this repository's history, and obeys lines of
+ * text.
+ */
+public final class ReleasedNode {
+  /** The commit of 0.1.0. */
+  static final String FORMAT_1 = "7490214";
+
+  /** The commit of 0.2.0. */
+  public static final String FORMAT_2 = "4728f95";
 
   private ReleasedNode() {}
 
   /** Compiles the release in the directory, and returns the class path of a node that runs it. */
-  static String build(Path directory) throws Exception {
+  public static String build(String commit, Path directory) throws Exception {
     String extract =
         "git -C .. archive %s lock-annotation/src/main lock-aspect/src/main | tar -x -C '%s'"
-            .formatted(COMMIT, directory);
+            .formatted(commit, directory);
     assumeTrue(
         new ProcessBuilder("sh", "-c", extract).start().waitFor() == 0, "needs the git history");
     List<Path> present =
@@ -56,7 +65,7 @@ final class ReleasedNode {
                 "-parameters",
                 "-nowarn",
                 "-cp",
-                libraries,
+                libraries + File.pathSeparator + kotlinJars(),
                 "-d",
                 classes.toString()));
     try (Stream<Path> files = Files.walk(directory)) {
@@ -70,6 +79,24 @@ final class ReleasedNode {
             ToolProvider.getSystemJavaCompiler().run(null, null, null, args.toArray(String[]::new)))
         .isZero();
     return classes + File.pathSeparator + libraries;
+  }
+
+  /** The build has fetched them, but keeps them off the class path of tests. */
+  private static String kotlinJars() throws Exception {
+    // From org/jspecify/jspecify/VERSION/JAR.
+    Path jetbrains = locationOf(NullMarked.class).resolve("../../../../jetbrains").normalize();
+    try (Stream<Path> files = Files.walk(jetbrains)) {
+      return files
+          .filter(
+              file ->
+                  file.getFileName()
+                      .toString()
+                      .matches(
+                          "(kotlin-stdlib|kotlinx-coroutines-(core-jvm|react\\w+))-[\\d.]+jar"))
+          .map(Path::toString)
+          .sorted(Comparator.reverseOrder())
+          .collect(joining(File.pathSeparator));
+    }
   }
 
   private static Path locationOf(Class<?> type) throws Exception {

@@ -15,8 +15,11 @@ import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.ChildJvm;
 import dev.distlock.testkit.RedisServer;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -24,14 +27,14 @@ import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
-/** This release beside a real node of 0.1.0. */
+/** This release beside real nodes of 0.1.0 and 0.2.0. */
 @Tag("matrix")
 @DisabledOnOs(OS.WINDOWS)
 class RollingDeployTest extends Fixture {
   private static final String BUSY = "LockBusyException";
-  private static String releasedClassPath;
+  private static final Map<String, String> CLASS_PATHS = new HashMap<>();
 
   private RedisServer redis;
   private LockNode node;
@@ -39,26 +42,36 @@ class RollingDeployTest extends Fixture {
 
   @BeforeAll
   static void buildTheRelease(@TempDir Path directory) throws Exception {
-    releasedClassPath = ReleasedNode.build(directory);
+    for (String commit : List.of(ReleasedNode.FORMAT_1, ReleasedNode.FORMAT_2)) {
+      CLASS_PATHS.put(
+          commit, ReleasedNode.build(commit, Files.createDirectory(directory.resolve(commit))));
+    }
   }
 
-  private void start(String policy) {
+  private void start(String commit, String policy) {
     redis = own(RedisServer.start("--maxmemory", "1gb", "--maxmemory-policy", policy));
     old =
         own(
             ChildJvm.of(ReleasedNode.class)
-                .classPath(releasedClassPath)
+                .classPath(CLASS_PATHS.get(commit))
                 .jvmArgs("-XX:TieredStopAtLevel=1")
                 .properties(redis.springProperties())
                 .start());
     node = readyNode(redis.springProperties());
-    assertThat(old.awaitLine("ready", PATIENTLY)).endsWith("false");
+    assertThat(old.awaitLine("ready", PATIENTLY))
+        .endsWith("" + commit.equals(ReleasedNode.FORMAT_2));
+    assertThat(tell("exclusive first 20")).containsOnlyDigits();
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"noeviction", "volatile-lru"})
-  void oldAndNewNodesExcludeAndWakeEachOther(String policy) {
-    start(policy);
+  @CsvSource({
+    ReleasedNode.FORMAT_1 + ",noeviction",
+    ReleasedNode.FORMAT_1 + ",volatile-lru",
+    ReleasedNode.FORMAT_2 + ",noeviction",
+    ReleasedNode.FORMAT_2 + ",volatile-lru"
+  })
+  void oldAndNewNodesExcludeAndWakeEachOther(String commit, String policy) {
+    start(commit, policy);
 
     for (String first : List.of("exclusive", "shared")) {
       String second = first.equals("shared") ? "exclusive" : "shared";
@@ -114,7 +127,7 @@ class RollingDeployTest extends Fixture {
 
   @Test
   void oldNodesLockThatSurvivesAFailoverIsNotVoid() {
-    start("noeviction");
+    start(ReleasedNode.FORMAT_1, "noeviction");
     assertThat(tell("exclusive job 0")).containsOnlyDigits();
     assertThat(tell("shared read 0")).containsOnlyDigits();
     byte[] roll = redis.binaryCommands().keys("lock:*roll".getBytes(UTF_8)).get(0);
@@ -126,6 +139,27 @@ class RollingDeployTest extends Fixture {
     assertThat(node.locks().tryAcquire(KEY)).isEmpty();
     assertThat(node.locks().tryAcquire("read")).isEmpty();
     assertThat(List.of(tell("close job"), tell("close read"))).containsOnly("closed");
+  }
+
+  @Test
+  void nodesOfFormatTwoAndNewOnesRecoverTogetherAndWaitForEachOther() {
+    start(ReleasedNode.FORMAT_2, "noeviction");
+    assertThat(tell("exclusive job 0")).containsOnlyDigits();
+    LockHandle ours = take(node.locks(), "ours");
+
+    old.pause();
+    redis.commands().flushall();
+    assertUnavailable(node.locks(), KEY);
+    old.resume();
+
+    assertThat(tell("exclusive ours 3")).isEqualTo(BUSY);
+    assertThat(node.locks().tryAcquire(KEY)).isEmpty();
+    assertThat(tell("close job")).isEqualTo("closed");
+    ours.close();
+
+    node.close();
+    redis.restart();
+    assertThat(tell("exclusive ours 4")).containsOnlyDigits();
   }
 
   private String tell(String command) {

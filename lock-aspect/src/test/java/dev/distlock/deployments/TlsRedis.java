@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -29,20 +30,26 @@ final class TlsRedis implements RedisDeployment {
   private final RedisServer redis;
 
   TlsRedis() throws IOException, InterruptedException, GeneralSecurityException {
-    directory = Files.createTempDirectory("distlock-tls-");
-    KeyStore store = generateKeyStore();
-    certificate = writePem("CERTIFICATE", store.getCertificate("redis").getEncoded());
-    key = writePem("PRIVATE KEY", store.getKey("redis", PASSWORD.toCharArray()).getEncoded());
-    redis = startOrSkip();
+    this("ip:" + Ports.HOST);
   }
 
-  private RedisServer startOrSkip() {
+  /** Takes the one name that the certificate is for, and further arguments of the server. */
+  TlsRedis(String name, String... args)
+      throws IOException, InterruptedException, GeneralSecurityException {
+    directory = Files.createTempDirectory("distlock-tls-");
+    KeyStore store = generateKeyStore(name);
+    certificate = writePem("CERTIFICATE", store.getCertificate("redis").getEncoded());
+    key = writePem("PRIVATE KEY", store.getKey("redis", PASSWORD.toCharArray()).getEncoded());
+    redis = startOrSkip(args);
+  }
+
+  private RedisServer startOrSkip(String... args) {
     try {
-      return RedisServer.start(
-          "--tls-port", Integer.toString(port),
-          "--tls-cert-file", certificate,
-          "--tls-key-file", key,
-          "--tls-ca-cert-file", certificate);
+      List<String> all =
+          new ArrayList<>(List.of("--tls-port", Integer.toString(port), "--tls-key-file", key));
+      all.addAll(List.of("--tls-cert-file", certificate, "--tls-ca-cert-file", certificate));
+      all.addAll(List.of(args));
+      return RedisServer.start(all.toArray(String[]::new));
     } catch (IllegalStateException e) {
       FileSystemUtils.deleteRecursively(directory.toFile());
       assertThat(e).hasMessageContainingAll("tls-port", "Bad directive");
@@ -50,14 +57,18 @@ final class TlsRedis implements RedisDeployment {
     }
   }
 
-  private KeyStore generateKeyStore()
+  RedisServer server() {
+    return redis;
+  }
+
+  private KeyStore generateKeyStore(String name)
       throws IOException, InterruptedException, GeneralSecurityException {
     Path file = directory.resolve("store.p12");
     String keytool = Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
     ProcessBuilder builder = new ProcessBuilder(keytool, "-genkeypair", "-keyalg", "EC");
     builder.command().addAll(List.of("-keystore", file.toString(), "-storepass", PASSWORD));
     builder.command().addAll(List.of("-alias", "redis", "-dname", "CN=redis"));
-    builder.command().addAll(List.of("-ext", "san=ip:" + Ports.HOST));
+    builder.command().addAll(List.of("-ext", "san=" + name));
     Process process = builder.redirectErrorStream(true).start();
     String output = new String(process.getInputStream().readAllBytes(), UTF_8);
     assertThat(process.waitFor()).as(output).isZero();

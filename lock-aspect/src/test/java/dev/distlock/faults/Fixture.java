@@ -14,11 +14,12 @@ import dev.distlock.support.LockNode;
 import dev.distlock.testkit.RedisServer;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
-import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.assertj.core.api.ThrowableAssertAlternative;
@@ -33,7 +34,7 @@ public abstract class Fixture {
   protected static final String REDIS_KEY = "lock:" + KEY;
   protected static final Duration PATIENTLY = Duration.ofSeconds(30);
 
-  private final Deque<AutoCloseable> owned = new ArrayDeque<>();
+  private final Deque<AutoCloseable> owned = new ConcurrentLinkedDeque<>();
 
   /** Returns a value of {@code spring.data.redis.client-type}. */
   protected String client() {
@@ -49,7 +50,16 @@ public abstract class Fixture {
   @AfterEach
   void closeAll() throws Exception {
     while (!owned.isEmpty()) {
-      owned.pop().close();
+
+      List<LockNode> nodes = new ArrayList<>();
+      while (owned.peek() instanceof LockNode node) {
+        nodes.add(node);
+        owned.pop();
+      }
+      if (nodes.isEmpty()) {
+        owned.pop().close();
+      }
+      LockNode.closeTogether(nodes);
     }
   }
 

@@ -75,7 +75,10 @@ class NetworkFaultsTest extends Fixture {
 
   @Test
   void frozenRedisFailsTheCallInTimeAndLeavesNoOrphan() {
-    Jobs jobs = node.bean(Jobs.class);
+    // Redis itself refuses an ask that is over a second late, which would leave nothing to clean.
+    Jobs jobs =
+        readyNode(proxy.springProperties(), "distributed-lock.redis-timeout=600ms")
+            .bean(Jobs.class);
     long setsBefore = calls(redis, "set");
     redis.freeze();
     ACQUIRING_ENDS.isKeptBy(

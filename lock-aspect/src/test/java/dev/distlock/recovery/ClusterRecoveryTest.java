@@ -1,16 +1,20 @@
 package dev.distlock.recovery;
 
 import static dev.distlock.support.Background.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.distlock.LockHandle;
 import dev.distlock.faults.Traffic;
-import dev.distlock.internal.redis.RollStatus;
+import dev.distlock.internal.redis.recovery.RollStatus;
 import dev.distlock.support.LockNode;
+import dev.distlock.testkit.ChildJvm;
 import dev.distlock.testkit.ClusterRedis;
 import dev.distlock.testkit.RedisServer;
 import io.lettuce.core.KillArgs;
+import io.lettuce.core.cluster.SlotHash;
 import java.time.Duration;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -98,7 +102,93 @@ class ClusterRecoveryTest extends RecoveryFixture {
         .until(() -> storeOf(staying).recoveries() > recoveries && isOpen(staying));
   }
 
+  @Test
+  void slotThatLeavesAFlushedPrimaryBeforeThePutBackAdmitsNoSecondHolder() {
+    ClusterRedis cluster = own(ClusterRedis.start());
+    ChildJvm holder =
+        own(
+            ChildJvm.of(Holder.class)
+                .jvmArgs("-XX:TieredStopAtLevel=1")
+                .properties(cluster.springProperties())
+                .start());
+    LockNode other = readyNode(cluster.springProperties());
+    holder.awaitLine(Holder.HOLDING, PATIENTLY);
+    awaitRoll(2, other);
+    RedisServer flushed = cluster.primaryOf(REDIS_KEY);
+
+    holder.pause();
+    flushed.commands().flushall();
+    cluster.moveSlot(ClusterRedis.slotOf(REDIS_KEY), otherThan(flushed, cluster));
+
+    assertUnavailable(other.locks(), KEY);
+    holder.resume();
+    other.locks().acquire("{" + REDIS_KEY + "}", SOON.plusSeconds(1)).close();
+    assertThat(other.locks().tryAcquire(KEY)).isEmpty();
+  }
+
+  @Test
+  void slotThatLeavesAHealthyPrimaryBeginsNoRecoveryThoughANodeIsDead() {
+    ClusterRedis cluster = own(ClusterRedis.start());
+    ChildJvm dying =
+        own(
+            ChildJvm.of(Holder.class)
+                .jvmArgs("-XX:TieredStopAtLevel=1")
+                .properties(cluster.springProperties())
+                .start());
+    LockNode node = readyNode(cluster.springProperties());
+    dying.awaitLine(Holder.HOLDING, PATIENTLY);
+    awaitRoll(2, node);
+    LockHandle lock = take(node.locks(), "moving");
+    dying.kill();
+
+    cluster.moveSlot(
+        ClusterRedis.slotOf("lock:moving"), otherThan(cluster.primaryOf("lock:moving"), cluster));
+
+    node.locks().acquire("{lock:moving}", SOON).close();
+    lock.close();
+    assertThat(storeOf(node).recoveries()).isZero();
+  }
+
+  @Test
+  void counterThatHasGoneBeginsARecoveryThoughTheRollIsWhole() {
+    ClusterRedis cluster = own(ClusterRedis.start());
+    LockNode holder = readyNode(cluster.springProperties());
+    LockNode other = readyNode(cluster.springProperties());
+    awaitRoll(2, holder, other);
+    LockHandle lock = take(holder.locks(), KEY);
+    assertStillHeld(other, lock);
+    var primary = cluster.primaryOf(REDIS_KEY).binaryCommands();
+
+    primary.del(
+        primary.keys("*".getBytes(UTF_8)).stream()
+            .filter(key -> SlotHash.getSlot(key) == ClusterRedis.slotOf(REDIS_KEY))
+            .toArray(byte[][]::new));
+
+    assertStillHeld(other, lock);
+    lock.close();
+  }
+
+  private static RedisServer otherThan(RedisServer primary, ClusterRedis cluster) {
+    return cluster.primaries().stream()
+        .filter(node -> !node.equals(primary))
+        .findFirst()
+        .orElseThrow();
+  }
+
   private static boolean isOpen(LockNode node) {
     return storeOf(node).rolls().stream().allMatch(roll -> roll.state() == RollStatus.State.OPEN);
+  }
+
+  /** Holds the key until it is killed. */
+  public static final class Holder {
+    static final String HOLDING = "holding";
+
+    private Holder() {}
+
+    public static void main(String[] args) throws InterruptedException {
+      LockNode.start(Map.of()).locks().acquire(KEY, PATIENTLY);
+      System.out.println(HOLDING);
+      Thread.currentThread().join();
+    }
   }
 }

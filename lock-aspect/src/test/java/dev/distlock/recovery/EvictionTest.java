@@ -9,12 +9,15 @@ import dev.distlock.LockBusyException;
 import dev.distlock.LockHandle;
 import dev.distlock.LockOptions;
 import dev.distlock.faults.Promise;
+import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.ClusterRedis;
 import dev.distlock.testkit.RedisServer;
 import io.lettuce.core.ScriptOutputType;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -90,6 +93,58 @@ class EvictionTest extends RecoveryFixture {
     reader.close();
 
     assertThat(redis.binaryCommands().hlen(roll)).isEqualTo(fields);
+  }
+
+  @Test
+  void clusterKeepsNoRecordOfAKeyThatWasReleasedOrHasExpired() {
+    ClusterRedis cluster = own(ClusterRedis.start());
+    cluster
+        .nodes()
+        .forEach(
+            node ->
+                node.commands()
+                    .configSet(Map.of("maxmemory", "1gb", "maxmemory-policy", "volatile-lru")));
+    LockNode node = readyNode(cluster.springProperties());
+    LongSupplier records =
+        () ->
+            cluster.nodes().stream()
+                .mapToLong(
+                    server -> server.binaryCommands().keys("lock:*held".getBytes(UTF_8)).size())
+                .sum();
+    IntStream.range(0, 50).forEach(i -> node.locks().acquire("k" + i, PATIENTLY).close());
+    assertThat(records.getAsLong()).isZero();
+
+    // A minimum hold ends by expiry, as a dead node's hold does. These cover most slots.
+    LockOptions resting = LockOptions.defaults().withMinHoldTime(Duration.ofMillis(500));
+    Background.inParallel(
+        8,
+        thread ->
+            IntStream.range(0, 1_000)
+                .forEach(i -> take(node.locks(), thread + ":" + i, resting).close()));
+    long stale = records.getAsLong();
+
+    assertThat(stale).isGreaterThan(3_000);
+    eventually()
+        .pollInterval(Duration.ofMillis(500))
+        .atMost(PATIENTLY)
+        .until(() -> records.getAsLong() < stale - 10);
+  }
+
+  @Test
+  void holderWhoseKeyAndRecordAreBothEvictedIsToldBeforeAnotherGetsIn() {
+    RedisServer redis =
+        own(RedisServer.start("--maxmemory", "8mb", "--maxmemory-policy", "allkeys-random"));
+    LockNode node = readyNode(redis.springProperties());
+    LockNode other = readyNode(redis.springProperties());
+    awaitRoll(2, node, other);
+    LockHandle lock = take(node.locks(), KEY);
+    take(other.locks(), "raises the counter").close();
+
+    var commands = redis.binaryCommands();
+    commands.del(commands.keys("lock:*roll".getBytes(UTF_8)).get(0), REDIS_KEY.getBytes(UTF_8));
+
+    assertLocksFlowWithin(Duration.ofSeconds(2), other);
+    assertThat(other.locks().tryAcquire(KEY).isPresent()).isNotEqualTo(lock.isHeld());
   }
 
   private void assertHoldersSurvive(Map<String, String> settings, List<RedisServer> servers) {

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.distlock.LockHandle;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.deployments.Acl;
-import dev.distlock.internal.redis.RollStatus;
+import dev.distlock.internal.redis.recovery.RollStatus;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.FaultProxy;
 import dev.distlock.testkit.Ports;
@@ -164,7 +164,7 @@ class ManagedRedisTest extends RecoveryFixture {
 
     assertThatExceptionOfType(LockUnavailableException.class)
         .isThrownBy(() -> newcomer.locks().acquire(KEY, Duration.ofSeconds(5)))
-        .withMessageContaining("Waiting for");
+        .withStackTraceContaining("Waiting for");
     link.heal();
     assertLocksFlowWithin(Duration.ofSeconds(2), newcomer);
     lock.close();

@@ -10,14 +10,17 @@ import dev.distlock.LockHandle;
 import dev.distlock.LockOptions;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.faults.Traffic;
+import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.FaultProxy;
 import dev.distlock.testkit.RedisServer;
+import dev.distlock.testkit.Trap;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Executors;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -69,6 +72,34 @@ class RestartTest extends RecoveryFixture {
     List.of("released", "read", KEY, "shared").forEach(key -> take(other.locks(), key).close());
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  @Tag("matrix")
+  void nodeThatHasJustShutDownIsNotAwaited(boolean restart) {
+    holder.close();
+
+    if (restart) {
+      redis.restart();
+    } else {
+      redis.commands().flushall();
+    }
+
+    assertLocksFlowWithin(SOON, other);
+  }
+
+  @Test
+  @Tag("matrix")
+  void nodeThatIsShuttingDownAnswersAnEpochThatBeginsMeanwhile() {
+    Trap farewell = holdersLink.blackHoleReplyTo("\r\nleave\r\n");
+    Background<?> closing = Background.start(Executors.callable(holder::close));
+    farewell.awaitSprung();
+
+    redis.commands().flushall();
+
+    assertLocksFlowWithin(SOON.plusSeconds(1), other);
+    closing.result();
+  }
+
   @Test
   @Tag("matrix")
   void callsUnderLoadNeitherOverlapNorFail() {
@@ -94,7 +125,8 @@ class RestartTest extends RecoveryFixture {
 
     assertThatExceptionOfType(LockUnavailableException.class)
         .isThrownBy(() -> other.locks().acquire(KEY, Duration.ofSeconds(10)))
-        .withMessageContaining("Waiting for '" + owner.substring(0, owner.lastIndexOf(':')));
+        .withMessageNotContaining("@")
+        .withStackTraceContaining("Waiting for '" + owner.substring(0, owner.lastIndexOf(':')));
     holdersLink.heal();
 
     assertLocksFlowWithin(SOON, other);

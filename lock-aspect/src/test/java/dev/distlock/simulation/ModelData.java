@@ -1,10 +1,13 @@
 package dev.distlock.simulation;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
 /** A Redis database: the commands on keys that the scripts use. */
 final class ModelData {
@@ -24,6 +27,18 @@ final class ModelData {
     copy.expiries.putAll(expiries);
     copy.offset = offset;
     return copy;
+  }
+
+  /** Migrates a slot. Times to live travel as durations, as with {@code MIGRATE}. */
+  void moveSlot(int slot, ModelData target, long clockGapMillis) {
+    for (String key : List.copyOf(values.keySet())) {
+      if (ClusterSlotHashUtil.calculateSlot(key.getBytes(ISO_8859_1)) == slot) {
+        target.values.put(key, values.get(key));
+        target.expiries.compute(
+            key, (k, old) -> expiries.containsKey(k) ? expiries.get(k) + clockGapMillis : null);
+        delete(key);
+      }
+    }
   }
 
   /** Deletes some of the keys that have an expiry, and returns how many. */

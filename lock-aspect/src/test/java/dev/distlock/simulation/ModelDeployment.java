@@ -9,8 +9,12 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
 /** The servers, and those who name the primaries: an address, sentinels or the cluster's nodes. */
 final class ModelDeployment {
@@ -34,6 +38,7 @@ final class ModelDeployment {
   private final List<List<Address>> views = new ArrayList<>();
 
   private final List<BiConsumer<ModelServer, List<String>>> subscribers = new ArrayList<>();
+  private final NavigableMap<Integer, Integer> shardFrom = new TreeMap<>();
   private int runs;
 
   ModelDeployment(Timeline time, Dice dice, LuaRunner lua) {
@@ -46,6 +51,7 @@ final class ModelDeployment {
     evicts = dice.percent(25);
     for (int shard = 0; shard < (kind == Deployment.Kind.CLUSTER ? INFORMANTS : 1); shard++) {
       primaries.add(start(new Address("server", runs + 1), shard, new ModelData(), 0));
+      shardFrom.put(shard * SLOTS / INFORMANTS, shard);
     }
     for (int i = 0; i < INFORMANTS; i++) {
       views.add(new ArrayList<>(primaries.stream().map(server -> server.address).toList()));
@@ -78,6 +84,7 @@ final class ModelDeployment {
     ModelServer successor =
         start(
             new Address("server", runs + 1), shard, data, old.clockOffsetMicros + clockStepMicros);
+    successor.replaced = "run" + old.run;
     primaries.set(shard, successor);
     time.after(
         lingerNanos,
@@ -96,6 +103,27 @@ final class ModelDeployment {
                       ? successor.address
                       : view.get(shard));
       time.after(stray ? 30_000 * MS : dice.upTo(dice.oneOf(50, NAMING_LAG_MILLIS)), learn);
+    }
+  }
+
+  ModelServer primaryOf(int slot) {
+    return primaries.get(shardFrom.floorEntry(slot).getValue());
+  }
+
+  void moveSlot(int slot, ModelServer to) {
+    ModelServer from = primaryOf(slot);
+    if (from.alive && to.alive && !from.equals(to)) {
+      time.trace("slot", slot, "moves from", from, "to", to);
+      from.data.moveSlot(slot, to.data, (to.micros() - from.micros()) / 1_000);
+      shardFrom.putIfAbsent(slot + 1, from.shard);
+      shardFrom.put(slot, to.shard);
+    }
+  }
+
+  void checkServes(ModelServer server, byte[] key) {
+    if (kind == Deployment.Kind.CLUSTER
+        && primaryOf(ClusterSlotHashUtil.calculateSlot(key)).shard != server.shard) {
+      throw new IllegalStateException("MOVED 0 elsewhere");
     }
   }
 
@@ -125,11 +153,13 @@ final class ModelDeployment {
     List<Address> view = new ArrayList<>(views.get(node.shard));
     view.set(node.shard, node.demoted ? primaries.get(node.shard).address : node.address);
     List<SlotMap.Range> ranges = new ArrayList<>();
-    for (int shard = 0; shard < view.size(); shard++) {
-      ranges.add(
-          new SlotMap.Range(
-              shard * SLOTS / INFORMANTS, (shard + 1) * SLOTS / INFORMANTS - 1, view.get(shard)));
-    }
+    shardFrom.forEach(
+        (first, shard) ->
+            ranges.add(
+                new SlotMap.Range(
+                    first,
+                    Objects.requireNonNullElse(shardFrom.higherKey(first), SLOTS) - 1,
+                    view.get(shard))));
     return new SlotMap(ranges, view);
   }
 

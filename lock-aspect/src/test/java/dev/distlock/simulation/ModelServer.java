@@ -16,12 +16,15 @@ final class ModelServer {
   final Address address;
   final int shard;
   final int run;
-  final long clockOffsetMicros;
+  long clockOffsetMicros;
   ModelData data;
   boolean alive = true;
 
   /** Whether it has rejoined a cluster as a replica, which can still tell who the primaries are. */
   boolean demoted;
+
+  /** The run that this one was promoted in place of, if any. */
+  String replaced = "";
 
   boolean evicts;
   int evicted;
@@ -79,11 +82,18 @@ final class ModelServer {
     return requireNonNull(replica);
   }
 
+  void flush() {
+    long offset = data.offset;
+    data = new ModelData();
+    data.offset = offset;
+  }
+
   long micros() {
     return START_MICROS + clockOffsetMicros + time.now() / 1_000;
   }
 
   List<Object> eval(String script, boolean byDigest, List<byte[]> keys, List<byte[]> args) {
+    deployment.checkServes(this, keys.get(0));
     String digest = byDigest ? script : deployment.lua.load(script);
     if (scripts.add(digest) && byDigest) {
       scripts.remove(digest);
@@ -113,7 +123,11 @@ final class ModelServer {
       default ->
           "\nmaster_repl_offset:"
               + data.offset
-              + "\r\nmaster_replid2:000\r\n"
+              + "\r\nmaster_replid2:000"
+              + replaced
+              + "\r\nconnected_slaves:"
+              + (replica != null && replicaConnected ? 1 : 0)
+              + "\r\n"
               + (replica != null && replicaConnected
                   ? "ip=replica,port=%d,state=online,offset=%d,lag=%d"
                       .formatted(run, acknowledged, lag)

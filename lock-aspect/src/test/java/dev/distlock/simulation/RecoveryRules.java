@@ -46,7 +46,7 @@ final class RecoveryRules {
             .thenRun(
                 () ->
                     verdict.require(
-                        !holdersSurvive || hold.loss() == null,
+                        !holdersSurvive || hold.loss() == null || gone.contains(node),
                         "holders survive",
                         next,
                         hold.loss()));

@@ -13,10 +13,11 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
 /**
- * One seed's story of restarts, flushes, evictions and failovers. The engines, stores and scripts
- * are the real ones, and learn only what a real node could.
+ * One seed's story of restarts, flushes, evictions, failovers, slot moves and clock steps. The
+ * engines, stores and scripts are the real ones, and learn only what a real node could.
  *
  * <p>It keeps clear of what the manual calls unsafe: a node joins only while the others can hear of
  * it, and a replaced primary is not named for long.
@@ -37,7 +38,23 @@ final class RecoverySchedule {
     NEWCOMERS,
     /** A replaced primary lingers, and nodes with short leases stay on it or come back. */
     SPLIT_BRAIN,
-    STORMY
+    /** Redis forgets just after a node has shut down, which must cost no long pause. */
+    LEAVERS,
+    /**
+     * A node is dead. However often Redis is flushed, and whatever its clock does, one wait ends.
+     */
+    DEAD_NODE,
+    /** Redis is flushed again and again, while an absent node comes back for moments. */
+    FLICKER,
+    /** Redis's clock steps both ways. */
+    CLOCK_STEPS,
+    /** Slots move between primaries whose clocks differ, and which have just forgotten. */
+    SLOT_MOVES,
+    STORMY;
+
+    boolean holdersSurvive() {
+      return this == GENTLE || this == LEAVERS || this == DEAD_NODE || this == CLOCK_STEPS;
+    }
   }
 
   private record Node(
@@ -69,10 +86,18 @@ final class RecoverySchedule {
                 Story.GENTLE,
                 redis.kind == Deployment.Kind.CLUSTER ? Story.STORMY : Story.MIXED_FLEET,
                 Story.NEWCOMERS,
+                Story.LEAVERS,
+                // Without INFO nothing shows that the server is the same, so each flush begins the
+                // wait again.
+                redis.deniesInfo ? Story.STORMY : Story.DEAD_NODE,
+                Story.FLICKER,
+                Story.CLOCK_STEPS,
+                redis.kind == Deployment.Kind.CLUSTER ? Story.SLOT_MOVES : Story.FLICKER,
+                redis.kind == Deployment.Kind.CLUSTER ? Story.SLOT_MOVES : Story.STORMY,
                 redis.hasReplicas ? Story.SPLIT_BRAIN : Story.STORMY,
                 Story.STORMY,
                 Story.STORMY));
-    rules = new RecoveryRules(time, verdict, story == Story.GENTLE);
+    rules = new RecoveryRules(time, verdict, story.holdersSurvive());
   }
 
   RecoverySchedule traced() {
@@ -80,10 +105,19 @@ final class RecoverySchedule {
     return this;
   }
 
+  String story() {
+    return story.name();
+  }
+
   /** Returns how many calls were served. */
   long run() {
     time.trace(story, redis);
-    founders = dice.between(1, 3);
+    boolean needsOthers =
+        story == Story.LEAVERS || story == Story.DEAD_NODE || story == Story.FLICKER;
+    founders = dice.between(needsOthers ? 2 : 1, 3);
+    if (story == Story.SLOT_MOVES) {
+      dice.oneOf(redis.primaries).clockOffsetMicros = dice.oneOf(0, 300_000_000);
+    }
     for (int i = 0; i < founders; i++) {
       join();
     }
@@ -125,9 +159,14 @@ final class RecoverySchedule {
             shared,
             shared ? dice.oneOf(2, Integer.MAX_VALUE) : 1,
             someLease(),
-            dice.oneOf(0, 0, 0, 0, 0, 3_000));
+            story == Story.LEAVERS || story == Story.DEAD_NODE
+                ? 0
+                : dice.oneOf(0, 0, 0, 0, 0, 3_000));
     boolean busy = story != Story.NEWCOMERS || (node.id >= founders && dice.percent(70));
-    long work = dice.upTo(busy ? dice.oneOf(5, 300, 3_000, LONG_LEASE_MILLIS) : 50);
+    long work =
+        story == Story.FLICKER && node.id == 1
+            ? 2 * LONG_LEASE_MILLIS * MS - time.now()
+            : dice.upTo(busy ? dice.oneOf(5, 300, 3_000, LONG_LEASE_MILLIS) : 50);
     node.engine
         .acquire(List.of(dice.oneOf(KEYS)), spec, dice.oneOf(0, 0, 1_500) * MS)
         .thenAccept(
@@ -155,6 +194,11 @@ final class RecoverySchedule {
       case GENTLE, MIXED_FLEET -> strikeRedis();
       case NEWCOMERS -> joinIfOthersCanHear(4_000 * MS);
       case SPLIT_BRAIN -> splitBrain();
+      case LEAVERS -> leaveBeforeRedisForgets();
+      case DEAD_NODE -> dieBeforeRedisForgets();
+      case FLICKER -> flicker();
+      case CLOCK_STEPS -> stepClock();
+      case SLOT_MOVES -> moveSlot();
       case STORMY -> {
         if (dice.percent(55)) {
           strikeRedis();
@@ -162,10 +206,97 @@ final class RecoverySchedule {
         strikeNode();
       }
     }
-    if (story == Story.STORMY) {
+    if (story == Story.STORMY || story == Story.SLOT_MOVES) {
       time.after(dice.upTo(dice.oneOf(300, 2_000, 9_000)), this::strike);
-    } else if (story != Story.MIXED_FLEET) {
+    } else if (story != Story.MIXED_FLEET && story != Story.DEAD_NODE && story != Story.FLICKER) {
       time.after(7_000 * MS + dice.upTo(3_000), this::strike);
+    }
+  }
+
+  private FlowRules flow() {
+    return new FlowRules(time, verdict, nodes.get(0).engine);
+  }
+
+  private void leaveBeforeRedisForgets() {
+    Node leaver = nodes.get(nodes.size() - 1);
+    end(leaver, false);
+    time.after(
+        dice.upTo(1_000),
+        () -> {
+          dice.oneOf(redis.primaries).flush();
+          flow().requireFlowWithin(4_000 * MS, "a node that has left is not awaited");
+        });
+    time.after(5_000 * MS, this::join);
+  }
+
+  private void dieBeforeRedisForgets() {
+    end(nodes.get(1), true);
+    ModelServer server = dice.oneOf(redis.primaries);
+    long gap = dice.oneOf(5_000, 8_000, 60_000) * MS;
+    for (long after = 0; after < SPAN - time.now(); after += gap) {
+      time.after(after, server::flush);
+    }
+    if (gap > SPAN) {
+      time.after(dice.upTo(8_000), () -> server.clockOffsetMicros -= 600_000_000);
+    }
+    flow().requireFlowWithin(SESSION + 5_000 * MS, "a dead node is awaited once");
+  }
+
+  /**
+   * The node is back just long enough for a heartbeat, an answer or a lock, and then Redis forgets.
+   */
+  private void flicker() {
+    Node node = nodes.get(1);
+    long absence = dice.oneOf(1_500, 3_000, 6_000, 8_000) * MS;
+    boolean forGood = time.now() > 8_000 * MS && dice.percent(70);
+    node.driver.cut(server -> true, forGood ? SPAN - time.now() : absence);
+    redis.primaries.forEach(ModelServer::flush);
+    if (!forGood && time.now() < SPAN) {
+      String epoch = node.store.rolls().get(0).epoch();
+      time.after(absence, () -> flickerOnceBack(node, epoch));
+    }
+  }
+
+  private void flickerOnceBack(Node node, String epoch) {
+    if (node.store.rolls().get(0).epoch().equals(epoch)) {
+      time.after(10 * MS, () -> flickerOnceBack(node, epoch));
+    } else {
+      time.after(dice.upTo(dice.oneOf(30, 120, 1_500)), this::flicker);
+    }
+  }
+
+  private void stepClock() {
+    ModelServer server = dice.oneOf(redis.primaries);
+    // A key outlives its holder by a step back, so those are short, or undo a step forward.
+    long step =
+        server.clockOffsetMicros > 0 && dice.percent(50)
+            ? -2_000_000
+            : dice.oneOf(3, 20, 600) * 1_000_000L;
+    time.trace(server, "steps its clock by", step / 1_000, "ms");
+    server.clockOffsetMicros += step;
+    if (step < 0 && redis.kind != Deployment.Kind.CLUSTER) {
+      time.after(dice.upTo(1_500), server::flush);
+    }
+    flow().requireFlowWithin(6_000 * MS, "a step of the clock costs one recovery");
+  }
+
+  private void moveSlot() {
+    int slot =
+        dice.percent(10)
+            ? dice.oneOf(0, 8_192)
+            : ClusterSlotHashUtil.calculateSlot("lock:" + dice.oneOf(KEYS));
+    ModelServer from = redis.primaryOf(slot);
+    if (dice.percent(30)) {
+      dice.oneOf(nodes).driver.cut(server -> true, dice.oneOf(800, 3_000) * MS);
+    }
+    if (dice.percent(50)) {
+      time.trace(from, "is flushed");
+      from.flush();
+    }
+    ModelServer to = dice.oneOf(redis.primaries);
+    time.after(dice.upTo(dice.oneOf(5, 500)), () -> redis.moveSlot(slot, to));
+    if (dice.percent(30) && to.alive) {
+      time.after(dice.upTo(2_000), () -> redis.primaries.get(to.shard).flush());
     }
   }
 
@@ -198,9 +329,7 @@ final class RecoverySchedule {
     time.trace(server, "is struck by fault", fault);
     forgotAt = time.now();
     if (fault == 0 && (story == Story.STORMY || redis.kind != Deployment.Kind.CLUSTER)) {
-      long offset = server.data.offset;
-      server.data = new ModelData();
-      server.data.offset = offset;
+      server.flush();
     } else if (fault <= 2) {
       redis.restart(
           shard,
@@ -251,8 +380,8 @@ final class RecoverySchedule {
       node.clock.crash();
     } else if (node.id > 0 && node.clock.isRunning()) {
       rules.forget(node);
-      node.store.signOff();
-      time.after(50 * MS, node.clock::crash);
+      node.store.signOff().thenRun(node.clock::crash);
+      time.after(World.TIMEOUT, node.clock::crash);
     }
   }
 

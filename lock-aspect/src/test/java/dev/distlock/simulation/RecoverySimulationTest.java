@@ -10,7 +10,8 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /**
  * Runs seeded {@link RecoverySchedule}s. {@code -Drecovery.schedules=N} runs more, and {@code
- * -Drecovery.seed=N} replays one and prints each step.
+ * -Drecovery.seed=N} replays one and prints each step. {@code -Drecovery.story=NAME} runs one kind
+ * only.
  */
 class RecoverySimulationTest {
   @RegisterExtension final EngineLog silence = new EngineLog(warning -> {});
@@ -24,20 +25,26 @@ class RecoverySimulationTest {
       new RecoverySchedule(replayed, lua).traced().run();
       return;
     }
-    long schedules = Long.getLong("recovery.schedules", 40);
+    long schedules = Long.getLong("recovery.schedules", 60);
     long served = 0;
+    long ran = 0;
     List<String> failures = new ArrayList<>();
     for (long seed = 1;
         seed <= schedules && failures.size() < Integer.getInteger("recovery.failures", 1);
         seed++) {
+      RecoverySchedule schedule = new RecoverySchedule(seed, lua);
+      if (!schedule.story().contains(System.getProperty("recovery.story", ""))) {
+        continue;
+      }
+      ran++;
       try {
-        served += new RecoverySchedule(seed, lua).run();
+        served += schedule.run();
       } catch (AssertionError e) {
-        failures.add("Seed " + seed + " failed. " + e.getMessage());
+        failures.add("Seed " + seed + " failed, in " + schedule.story() + ". " + e.getMessage());
       }
     }
-    System.out.printf("Simulated %,d schedules, which served %,d calls%n", schedules, served);
+    System.out.printf("Simulated %,d schedules, which served %,d calls%n", ran, served);
     assertThat(failures).withFailMessage(() -> String.join("\n", failures)).isEmpty();
-    assertThat(served).as("calls served").isGreaterThan(5 * schedules);
+    assertThat(served).as("calls served").isGreaterThan(5 * ran);
   }
 }

@@ -122,6 +122,6 @@ public final class Fleet implements AutoCloseable {
 
   @Override
   public void close() {
-    nodes.forEach(LockNode::close);
+    LockNode.closeTogether(nodes);
   }
 }

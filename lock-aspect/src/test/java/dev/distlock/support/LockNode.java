@@ -1,6 +1,7 @@
 package dev.distlock.support;
 
 import dev.distlock.DistributedLocks;
+import java.util.List;
 import java.util.Map;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.test.util.TestPropertyValues;
@@ -22,6 +23,11 @@ public record LockNode(ConfigurableApplicationContext context) implements AutoCl
     context.register(NodeConfiguration.class);
     context.refresh();
     return new LockNode(context);
+  }
+
+  /** Closes the nodes at once. One by one, each would wait until the others know of it. */
+  public static void closeTogether(List<LockNode> nodes) {
+    Background.inParallel(nodes.size(), i -> nodes.get(i).close());
   }
 
   public DistributedLocks locks() {

@@ -30,12 +30,13 @@ final class RedisProcess {
     // Replication leaves a snapshot behind even when persistence is off.
     Unchecked.run(() -> Files.deleteIfExists(directory.resolve("dump.rdb")));
     Path log = directory.resolve("redis.log");
-    OwnedProcess server =
-        new OwnedProcess(
-            new ProcessBuilder(command(directory, port, extraArgs))
-                .directory(directory.toFile())
-                .redirectErrorStream(true)
-                .redirectOutput(log.toFile()));
+    ProcessBuilder builder =
+        new ProcessBuilder(command(directory, port, extraArgs))
+            .directory(directory.toFile())
+            .redirectErrorStream(true)
+            .redirectOutput(log.toFile());
+    builder.environment().putAll(SteppableClocks.environment(directory));
+    OwnedProcess server = new OwnedProcess(builder);
     try {
       Poll.until("redis-server is ready on port " + port, () -> isReady(server, log));
       return server;

@@ -190,6 +190,11 @@ public final class RedisServer implements RedisDeployment {
     process.pause();
   }
 
+  /** Steps the wall clock, by whole seconds, of a server that has {@link SteppableClocks}. */
+  public void stepClock(Duration step) {
+    Unchecked.run(() -> SteppableClocks.step(directory, step));
+  }
+
   public void thaw() {
     process.resume();
   }

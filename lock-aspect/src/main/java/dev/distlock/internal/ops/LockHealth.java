@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.redis.RedisLockStore;
-import dev.distlock.internal.redis.RollStatus;
+import dev.distlock.internal.redis.recovery.RollStatus;
 import dev.distlock.internal.store.StoreFault;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -31,13 +31,11 @@ public final class LockHealth {
     if (!(runtime.store() instanceof RedisLockStore store)) {
       return new Report("UP", Map.of("store", "local"));
     }
-    String failure =
+    Optional<StoreFault> failure =
         store
             .probe()
             .orTimeout(timeout.toMillis(), MILLISECONDS)
-            .handle(
-                (done, thrown) ->
-                    thrown == null ? "" : String.valueOf(StoreFault.of(thrown).getMessage()))
+            .handle((done, thrown) -> Optional.ofNullable(thrown).map(StoreFault::of))
             .join();
     List<RollStatus> rolls = store.rolls();
     Map<String, Object> details = new LinkedHashMap<>();
@@ -45,10 +43,9 @@ public final class LockHealth {
     String policies =
         rolls.stream().map(RollStatus::evictionPolicy).distinct().sorted().collect(joining(", "));
     details.put("evictionPolicy", policies);
-    if (rolls.size() > 1 && policies.contains("allkeys")) {
-      details.put(
-          "warning",
-          "In a cluster, an allkeys policy can evict a held lock unnoticed. Choose a volatile policy or noeviction, or put a hash tag in distributed-lock.key-prefix");
+    List<String> warnings = store.warnings();
+    if (!warnings.isEmpty()) {
+      details.put("warning", String.join(". ", warnings));
     }
     // A recovery is no fault of this node. Killing the node would only make it longer.
     Optional<String> recovery = detailOf(rolls, RollStatus.State.RECOVERING);
@@ -56,12 +53,9 @@ public final class LockHealth {
     detailOf(rolls, RollStatus.State.UNAVAILABLE)
         .or(
             () ->
-                Optional.of(failure)
-                    .filter(
-                        text ->
-                            !text.isEmpty()
-                                && recovery.isEmpty()
-                                && !text.contains("may have lost locks")))
+                failure
+                    .filter(fault -> recovery.isEmpty() && fault.code() != StoreFault.Code.RECOVERY)
+                    .map(StoreFault::describe))
         .ifPresent(error -> details.put("error", error));
     return new Report(details.containsKey("error") ? "DOWN" : "UP", details);
   }

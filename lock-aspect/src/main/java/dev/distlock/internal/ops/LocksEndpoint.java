@@ -19,8 +19,8 @@ import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.lang.Nullable;
 
 /**
- * Shows who holds what, and frees a key by force. The key is a query parameter: servers refuse or
- * rewrite slashes, semicolons and dots in a path.
+ * Shows who holds what, frees a key by force, and gives up on a node. The key is a query parameter:
+ * servers refuse or rewrite slashes, semicolons and dots in a path.
  */
 @Endpoint(id = "distributedlocks", defaultAccess = Access.READ_ONLY)
 public final class LocksEndpoint {
@@ -29,6 +29,9 @@ public final class LocksEndpoint {
 
   /** Whether anyone had the key that was forced free. */
   public record Freed(String key, boolean freed) implements OperationResponseBody {}
+
+  /** Whether a recovery was waiting for the node that was given up. */
+  public record GivenUp(String node, boolean awaited) implements OperationResponseBody {}
 
   private final LockRuntime runtime;
 
@@ -50,7 +53,26 @@ public final class LocksEndpoint {
   }
 
   @DeleteOperation
-  public Freed free(String key) {
+  @RegisterReflectionForBinding({Freed.class, GivenUp.class})
+  public OperationResponseBody force(@Nullable String key, @Nullable String node) {
+    if (key != null && node == null) {
+      return free(key);
+    } else if (node != null && key == null) {
+      return giveUpOn(node);
+    }
+    String problem = "Give either a key to free, or a node to give up on";
+    throw new InvalidEndpointRequestException(problem, problem);
+  }
+
+  private GivenUp giveUpOn(String node) {
+    boolean awaited = runtime.store() instanceof RedisLockStore store && store.giveUpOn(node);
+    if (awaited) {
+      LOG.log(WARNING, "Node " + Text.quote(node) + " was given up through the endpoint");
+    }
+    return new GivenUp(node, awaited);
+  }
+
+  private Freed free(String key) {
     boolean freed = runtime.store().evict(checked(key)).join();
     if (freed) {
       LOG.log(WARNING, "Lock " + Text.quote(key) + " was forced free through the endpoint");

@@ -3,7 +3,7 @@ package dev.distlock.internal.ops;
 import static java.util.Comparator.comparingInt;
 
 import dev.distlock.internal.engine.KeyActivity;
-import dev.distlock.internal.redis.RollStatus;
+import dev.distlock.internal.redis.recovery.RollStatus;
 import java.util.List;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 

@@ -3,6 +3,7 @@ package dev.distlock.internal.redis;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.internal.redis.client.Address;
 import dev.distlock.internal.redis.client.RedisLink;
 import dev.distlock.internal.redis.client.Topology;
@@ -27,8 +28,10 @@ final class Dialler {
   private final BiConsumer<Address, RedisLink> connected;
   private final Consumer<StoreFault> failed;
 
-  // Guarded by this.
+  @GuardedBy("this")
   private Alarm nextAttempt = Alarm.NONE;
+
+  @GuardedBy("this")
   private boolean done;
 
   Dialler(
@@ -67,12 +70,17 @@ final class Dialler {
     }
   }
 
+  /** Ends the attempts if a link to this server is what they are for, and is the first. */
+  boolean accepts(Address server) {
+    return topology.map().primaryOf(slot).equals(Optional.of(server)) && stop();
+  }
+
   private void finish(Address server, @Nullable RedisLink link, @Nullable Throwable failure) {
     if (link == null) {
       if (attemptAfter(AFTER_FAILURE)) {
         failed.accept(RedisErrors.ofConnect(requireNonNull(failure)));
       }
-    } else if (topology.map().primaryOf(slot).equals(Optional.of(server)) && stop()) {
+    } else if (accepts(server)) {
       connected.accept(server, link);
     } else {
       link.close();

@@ -1,9 +1,11 @@
 package dev.distlock.internal.redis;
 
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.internal.redis.client.Address;
 import dev.distlock.internal.redis.client.RedisDriver;
 import dev.distlock.internal.store.Clock;
@@ -23,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class GrantChannel {
 
-  /** As PLACE_MILLIS in ledger.lua: a grant lasts as long as the place would have. */
+  /** How long a place in line lasts, and so a grant that comes from it. */
   static final long PLACE_MILLIS = 2000;
 
   private static final long RESUBSCRIBE_GAP = SECONDS.toNanos(2);
@@ -46,9 +48,13 @@ final class GrantChannel {
 
   private volatile RedisDriver.@Nullable Connection subscription;
 
-  // Guarded by this.
+  @GuardedBy("this")
   private CompletableFuture<?> attempt = CompletableFuture.completedFuture(true);
+
+  @GuardedBy("this")
   private long nextAttemptAt;
+
+  @GuardedBy("this")
   private boolean closed;
 
   GrantChannel(StoreParts parts, Consumer<GrantNotice> listener) {

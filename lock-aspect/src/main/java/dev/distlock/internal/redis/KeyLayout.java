@@ -7,6 +7,7 @@ import static org.springframework.data.redis.connection.ClusterSlotHashUtil.calc
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 
 /**
  * Names the keys in Redis. Stored format: version 2, which adds the last two.
@@ -85,6 +86,11 @@ final class KeyLayout {
   /** Returns whether locks lie in several slots, so that a lock script cannot reach the roll. */
   boolean isSharded() {
     return cluster && !prefix.contains("{");
+  }
+
+  /** Returns the keys of {@code roll.lua}. */
+  List<byte[]> rollKeys(int slot) {
+    return List.of(fence(slot), roll(slot));
   }
 
   byte[] roll(int slot) {

@@ -1,15 +1,18 @@
 package dev.distlock.internal.redis;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.regex.Matcher.quoteReplacement;
 
 import dev.distlock.internal.redis.client.RedisLink;
+import dev.distlock.internal.redis.recovery.Timing;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.data.redis.core.script.RedisScript;
 
-/** A Lua file of this package. */
+/** A Lua file of this package, with its includes and the constants that it shares with Java. */
 record LuaScript(String source, String sha) {
 
   private static final Pattern INCLUDE = Pattern.compile("(?m)^--#include (\\S+)$");
@@ -20,7 +23,12 @@ record LuaScript(String source, String sha) {
   private static LuaScript load(String file) {
     String source =
         INCLUDE.matcher(read(file)).replaceAll(line -> quoteReplacement(read(line.group(1))));
-    RedisScript<?> script = RedisScript.of(source);
+    RedisScript<?> script =
+        RedisScript.of(
+            source
+                .replace("$PLACE_MILLIS", "" + GrantChannel.PLACE_MILLIS)
+                .replace(
+                    "$REPLICA_MEMORY_MILLIS", "" + NANOSECONDS.toMillis(Timing.REPLICA_MEMORY)));
     return new LuaScript(script.getScriptAsString(), script.getSha1());
   }
 
@@ -31,5 +39,9 @@ record LuaScript(String source, String sha) {
   CompletableFuture<List<Object>> run(
       RedisLink link, boolean byDigest, List<byte[]> keys, List<byte[]> args) {
     return link.eval(byDigest ? sha : source, byDigest, keys, args);
+  }
+
+  static List<byte[]> encode(List<String> args) {
+    return args.stream().map(word -> word.getBytes(UTF_8)).toList();
   }
 }

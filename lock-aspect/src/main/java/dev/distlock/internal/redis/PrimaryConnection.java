@@ -1,14 +1,16 @@
 package dev.distlock.internal.redis;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
 import dev.distlock.internal.redis.ScriptOperation.Verb;
 import dev.distlock.internal.redis.client.Address;
 import dev.distlock.internal.redis.client.RedisLink;
+import dev.distlock.internal.redis.recovery.Heartbeat.TimedReply;
 import dev.distlock.internal.store.Clock;
-import dev.distlock.internal.store.Clock.Alarm;
 import dev.distlock.internal.store.StoreFault;
+import dev.distlock.internal.store.StoreFault.Code;
 import dev.distlock.internal.store.StoreFault.Kind;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -42,14 +44,14 @@ final class PrimaryConnection {
   private static final int ROUTINE_PER_ROUND = 2048;
 
   private static final long ROUND_GAP = MICROSECONDS.toNanos(80);
-  private static final long NEAR = MICROSECONDS.toNanos(300);
-  private static final int CHECKS_PER_ATTEMPT = 4;
 
   final Address server;
+  final RedisLink link;
+  final LinkMonitor monitor;
   private final StoreParts parts;
   private final Clock clock;
   private final Shard shard;
-  private final RedisLink link;
+
   private final int maxRounds;
 
   /** A lease or a commit depends on these, so they wait behind no crowd of asks. */
@@ -60,14 +62,10 @@ final class PrimaryConnection {
   private final AtomicInteger routineRounds = new AtomicInteger();
   private final Queue<ScriptRound> inFlight = new ConcurrentLinkedQueue<>();
   private final AtomicInteger rounds = new AtomicInteger();
-  private final AtomicInteger unanswered = new AtomicInteger();
+
   private final AtomicBoolean flushDue = new AtomicBoolean();
   private final AtomicReference<@Nullable StoreFault> ending = new AtomicReference<>();
   private volatile long sentAt;
-  private volatile boolean heard;
-  private volatile boolean prompt;
-  private volatile boolean near;
-  private volatile Alarm nextCheck = Alarm.NONE;
 
   // Used on the link's thread only.
   private final Set<String> loadedScripts = new HashSet<>();
@@ -80,7 +78,7 @@ final class PrimaryConnection {
     this.link = link;
     // Each round may wait for replicas, and a heartbeat must not queue behind many that do.
     maxRounds = parts.settings().replicaAcks() > 0 ? FREE_ROUNDS : MAX_ROUNDS;
-    checkLater(0);
+    monitor = new LinkMonitor(parts, link, this::end);
   }
 
   void submit(ScriptOperation operation) {
@@ -93,32 +91,23 @@ final class PrimaryConnection {
   }
 
   /** Runs {@code roll.lua} ahead of what is queued. If the connection ends, it may never finish. */
-  CompletableFuture<TimedReply> callRoll(List<byte[]> keys, List<byte[]> args) {
+  CompletableFuture<TimedReply> callRoll(int slot, List<String> args) {
     return completedFuture(true)
         .thenComposeAsync(
             onLink -> {
               long now = clock.now(); // Not earlier: a blocking link may have been busy for long.
-              return eval(LuaScript.ROLL, keys, args)
+              return eval(LuaScript.ROLL, parts.layout().rollKeys(slot), LuaScript.encode(args))
                   .thenApply(reply -> new TimedReply(now, reply));
             },
             link);
   }
 
-  record TimedReply(long sentAt, List<Object> values) {}
-
   /** Sends a script by source the first time. A retry in here would overtake later commands. */
   CompletableFuture<List<Object>> eval(LuaScript script, List<byte[]> keys, List<byte[]> args) {
-    unanswered.incrementAndGet();
-    long began = clock.now();
-    return script
-        .run(link, !loadedScripts.add(script.sha()), keys, args)
+    return monitor
+        .watch(() -> script.run(link, !loadedScripts.add(script.sha()), keys, args))
         .whenComplete(
             (reply, failure) -> {
-              unanswered.decrementAndGet();
-              heard = true;
-              long took = clock.now() - began;
-              prompt = took < parts.settings().attemptTimeout().toNanos() / 2;
-              near = near || took < NEAR;
               if (failure != null) {
                 loadedScripts.remove(script.sha());
               }
@@ -150,7 +139,8 @@ final class PrimaryConnection {
   private boolean canSend() {
     int out = rounds.get();
     return (!queued.isEmpty() || !urgentRenewals.isEmpty() || canSendRoutine())
-        && (out < FREE_ROUNDS || (out < maxRounds && (!near || clock.now() - sentAt >= ROUND_GAP)));
+        && (out < FREE_ROUNDS
+            || (out < maxRounds && (!monitor.isNear() || clock.now() - sentAt >= ROUND_GAP)));
   }
 
   private boolean canSendRoutine() {
@@ -158,8 +148,8 @@ final class PrimaryConnection {
   }
 
   /**
-   * Sends between the answers of a round. Otherwise the callers that one reply wakes would all send
-   * together again, and each would wait for the others at every step of the way.
+   * Sends while a round's answers are still being handed out. Otherwise all the callers that one
+   * reply wakes would share the next round too, and Redis would idle while they run.
    */
   void sendInPassing() {
     if (link.canSendInPassing() && canSend()) {
@@ -168,18 +158,33 @@ final class PrimaryConnection {
   }
 
   private void flush() {
-    if (canSend()) {
-      sendRound();
+    try {
+      if (canSend()) {
+        sendRound();
+      }
+    } finally {
+      flushDue.set(false);
+      flushSoon();
     }
-    flushDue.set(false);
-    flushSoon();
   }
 
   private void sendRound() {
-    if (endIfClosed()) {
+    if (!link.isOpen()) {
+      end(LinkMonitor.CLOSED);
+    }
+    if (ending.get() != null) {
       return; // So what is queued is known not to have run, which matters to a release.
     }
     List<ScriptOperation> operations = new ArrayList<>();
+    try {
+      send(operations);
+    } catch (RuntimeException unforeseen) {
+      end(RedisErrors.ofCall(unforeseen)); // Part of the round may have been sent.
+      operations.forEach(operation -> operation.completeExceptionally(unforeseen));
+    }
+  }
+
+  private void send(List<ScriptOperation> operations) {
     take(urgentRenewals, ScriptRound.MAX_BATCH, operations);
     take(queued, ScriptRound.MAX_BATCH, operations);
     int withRoutine = canSendRoutine() ? 1 : 0;
@@ -189,86 +194,61 @@ final class PrimaryConnection {
     sentAt = clock.now();
     rounds.incrementAndGet();
     inFlight.add(round);
-    round
-        .send(link, shard.slot)
-        .thenRun(
-            () -> {
-              inFlight.remove(round); // Its answers stand, even if the connection now ends.
-              round.finish();
-              rounds.decrementAndGet();
-              routineRounds.addAndGet(-withRoutine);
-              flushSoon();
-            });
+    if (ending.get() != null) { // It has just ended, and may have missed this round.
+      failInFlight(requireNonNull(ending.get()));
+    } else {
+      round.send(link, shard.slot).thenRun(() -> finish(round, withRoutine));
+    }
+  }
+
+  private void finish(ScriptRound round, int withRoutine) {
+    try {
+      // Once taken from the list, its answers stand, even if the connection now ends.
+      if (inFlight.remove(round)) {
+        round.finish();
+      }
+    } finally {
+      rounds.decrementAndGet();
+      routineRounds.addAndGet(-withRoutine);
+      flushSoon();
+    }
   }
 
   private static void take(Queue<ScriptOperation> from, int most, List<ScriptOperation> round) {
     int full = round.size() + most;
     for (ScriptOperation next; round.size() < full && (next = from.poll()) != null; ) {
-      if (next.isWanted()) {
-        round.add(next);
-      } else {
+      round.add(next);
+      if (!next.isWanted()) {
+        round.remove(round.size() - 1);
         next.completeExceptionally(new StoreFault(Kind.REFUSED, "its caller has gone", null));
       }
     }
   }
 
   void react(StoreFault fault) {
-    if (fault.kind() == Kind.IN_DOUBT || RedisErrors.isDemoted(fault)) {
+    if (fault.kind() == Kind.IN_DOUBT || fault.code() == Code.DEMOTED) {
       end(fault);
     } else {
       shard.refused(fault);
     }
   }
 
-  private boolean endIfClosed() {
-    if (!link.isOpen()) {
-      end(new StoreFault(Kind.REFUSED, "the connection to Redis was closed", null));
-    }
-    return ending.get() != null;
-  }
-
-  /**
-   * Counts checks and not time, so that a pause of this process is not taken for silence. Only a
-   * connection whose last answer was prompt is replaced early: on a slow network none would last.
-   */
-  private void check(int silentChecks) {
-    int silent = (unanswered.get() > 0 || rounds.get() > 0) && !heard ? silentChecks + 1 : 0;
-    heard = false;
-    if (silent >= (prompt ? CHECKS_PER_ATTEMPT : 2 * CHECKS_PER_ATTEMPT)) {
-      RedisSettings settings = parts.settings();
-      String message =
-          "Redis did not answer within %d ms, %s distributed-lock.redis-timeout"
-              .formatted(
-                  (prompt ? settings.attemptTimeout() : settings.timeout()).toMillis(),
-                  prompt ? "half of" : "the");
-      end(new StoreFault(Kind.REFUSED, message, null));
-    } else if (!endIfClosed()) {
-      checkLater(silent);
-    }
-  }
-
-  private void checkLater(int silentChecks) {
-    long gap = parts.settings().attemptTimeout().toNanos() / CHECKS_PER_ATTEMPT;
-    nextCheck = clock.at(clock.now() + gap, () -> check(silentChecks));
-    if (ending.get() != null) {
-      nextCheck.cancel();
-    }
-  }
-
+  /** The shard closes the link, or keeps it in case no other can be made. */
   void end(StoreFault cause) {
-    String message = String.valueOf(cause.getMessage());
-    StoreFault unsent =
-        cause.kind() == Kind.PERMANENT
-            ? cause
-            : new StoreFault(Kind.REFUSED, message, cause.getCause());
+    StoreFault unsent = cause.kind() == Kind.PERMANENT ? cause : cause.as(Kind.REFUSED);
     if (!ending.compareAndSet(null, unsent)) {
       return;
     }
-    nextCheck.cancel();
+    monitor.stop();
     shard.ended(this, unsent);
-    link.close();
-    StoreFault sent = new StoreFault(Kind.IN_DOUBT, message, cause.getCause());
-    inFlight.forEach(round -> round.operations.forEach(op -> op.completeExceptionally(sent)));
+    failInFlight(cause);
     flushSoon();
+  }
+
+  private void failInFlight(StoreFault cause) {
+    StoreFault sent = cause.as(Kind.IN_DOUBT);
+    for (ScriptRound round; (round = inFlight.poll()) != null; ) {
+      round.operations.forEach(operation -> operation.completeExceptionally(sent));
+    }
   }
 }

@@ -1,7 +1,5 @@
 package dev.distlock.internal.redis;
 
-import static java.lang.System.Logger.Level.WARNING;
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -9,6 +7,10 @@ import dev.distlock.internal.redis.ScriptOperation.Verb;
 import dev.distlock.internal.redis.client.Deployment;
 import dev.distlock.internal.redis.client.RedisDriver;
 import dev.distlock.internal.redis.client.RedisLink;
+import dev.distlock.internal.redis.recovery.LeaseRecord;
+import dev.distlock.internal.redis.recovery.LeaseRecords;
+import dev.distlock.internal.redis.recovery.RollReply;
+import dev.distlock.internal.redis.recovery.RollStatus;
 import dev.distlock.internal.store.Answer;
 import dev.distlock.internal.store.Ask;
 import dev.distlock.internal.store.Clock;
@@ -25,19 +27,21 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /**
- * Keeps locks in Redis. Each call is one operation of {@code locks.lua}. {@link RollMembership} has
- * the design note on how locks outlive a restart or a failover.
+ * Keeps locks in Redis. Each call is one operation of {@code locks.lua}. docs/recovery.md says how
+ * locks outlive a restart or a failover.
  */
 public final class RedisLockStore implements LockStore {
-  private static final System.Logger LOG = System.getLogger(RedisLockStore.class.getName());
+
   private static final long TIDY_GAP = SECONDS.toNanos(10);
+
+  /** A fleet so visits every slot of a cluster in about twenty minutes. */
+  private static final int SLOTS_PER_TIDY = 128;
 
   private final StoreParts parts;
   private final KeyLayout layout;
@@ -46,6 +50,9 @@ public final class RedisLockStore implements LockStore {
   private final GrantChannel grants;
   private final AtomicLong probes = new AtomicLong();
   private volatile Clock.Alarm nextTidy = Clock.Alarm.NONE;
+
+  // Used by one tidy at a time.
+  private int nextToPrune;
 
   /**
    * Connects, and enrols in the background. Redis may be down.
@@ -65,7 +72,7 @@ public final class RedisLockStore implements LockStore {
     String node = pidAtHost + ":" + HexFormat.of().toHexDigits(new SecureRandom().nextLong());
     RedisLockStore store = new RedisLockStore(node, driver, settings, clock);
     try {
-      store.awaitFirstContact();
+      new DeploymentCheck(store.parts, store.shards).atStartUp();
       return store;
     } catch (IllegalStateException unfit) {
       store.close();
@@ -77,46 +84,43 @@ public final class RedisLockStore implements LockStore {
   public RedisLockStore(String node, RedisDriver driver, RedisSettings settings, Clock clock) {
     layout =
         new KeyLayout(settings.keyPrefix(), driver.deployment().kind() == Deployment.Kind.CLUSTER);
-    leases = new LeaseRecords(layout, clock);
+    leases = new LeaseRecords(clock);
     parts = new StoreParts(node, settings, driver, layout, clock, leases);
     grants = new GrantChannel(parts, this::granted);
     shards = new Shards(parts, grants::reset);
+    nextToPrune = node.hashCode();
     shards.discover();
     tidy();
   }
 
-  private void awaitFirstContact() {
-    try {
-      shards.firstContact.get(parts.settings().timeout().toMillis(), MILLISECONDS);
-    } catch (ExecutionException e) {
-      StoreFault fault = StoreFault.of(requireNonNull(e.getCause()));
-      if (RedisErrors.is(fault, "CROSSSLOT")) {
-        throw new IllegalStateException(fault.getMessage(), e);
-      }
-      if (RedisErrors.isDemoted(fault)
-          && parts.driver().readsFromReplicas()
-          && parts.driver().deployment().kind() == Deployment.Kind.ADDRESS) {
-        throw new IllegalStateException(
-            "spring.data.redis.host names a replica, and locks need the primary. Name the primary there; lettuce.read-from then still finds its replicas",
-            e);
-      }
-      LOG.log(WARNING, "Locks are unavailable until Redis answers: " + fault.getMessage());
-    } catch (TimeoutException e) {
-      LOG.log(WARNING, "Locks are unavailable until Redis answers: no answer yet");
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
+  /** Returns what may be unsafe about this deployment, and how to mend it. */
+  public List<String> warnings() {
+    return new DeploymentCheck(parts, shards).warnings();
   }
 
   private void tidy() {
     leases.dropObsolete();
+    // A key that expires stays in its slot's record, and no lock may ever use that slot again.
+    int nodes =
+        shards.all().stream()
+            .mapToInt(shard -> shard.membership.nodes().size())
+            .reduce(1, Math::max);
+    for (int i = 0; layout.isSharded() && i <= SLOTS_PER_TIDY / nodes; i++) {
+      int slot = Math.floorMod(nextToPrune++, ClusterSlotHashUtil.SLOT_COUNT);
+      Shard shard = shards.of(slot);
+      RollReply roll = shard == null ? null : shard.membership.roll();
+      if (roll != null && roll.canEvict()) {
+        shards.submit(ScriptOperation.prune(layout, slot));
+      }
+    }
     nextTidy = parts.clock().at(parts.clock().now() + TIDY_GAP, this::tidy);
   }
 
   @Override
   public CompletableFuture<Answer> acquire(Owner owner, Ask ask) {
     LeaseRecord record = recordOf(owner);
-    return submit(ScriptOperation.acquire(layout, record, ask))
+    return shards
+        .submit(ScriptOperation.acquire(layout, record, ask))
         .thenApply(
             reply -> {
               if (reply instanceof Long fence) {
@@ -134,7 +138,8 @@ public final class RedisLockStore implements LockStore {
 
   @Override
   public CompletableFuture<Boolean> renew(Owner owner, long millis, boolean urgent) {
-    return submit(ScriptOperation.onHold(layout, recordOf(owner), Verb.RENEW, millis, urgent))
+    return shards
+        .submit(ScriptOperation.onHold(layout, recordOf(owner), Verb.RENEW, millis, urgent))
         .thenApply(ScriptOperation::isYes);
   }
 
@@ -150,8 +155,7 @@ public final class RedisLockStore implements LockStore {
               StoreFault fault = StoreFault.of(failure);
               throw fault.kind() == StoreFault.Kind.PERMANENT
                   ? fault
-                  : new StoreFault(
-                      StoreFault.Kind.REFUSED, String.valueOf(fault.getMessage()), null);
+                  : fault.as(StoreFault.Kind.REFUSED);
             })
         .thenCompose(held -> sendRelease(owner, keepMillis, barLateAsks).thenApply(any -> held));
   }
@@ -162,7 +166,8 @@ public final class RedisLockStore implements LockStore {
     long now = parts.clock().now();
     record.releasing(keepMillis, now + parts.settings().timeout().toNanos(), now);
     Verb verb = barLateAsks ? Verb.RELEASE_AND_BAR : Verb.RELEASE;
-    return submit(ScriptOperation.onHold(layout, record, verb, keepMillis, true))
+    return shards
+        .submit(ScriptOperation.onHold(layout, record, verb, keepMillis, true))
         .thenApply(ScriptOperation::isYes);
   }
 
@@ -187,7 +192,7 @@ public final class RedisLockStore implements LockStore {
     LeaseRecord record = leases.find(notice.ownerId());
     Shard shard = record == null ? null : shards.of(record.slot);
     boolean starts = false;
-    // It tells of another node's write, which no WAIT of ours covers.
+    // A grant is another node's write, so no WAIT of ours can show that the replicas have it.
     if (record != null && shard != null && parts.settings().replicaAcks() == 0) {
       synchronized (shard.membership) {
         starts =
@@ -210,13 +215,16 @@ public final class RedisLockStore implements LockStore {
 
   @Override
   public CompletableFuture<Optional<KeyStatus>> inspect(String key) {
-    return submit(ScriptOperation.onKey(layout, key, Verb.INSPECT))
+    return shards
+        .submit(ScriptOperation.onKey(layout, key, Verb.INSPECT))
         .thenApply(RedisLockStore::status);
   }
 
   @Override
   public CompletableFuture<Boolean> evict(String key) {
-    return submit(ScriptOperation.onKey(layout, key, Verb.EVICT)).thenApply(ScriptOperation::isYes);
+    return shards
+        .submit(ScriptOperation.onKey(layout, key, Verb.EVICT))
+        .thenApply(ScriptOperation::isYes);
   }
 
   /** Takes and releases a key that nobody else uses. Fails as a caller's acquire would. */
@@ -235,6 +243,14 @@ public final class RedisLockStore implements LockStore {
     return shards.status();
   }
 
+  /** Lets a recovery end without the node. Returns whether one was waiting for it. */
+  public boolean giveUpOn(String node) {
+    return !shards.all().stream()
+        .filter(shard -> shard.membership.giveUpOn(node))
+        .toList()
+        .isEmpty();
+  }
+
   /** Returns how many recoveries this node has taken part in. */
   public long recoveries() {
     return shards.recoveries();
@@ -249,15 +265,10 @@ public final class RedisLockStore implements LockStore {
 
   @Override
   public void close() {
-    long patience = Math.min(parts.settings().attemptTimeout().toMillis(), 1_000);
+    long patience = parts.settings().timeout().toMillis();
     signOff().orTimeout(patience, MILLISECONDS).handle((done, unanswered) -> true).join();
     shards.close();
     parts.driver().close();
-  }
-
-  private ScriptOperation submit(ScriptOperation operation) {
-    shards.submit(operation);
-    return operation;
   }
 
   private static Optional<KeyStatus> status(Object reply) {

@@ -1,7 +1,13 @@
 package dev.distlock.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
+import dev.distlock.internal.redis.recovery.ClockBounds;
+import dev.distlock.internal.redis.recovery.Confirmation;
+import dev.distlock.internal.redis.recovery.LeaseRecord;
+import dev.distlock.internal.redis.recovery.LeaseRecords;
+import dev.distlock.internal.redis.recovery.RollReply;
 import dev.distlock.internal.store.Ask;
 import dev.distlock.internal.store.LeaseSpec;
 import java.util.List;
@@ -19,7 +25,8 @@ final class ScriptOperation extends CompletableFuture<Object> {
     RELEASE,
     RELEASE_AND_BAR,
     INSPECT,
-    EVICT;
+    EVICT,
+    PRUNE;
 
     private final String word = name().toLowerCase(Locale.ROOT);
 
@@ -47,6 +54,9 @@ final class ScriptOperation extends CompletableFuture<Object> {
   /** Null if the operation has no owner. */
   final @Nullable LeaseRecord record;
 
+  /** Set once its batch has been refused, as the cause may be another operation's key. */
+  volatile boolean goesAlone;
+
   static ScriptOperation acquire(KeyLayout layout, LeaseRecord record, Ask ask) {
     Verb verb =
         switch (ask.kind()) {
@@ -55,29 +65,43 @@ final class ScriptOperation extends CompletableFuture<Object> {
           case FOLLOW -> Verb.ACQUIRE_ALONGSIDE;
         };
     return new ScriptOperation(
-        layout, record.owner.key(), record, verb, record.owner.spec().initialMillis(), ask, false);
+        layout,
+        record.owner.key(),
+        record.slot,
+        record,
+        verb,
+        record.owner.spec().initialMillis(),
+        ask,
+        false);
   }
 
   static ScriptOperation onHold(
       KeyLayout layout, LeaseRecord record, Verb verb, long millis, boolean urgent) {
-    return new ScriptOperation(layout, record.owner.key(), record, verb, millis, null, !urgent);
+    return new ScriptOperation(
+        layout, record.owner.key(), record.slot, record, verb, millis, null, !urgent);
   }
 
   static ScriptOperation onKey(KeyLayout layout, String key, Verb verb) {
-    return new ScriptOperation(layout, key, null, verb, 0, null, false);
+    return new ScriptOperation(layout, key, layout.slotOf(key), null, verb, 0, null, false);
+  }
+
+  /** Drops what has expired from a slot's record of held keys. */
+  static ScriptOperation prune(KeyLayout layout, int slot) {
+    return new ScriptOperation(layout, "", slot, null, Verb.PRUNE, 0, null, true);
   }
 
   private ScriptOperation(
       KeyLayout layout,
       String key,
+      int slot,
       @Nullable LeaseRecord record,
       Verb verb,
       long millis,
       @Nullable Ask ask,
       boolean routine) {
     this.routine = routine;
-    this.lock = layout.lock(key);
-    this.slot = record != null ? record.slot : layout.slotOf(key);
+    this.lock = verb == Verb.PRUNE ? layout.held(slot) : layout.lock(key);
+    this.slot = slot;
     this.ledger = layout.ledger(lock, slot);
     this.record = record;
     this.verb = verb;
@@ -86,18 +110,35 @@ final class ScriptOperation extends CompletableFuture<Object> {
   }
 
   /** Adds the two arguments, which depend on the epoch in which the operation is sent. */
-  void addArguments(List<byte[]> args, String node, RollReply roll, long now) {
+  void addArguments(List<byte[]> args, String node, RollReply roll, ClockBounds clock, long now) {
     int permits = 0;
     long number = 0;
     String value = "";
     if (record != null) {
       LeaseSpec spec = record.owner.spec();
       permits = spec.shared() ? spec.permits() : 0;
-      number = ask != null ? ask.number() : record.putBackCounter(verb, roll, now);
+      number =
+          ask != null ? ask.number() : record.putBackCounter(verb == Verb.RENEW, roll, clock, now);
       value = node + ":" + record.owner.id() + record.stamp(roll, now);
     }
     args.add((verb.word + " " + millis + " " + permits + " " + number).getBytes(UTF_8));
     args.add(value.getBytes(UTF_8));
+  }
+
+  /** Brings the owner's record up to date with an answer that counts. */
+  void note(LeaseRecords leases, long reply, Confirmation by, long now) {
+    if (record == null) {
+      return;
+    }
+    if (verb.acquires() && reply > 0) {
+      leases.acquired(record, reply, by, now);
+    } else if (verb == Verb.ACQUIRE_OR_WAIT) {
+      leases.waits(record, requireNonNull(ask).number(), by);
+    } else if (verb == Verb.RENEW && reply > 0) {
+      record.renewed(millis, by);
+    } else if (verb.releases()) {
+      leases.released(record, reply > 0, by, now);
+    }
   }
 
   boolean isWanted() {

@@ -6,7 +6,13 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.distlock.internal.redis.ScriptOperation.Verb;
 import dev.distlock.internal.redis.client.RedisLink;
+import dev.distlock.internal.redis.recovery.ClockBounds;
+import dev.distlock.internal.redis.recovery.Confirmation;
+import dev.distlock.internal.redis.recovery.RollMembership;
+import dev.distlock.internal.redis.recovery.RollReply;
 import dev.distlock.internal.store.StoreFault;
+import dev.distlock.internal.store.StoreFault.Code;
+import dev.distlock.internal.store.StoreFault.Kind;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,8 +30,15 @@ import org.jspecify.annotations.Nullable;
 final class ScriptRound {
   static final int MAX_BATCH = 128;
 
-  /** A smaller batch is no convoy, and splitting it would only cost more calls. */
+  /** Sending more often while answers are handed out would only make batches small. */
   private static final int ANSWERS_BETWEEN_SENDS = 10;
+
+  private static final StoreFault UNTRUSTED =
+      new StoreFault(
+          Kind.IN_DOUBT,
+          Code.RECOVERY,
+          "the answer came from a Redis that may have lost locks, or been replaced",
+          null);
 
   final List<ScriptOperation> operations;
   private final StoreParts parts;
@@ -38,7 +51,10 @@ final class ScriptRound {
   private CompletableFuture<@Nullable StoreFault> shortfall = completedFuture(null);
 
   private record Batch(
-      int slot, List<ScriptOperation> operations, CompletableFuture<List<Object>> reply) {}
+      int slot,
+      long leastCounter,
+      List<ScriptOperation> operations,
+      CompletableFuture<List<Object>> reply) {}
 
   ScriptRound(
       StoreParts parts,
@@ -62,12 +78,14 @@ final class ScriptRound {
         () -> {
           bySlot.forEach(
               (slot, all) -> {
-                for (int from = 0; from < all.size(); from += MAX_BATCH) {
-                  var batch = all.subList(from, Math.min(from + MAX_BATCH, all.size()));
-                  batches.add(new Batch(slot, batch, call(slot, batch, !sharded)));
+                long least = sharded ? membership.leastCounter(slot) : 0;
+                for (int from = 0, to; from < all.size(); from = to) {
+                  to = endOfBatch(all, from);
+                  var batch = all.subList(from, to);
+                  batches.add(new Batch(slot, least, batch, call(slot, least, batch, !sharded)));
                 }
               });
-          check = sharded ? call(rollSlot, List.of(), true) : check;
+          check = sharded ? call(rollSlot, 0, List.of(), true) : check;
           shortfall = parts.settings().replicaAcks() > 0 ? awaitReplicas(link) : shortfall;
         });
     List<CompletableFuture<?>> all = new ArrayList<>(List.of(check, shortfall));
@@ -76,31 +94,33 @@ final class ScriptRound {
         .handle((done, failure) -> true);
   }
 
+  private static int endOfBatch(List<ScriptOperation> all, int from) {
+    int limit = all.get(from).goesAlone ? from + 1 : Math.min(from + MAX_BATCH, all.size());
+    int to = from + 1;
+    while (to < limit && !all.get(to).goesAlone) {
+      to++;
+    }
+    return to;
+  }
+
   private CompletableFuture<List<Object>> call(
-      int slot, List<ScriptOperation> batch, boolean checksRoll) {
+      int slot, long leastCounter, List<ScriptOperation> batch, boolean checksRoll) {
     KeyLayout layout = parts.layout();
     List<byte[]> keys = new ArrayList<>(2 + 2 * batch.size());
     List<byte[]> args = new ArrayList<>(1 + 2 * batch.size());
     keys.add(layout.fence(slot));
     keys.add(checksRoll ? layout.roll(slot) : layout.held(slot));
     String check = !checksRoll ? "none" : parts.driver().isDirect() ? "roll" : "server";
-    long lastFence = checksRoll ? 0 : membership.lastFence(slot);
+    ClockBounds clock = membership.clockBounds(parts.clock().now());
+    String asRead = roll.epoch() + (roll.open() ? " 1 " : " 0 ") + check + " " + roll.beats();
+    String fences =
+        roll.skew() + " " + leastCounter + " " + clock.leastFence() + " " + clock.latest();
     args.add(
-        (roll.epoch()
-                + (roll.open() ? " 1 " : " 0 ")
-                + check
-                + " "
-                + roll.beats()
-                + (roll.canEvict() ? " 1 " : " 0 ")
-                + roll.skew()
-                + " "
-                + lastFence
-                + " "
-                + roll.voidEpochs())
+        (asRead + (roll.canEvict() ? " 1 " : " 0 ") + fences + " " + roll.voidEpochs())
             .getBytes(UTF_8));
     for (ScriptOperation operation : batch) {
       keys.add(operation.lock);
-      operation.addArguments(args, parts.node(), roll, sentAt);
+      operation.addArguments(args, parts.node(), roll, clock, sentAt);
     }
     batch.forEach(operation -> keys.add(operation.ledger));
     return connection.eval(LuaScript.LOCKS, keys, args);
@@ -110,7 +130,9 @@ final class ScriptRound {
   private CompletableFuture<@Nullable StoreFault> awaitReplicas(RedisLink link) {
     int required = parts.settings().replicaAcks();
     long millis = Math.max(1, parts.settings().attemptTimeout().toMillis() / 4);
-    return link.call("WAIT", "" + required, "" + millis)
+    return connection
+        .monitor
+        .watch(() -> link.call("WAIT", "" + required, "" + millis))
         .handle(
             (acks, failure) -> {
               if (failure == null && Integer.parseInt(acks.get(0)) >= required) {
@@ -121,14 +143,22 @@ final class ScriptRound {
                       ? "WAIT failed, as " + RedisErrors.ofCall(failure).getMessage()
                       : "%s of %d replicas acknowledged it within %d ms"
                           .formatted(acks.get(0), required, millis);
-              return inDoubt(
-                  problem + ". Check the replicas, or see distributed-lock.replica-acks");
+              return new StoreFault(
+                  Kind.IN_DOUBT,
+                  problem + ". Check the replicas, or see distributed-lock.replica-acks",
+                  failure);
             });
   }
 
   /** Completes every operation, once the round has been answered. */
   void finish() {
-    batches.forEach(this::finish);
+    for (Batch batch : batches) {
+      try {
+        finish(batch);
+      } catch (RuntimeException unforeseen) {
+        batch.operations.forEach(operation -> operation.completeExceptionally(unforeseen));
+      }
+    }
   }
 
   private void finish(Batch batch) {
@@ -138,7 +168,16 @@ final class ScriptRound {
       batch.operations.forEach(connection::submit);
     } else if (failure != null || unchecked != null) {
       StoreFault fault = RedisErrors.ofCall(failure != null ? failure : requireNonNull(unchecked));
-      batch.operations.forEach(operation -> fail(operation, fault, failure == null));
+      boolean split =
+          failure != null && fault.kind() == Kind.PERMANENT && batch.operations.size() > 1;
+      for (ScriptOperation operation : batch.operations) {
+        if (split) {
+          operation.goesAlone = true;
+          connection.submit(operation);
+        } else {
+          fail(operation, fault, failure == null);
+        }
+      }
       connection.react(fault);
     } else {
       answer(batch, batch.reply.join());
@@ -149,17 +188,23 @@ final class ScriptRound {
     int count = batch.operations.size();
     boolean hasErrors = replies.stream().anyMatch(ScriptRound::isError);
     @Nullable StoreFault[] faults = new StoreFault[count];
+    boolean counts;
     synchronized (membership) {
       long now = parts.clock().now();
       var by =
           new Confirmation(
               roll.epoch(), (Long) replies.get(count), sentAt, membership.trustedUntil());
-      boolean sameEpoch = membership.isIn(roll.epoch());
-      boolean admitted = membership.admitsAcquisitions(now);
-
-      if (sameEpoch && (by.counter() > 0 || hasErrors)) {
-        membership.sawCounter(batch.slot, by.counter());
+      if (membership.isIn(roll.epoch()) && by.counter() >= 0) {
+        if (hasLostCounter(batch, by.counter())) {
+          membership.doubt();
+        } else {
+          // Only the retry may start a counter: a later ask could come after a flush.
+          membership.sawCounter(
+              batch.slot, Math.max(by.counter(), hasErrors && roll.open() ? 0 : 1));
+        }
       }
+      counts = membership.isIn(roll.epoch()) && !membership.isDoubting();
+      boolean admitted = membership.admitsAcquisitions(now);
       for (int i = 0; i < count; i++) {
         ScriptOperation operation = batch.operations.get(i);
         Object reply = replies.get(i);
@@ -167,22 +212,19 @@ final class ScriptRound {
             ScriptOperation.isYes(reply) && operation.record != null && !operation.verb.releases();
         if (isError(reply)) {
           faults[i] = RedisErrors.ofReply(RedisLink.text(reply));
-        } else if (!sameEpoch || (grants && operation.verb.acquires() && !admitted)) {
-          faults[i] =
-              inDoubt("the answer came from a Redis that may have lost locks, or been replaced");
+        } else if (!counts || (grants && operation.verb.acquires() && !admitted)) {
+          faults[i] = UNTRUSTED;
         } else if (grants && shortfall.join() != null) {
           faults[i] = shortfall.join();
-        } else if (operation.record != null) {
-          parts
-              .leases()
-              .note(
-                  operation, operation.record, reply instanceof Long number ? number : 0, by, now);
+        } else {
+          operation.note(parts.leases(), reply instanceof Long number ? number : 0, by, now);
         }
       }
     }
     for (int i = 0; i < count; i++) {
       ScriptOperation operation = batch.operations.get(i);
-      if (operation.verb.acquires() && foundNoCounter(faults[i])) {
+      // The roll has been checked since, so the slot is merely new, and its counter may start.
+      if (counts && faults[i] != null && faults[i].code() == Code.NO_COUNTER) {
         connection.submit(operation);
       } else {
         complete(operation, replies.get(i), faults[i]);
@@ -193,15 +235,20 @@ final class ScriptRound {
     }
     // Last, as it may end the connection.
     for (int i = 0; i < count; i++) {
-      if (isError(replies.get(i)) && !foundNoCounter(faults[i])) {
+      if (isError(replies.get(i))) {
         connection.react(requireNonNull(faults[i]));
       }
     }
+    if (!counts) {
+      connection.react(UNTRUSTED.as(Kind.REFUSED));
+    }
   }
 
-  /** The roll has been checked since, so the slot is merely new, and its counter may start. */
-  private boolean foundNoCounter(@Nullable StoreFault fault) {
-    return fault != null && roll.open() && RedisErrors.is(fault, "FORGOT");
+  /** An allkeys policy evicts idle counters all day, which shows nothing about held keys. */
+  private boolean hasLostCounter(Batch batch, long counter) {
+    return batch.leastCounter > 1
+        && counter < batch.leastCounter
+        && !roll.eviction().startsWith("allkeys");
   }
 
   private void complete(ScriptOperation operation, Object reply, @Nullable StoreFault fault) {
@@ -217,14 +264,8 @@ final class ScriptRound {
 
   /** If the driver resends, a refusal may be that of a second copy, and the first may have run. */
   private void fail(ScriptOperation operation, StoreFault fault, boolean ran) {
-    boolean mayHaveRun =
-        ran || (!parts.driver().isDirect() && fault.kind() == StoreFault.Kind.REFUSED);
-    operation.completeExceptionally(
-        mayHaveRun ? inDoubt(String.valueOf(fault.getMessage())) : fault);
-  }
-
-  private static StoreFault inDoubt(String message) {
-    return new StoreFault(StoreFault.Kind.IN_DOUBT, message, null);
+    boolean mayHaveRun = ran || (!parts.driver().isDirect() && fault.kind() == Kind.REFUSED);
+    operation.completeExceptionally(mayHaveRun ? fault.as(Kind.IN_DOUBT) : fault);
   }
 
   private static boolean isError(Object reply) {

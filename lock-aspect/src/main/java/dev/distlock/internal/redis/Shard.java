@@ -6,12 +6,17 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.distlock.internal.Text;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.internal.redis.client.Address;
 import dev.distlock.internal.redis.client.RedisLink;
+import dev.distlock.internal.redis.recovery.Heartbeat;
+import dev.distlock.internal.redis.recovery.RollMembership;
+import dev.distlock.internal.redis.recovery.RollReply;
+import dev.distlock.internal.redis.recovery.RollStatus;
+import dev.distlock.internal.redis.recovery.RollStatus.State;
 import dev.distlock.internal.store.StoreFault;
+import dev.distlock.internal.store.StoreFault.Code;
 import dev.distlock.internal.store.StoreFault.Kind;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -24,33 +29,46 @@ import org.jspecify.annotations.Nullable;
 final class Shard {
   private static final System.Logger LOG = System.getLogger(RedisLockStore.class.getName());
   private static final long RECONNECT_GAP = MILLISECONDS.toNanos(100);
-  private static final int AWAITED_SHOWN = 5;
 
   /** The slot that has the shard's roll. */
   final int slot;
 
   final RollMembership membership;
+
+  /** Why the last question about who is the primary got no answer. */
+  volatile @Nullable Throwable vouchFailure;
+
   private final StoreParts parts;
   private final Shards shards;
+  private final CompletableFuture<Boolean> left = new CompletableFuture<>();
   private final AtomicBoolean available = new AtomicBoolean();
 
   /** Null until a heartbeat on the present connection has shown which epoch it is in. */
-  private volatile @Nullable PrimaryConnection ready;
+  volatile @Nullable PrimaryConnection ready;
 
   private volatile long readyUntil;
   private volatile @Nullable Heartbeat heartbeat;
   private volatile @Nullable StoreFault fault =
-      new StoreFault(
-          Kind.REFUSED,
-          "no connection to Redis has been made yet. Check spring.data.redis.*, or your @LockConnectionFactory",
-          null);
+      new StoreFault(Kind.REFUSED, "the first connection to Redis is still being made", null);
 
-  // Guarded by this.
+  @GuardedBy("this")
   private @Nullable Dialler dialler;
+
+  @GuardedBy("this")
   private @Nullable PrimaryConnection connection;
+
+  @GuardedBy("this")
   private long connectedAt = Long.MIN_VALUE / 2;
+
+  @GuardedBy("this")
   private boolean recovering;
+
+  @GuardedBy("this")
   private boolean closed;
+
+  /** Fell silent, but is kept until another works: Redis may be refusing new connections. */
+  @GuardedBy("this")
+  private @Nullable PrimaryConnection spare;
 
   Shard(StoreParts parts, Shards shards, int slot, RollMembership membership) {
     this.parts = parts;
@@ -63,7 +81,9 @@ final class Shard {
   void submit(ScriptOperation operation) {
     PrimaryConnection open = ready;
     if (open != null
-        && (!operation.verb.acquires() || membership.admitsAcquisitions(parts.clock().now()))) {
+        && (operation.verb.acquires()
+            ? membership.admitsAcquisitions(parts.clock().now())
+            : membership.admitsOperations())) {
       open.submit(operation);
     } else {
       available.set(false);
@@ -74,28 +94,9 @@ final class Shard {
   private StoreFault refusal() {
     StoreFault last = fault;
     if (last == null) {
-      return new StoreFault(Kind.REFUSED, whyClosed(), null);
+      return Refusals.of(membership, vouchFailure, parts.clock().now());
     }
     return ready == null ? parts.asOutageIfLong(last, readyUntil) : last;
-  }
-
-  private String whyClosed() {
-    RollReply roll = membership.roll();
-    if (roll != null && !roll.open()) {
-      List<String> awaited = roll.awaited();
-      int others = awaited.size() - AWAITED_SHOWN;
-      return "Redis may have lost locks, and gives out no new ones until every node has put its own back"
-          + (awaited.isEmpty()
-              ? ""
-              : ". Waiting for "
-                  + String.join(
-                      ", ", awaited.stream().limit(AWAITED_SHOWN).map(Text::quote).toList())
-                  + (others > 0 ? " and " + others + " more" : "")
-                  + ", for at most about distributed-lock.session-time");
-    }
-    return membership.isVouched(parts.clock().now())
-        ? "this node has only just joined, and the other nodes and the replicas must learn of it"
-        : "neither its replicas nor a majority of those who name it confirm that this Redis is still the primary";
   }
 
   // The connection.
@@ -104,6 +105,30 @@ final class Shard {
     if (!closed) {
       dialler = new Dialler(parts, shards.topology, slot, this::connected, this::failed);
       dialler.attemptAfter(Math.max(0, connectedAt + RECONNECT_GAP - parts.clock().now()));
+      PrimaryConnection old = spare;
+      if (old != null) {
+        old.monitor.answeredLate.thenRunAsync(() -> useAgain(old), old.link);
+      }
+    }
+  }
+
+  private void useAgain(PrimaryConnection old) {
+    synchronized (this) {
+      if (!old.equals(spare)
+          || !old.link.isOpen()
+          || !requireNonNull(dialler).accepts(old.server)) {
+        return;
+      }
+      spare = null;
+    }
+    connected(old.server, old.link);
+  }
+
+  @GuardedBy("this")
+  private void closeSpare() {
+    if (spare != null) {
+      spare.link.close();
+      spare = null;
     }
   }
 
@@ -116,7 +141,10 @@ final class Shard {
       }
       connectedAt = parts.clock().now();
       connection = new PrimaryConnection(parts, this, server, link);
-      heartbeat = first = new Heartbeat(parts, this, connection, shards.topology);
+      heartbeat =
+          first =
+              new Heartbeat(
+                  membership, new RollLine(parts, shards, this, connection), parts.clock());
     }
     membership.reconnected();
     first.beat();
@@ -129,11 +157,18 @@ final class Shard {
       present = connection;
     }
     if (present != null && !present.server.equals(primary)) {
-      present.end(new StoreFault(Kind.REFUSED, "the primary has moved to " + primary, null));
+      present.end(
+          new StoreFault(
+              Kind.REFUSED, "the primary has moved", StoreFault.detail("to " + primary)));
     }
   }
 
   synchronized void ended(PrimaryConnection which, StoreFault cause) {
+    if (cause.code() == Code.SILENCE && spare == null && !closed) {
+      spare = which;
+    } else {
+      which.link.close();
+    }
     if (which.equals(connection)) {
       requireNonNull(heartbeat).stop();
       connection = null;
@@ -153,10 +188,10 @@ final class Shard {
 
   /** Redis has answered with an error, which may be news of the roll or of the slots. */
   void refused(StoreFault cause) {
-    if (RedisErrors.is(cause, "FORGOT")) {
+    if (cause.code() == Code.RECOVERY) {
       available.set(false);
-      requireNonNull(heartbeat).beat();
-    } else if (RedisErrors.isRerouted(cause)) {
+      beat();
+    } else if (cause.code() == Code.REROUTED) {
       shards.topology.refresh();
     }
   }
@@ -171,6 +206,7 @@ final class Shard {
         return;
       }
       ready = on;
+      closeSpare();
       fault = null;
       begins = before != null && before.open() && !reply.open();
       ends = recovering && reply.open();
@@ -187,6 +223,9 @@ final class Shard {
       LOG.log(INFO, "Recovery has ended: Redis at " + on.server + " gives out locks again");
     }
     shards.firstContact.complete(true);
+    if (membership.hasLeft()) {
+      left.complete(true);
+    }
     announceIfAvailable();
   }
 
@@ -197,52 +236,46 @@ final class Shard {
     }
   }
 
-  /** Also covers holds whose slot has left this shard since, lest they return and be void. */
-  CompletableFuture<Boolean> putBack(RollReply roll) {
-    return parts
-        .leases()
-        .putBack(
-            record ->
-                equals(shards.of(record.slot))
-                    ? !record.epoch().equals(roll.epoch())
-                    : roll.voids(record.epoch()),
-            shards::submit);
+  /** Completes with whether a heartbeat that was sent after this call has been answered. */
+  CompletableFuture<Boolean> beat() {
+    Heartbeat present = heartbeat;
+    return present == null ? completedFuture(false) : present.beat();
   }
 
   /** Begins a recovery, in which every node looks at the cluster's slots again. */
-  void alertOtherNodes() {
+  void beginRecovery() {
     membership.doubt();
-    Optional.ofNullable(heartbeat).ifPresent(Heartbeat::beat);
+    beat();
   }
 
   RollStatus status() {
     RollReply roll = membership.roll();
-    long now = parts.clock().now();
-    RollStatus.State state;
-    if (ready == null || fault != null || roll == null) {
-      state = RollStatus.State.UNAVAILABLE;
-    } else if (membership.admitsAcquisitions(now)) {
-      state = RollStatus.State.OPEN;
-    } else {
-      state =
-          !roll.open() || membership.isVouched(now)
-              ? RollStatus.State.RECOVERING
-              : RollStatus.State.UNAVAILABLE;
-    }
+    boolean open =
+        ready != null && fault == null && membership.admitsAcquisitions(parts.clock().now());
+    StoreFault refusal = refusal();
+    State closedAs = refusal.code() == Code.RECOVERY ? State.RECOVERING : State.UNAVAILABLE;
     return new RollStatus(
         shards.topology.map().primaryOf(slot).map(Address::toString).orElse("unknown"),
-        state,
-        state == RollStatus.State.OPEN ? "" : String.valueOf(refusal().getMessage()),
-        roll == null ? "" : roll.epoch(),
+        open ? State.OPEN : closedAs,
+        open ? "" : refusal.describe(),
+        membership.epoch(),
         membership.nodes(),
-        roll == null ? List.of() : roll.awaited(),
+        membership.awaited().stream().map(RollReply.Entry::name).toList(),
         roll == null ? "unknown" : roll.eviction());
   }
 
-  /** Sends a last heartbeat, "leave" or "beat". The future completes once it is answered. */
-  CompletableFuture<?> stopWith(String verb) {
-    Heartbeat last = heartbeat;
-    return ready == null || last == null ? completedFuture(true) : last.stopWith(verb);
+  /** Completes once no recovery here will wait for this node. */
+  CompletableFuture<?> signOff() {
+    membership.leave();
+    beat();
+    boolean nobodyToTell = ready == null && membership.nodes().size() <= 1;
+    return nobodyToTell ? completedFuture(true) : left;
+  }
+
+  /** Ends the epoch of a roll that has moved, so that idle nodes look at the slots too. */
+  void retire() {
+    membership.doubt();
+    Optional.ofNullable(heartbeat).ifPresent(Heartbeat::stopAfterOneMore);
   }
 
   void close(StoreFault cause) {
@@ -250,6 +283,7 @@ final class Shard {
     synchronized (this) {
       closed = true;
       last = connection;
+      closeSpare();
       Optional.ofNullable(dialler).ifPresent(Dialler::stop);
     }
     if (last != null) {

@@ -1,26 +1,35 @@
 package dev.distlock.internal.redis;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.internal.redis.client.Address;
 import dev.distlock.internal.redis.client.SlotMap;
 import dev.distlock.internal.redis.client.Topology;
+import dev.distlock.internal.redis.recovery.LeaseRecord;
+import dev.distlock.internal.redis.recovery.RollMembership;
+import dev.distlock.internal.redis.recovery.RollStatus;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Kind;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.NestedExceptionUtils;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
 /** Keeps a {@link Shard} for each primary, and sends each operation to its own. */
@@ -48,13 +57,13 @@ final class Shards {
   private volatile StoreFault noRoute =
       new StoreFault(
           Kind.REFUSED,
-          "no Redis server is known to serve it. Check spring.data.redis.*, or your @LockConnectionFactory",
+          "no Redis server is known to serve it. " + RedisErrors.CHECK_SETTINGS,
           null);
   private volatile @Nullable Shard[] bySlot;
   private volatile Map<Integer, Shard> byRollSlot = Map.of();
   private volatile boolean closed;
 
-  // Guarded by this.
+  @GuardedBy("this")
   private List<SlotMap.Range> ranges = List.of();
 
   Shards(StoreParts parts, Runnable onRecovery) {
@@ -75,7 +84,11 @@ final class Shards {
             (done, failure) -> {
               if (failure != null) {
                 noRoute = RedisErrors.ofConnect(failure);
-                firstContact.completeExceptionally(noRoute);
+                // An informant that is slow to connect to may yet answer.
+                if (!(NestedExceptionUtils.getMostSpecificCause(failure)
+                    instanceof TimeoutException)) {
+                  firstContact.completeExceptionally(noRoute);
+                }
               }
               rearrange(topology.map());
               if (byRollSlot.isEmpty() && !closed) {
@@ -88,7 +101,7 @@ final class Shards {
     return bySlot[parts.layout().isSharded() ? slot : 0];
   }
 
-  void submit(ScriptOperation operation) {
+  ScriptOperation submit(ScriptOperation operation) {
     Shard shard = of(operation.slot);
     if (closed) {
       operation.completeExceptionally(shuttingDown);
@@ -99,6 +112,7 @@ final class Shards {
     } else {
       shard.submit(operation);
     }
+    return operation;
   }
 
   private void rearrange(SlotMap map) {
@@ -112,46 +126,61 @@ final class Shards {
         reassignSlots(map, afterwards);
       }
     }
-    afterwards.forEach(Runnable::run);
+    // First, so that no replaced primary is asked about the slots that have left it.
     byRollSlot.forEach((slot, shard) -> map.primaryOf(slot).ifPresent(shard::follow));
+    afterwards.forEach(Runnable::run);
   }
 
+  private record Move(@Nullable Shard from, Shard to) {}
+
   private void reassignSlots(SlotMap map, List<Runnable> afterwards) {
-    @Nullable Shard[] next = new Shard[bySlot.length];
+    // A slot that nobody claims for a moment stays where it was, so that its move is seen.
+    @Nullable Shard[] next = bySlot.clone();
     Map<Integer, Shard> kept = new TreeMap<>();
-    Set<Shard> divided = new LinkedHashSet<>();
-    slotsByPrimary(map)
-        .values()
-        .forEach(
-            slots -> {
-              int rollSlot = Collections.min(slots, ROLL_ORDER);
-              Shard shard = byRollSlot.get(rollSlot);
-              if (shard == null) {
-                Shard former = of(rollSlot);
-                shard =
-                    new Shard(
-                        parts,
-                        this,
-                        rollSlot,
-                        former != null
-                            ? former.membership.successor()
-                            : new RollMembership(parts.node(), parts.settings().sessionTime()));
-                afterwards.add(shard::dial);
-                slots.stream().map(this::of).filter(Objects::nonNull).forEach(divided::add);
-              }
-              Shard serving = shard;
-              kept.put(rollSlot, serving);
-              slots.forEach(slot -> next[parts.layout().isSharded() ? slot : 0] = serving);
-            });
-    // A node that has not seen a roll move would be awaited on the new one.
-    divided.stream()
-        .filter(kept::containsValue)
-        .forEach(shard -> afterwards.add(shard::alertOtherNodes));
+    Set<Move> moves = new LinkedHashSet<>();
+    for (List<Integer> slots : slotsByPrimary(map).values()) {
+      int rollSlot = Collections.min(slots, ROLL_ORDER);
+      Shard shard =
+          byRollSlot.containsKey(rollSlot) ? byRollSlot.get(rollSlot) : newShard(rollSlot);
+      kept.put(rollSlot, shard);
+      for (int slot : slots) {
+        if (!byRollSlot.isEmpty() && !shard.equals(of(slot))) {
+          moves.add(new Move(of(slot), shard));
+        }
+        next[parts.layout().isSharded() ? slot : 0] = shard;
+      }
+    }
+    Set<Shard> serving = new HashSet<>(kept.values());
+    Arrays.setAll(next, slot -> serving.contains(next[slot]) ? next[slot] : null);
     byRollSlot.values().stream()
-        .filter(shard -> !kept.containsValue(shard))
+        .filter(shard -> !serving.contains(shard))
         .forEach(shard -> afterwards.add(() -> retire(shard)));
+    long now = parts.clock().now();
+    for (SlotArrival arrival :
+        moves.stream().map(move -> SlotArrival.of(move.from, move.to, now)).toList()) {
+      Shard from = arrival.from();
+      if (arrival.announce(now)) {
+        afterwards.add(arrival::check);
+      } else if (from != null && serving.contains(from)) {
+        afterwards.add(
+            from::beginRecovery); // A node that has not seen a roll move is awaited there.
+      }
+    }
+    kept.values().stream()
+        .filter(shard -> !byRollSlot.containsValue(shard))
+        .forEach(shard -> afterwards.add(shard::dial));
     byRollSlot = kept;
     bySlot = next;
+  }
+
+  private Shard newShard(int rollSlot) {
+    Shard former = of(rollSlot);
+    RollMembership membership =
+        former != null
+            ? former.membership.successor()
+            : new RollMembership(
+                parts.node(), parts.settings().sessionTime(), parts.driver().dnsCacheTime());
+    return new Shard(parts, this, rollSlot, membership);
   }
 
   private Map<Address, List<Integer>> slotsByPrimary(SlotMap map) {
@@ -169,10 +198,33 @@ final class Shards {
   }
 
   private void retire(Shard shard) {
-    shard.membership.doubt();
-    shard.stopWith("beat");
+    shard.retire();
     StoreFault moved = new StoreFault(Kind.REFUSED, "the cluster's slots have moved", null);
     parts.clock().at(parts.clock().now() + DISCOVERY_GAP, () -> shard.close(moved));
+  }
+
+  /**
+   * Confirms each hold in the present epoch of the shard that now has its slot. A shard's roll is
+   * answered only after that, as a slot that has left the shard may have left without its keys.
+   */
+  CompletableFuture<Boolean> putBack() {
+    return (parts.layout().isSharded() ? topology.refresh() : completedFuture(true))
+        .thenCompose(routes -> parts.leases().putBack(this::isUnconfirmed, this::submit));
+  }
+
+  private boolean isUnconfirmed(LeaseRecord record) {
+    Shard shard = of(record.slot);
+    return shard == null || !shard.membership.isIn(record.epoch());
+  }
+
+  private ScriptOperation submit(LeaseRecord.PutBack back) {
+    var verb = back.renews() ? ScriptOperation.Verb.RENEW : ScriptOperation.Verb.RELEASE;
+    return submit(
+        ScriptOperation.onHold(parts.layout(), back.record(), verb, back.millis(), false));
+  }
+
+  Collection<Shard> all() {
+    return byRollSlot.values();
   }
 
   void recoveryBegan() {
@@ -190,7 +242,7 @@ final class Shards {
             new RollStatus(
                 "unknown",
                 RollStatus.State.UNAVAILABLE,
-                String.valueOf(noRoute.getMessage()),
+                noRoute.describe(),
                 "",
                 List.of(),
                 List.of(),
@@ -204,9 +256,7 @@ final class Shards {
       closed = true;
     }
     return CompletableFuture.allOf(
-        byRollSlot.values().stream()
-            .map(shard -> shard.stopWith("leave"))
-            .toArray(CompletableFuture<?>[]::new));
+        byRollSlot.values().stream().map(Shard::signOff).toArray(CompletableFuture<?>[]::new));
   }
 
   void close() {

@@ -1,6 +1,7 @@
 package dev.distlock.internal.redis;
 
 import dev.distlock.internal.redis.client.RedisDriver;
+import dev.distlock.internal.redis.recovery.LeaseRecords;
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.StoreFault;
 
@@ -21,8 +22,7 @@ record StoreParts(
   StoreFault asOutageIfLong(StoreFault fault, long since) {
     return fault.kind() == StoreFault.Kind.REFUSED
             && clock.now() - since > settings.timeout().toNanos()
-        ? new StoreFault(
-            StoreFault.Kind.OUTAGE, String.valueOf(fault.getMessage()), fault.getCause())
+        ? fault.as(StoreFault.Kind.OUTAGE)
         : fault;
   }
 }

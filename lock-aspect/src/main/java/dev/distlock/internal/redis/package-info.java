@@ -1,4 +1,4 @@
-/** The Redis store: key layout, batches of Lua operations, connections and replicas. */
+/** The Redis store: key layout, batches of Lua operations, and a connection to each primary. */
 @NullMarked
 package dev.distlock.internal.redis;
 

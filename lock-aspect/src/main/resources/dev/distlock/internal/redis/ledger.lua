@@ -20,7 +20,7 @@ local UNLIMITED = 2147483647
 
 -- Stands for the readers of an evicted ledger. Nobody knows how many there were, so it counts as many.
 local FORGOTTEN, MANY = 'r:forgotten readers', 1000000000
-local PLACE_MILLIS, BAR_MILLIS, SWEEP_GAP_MILLIS = 2000, 30000, 100
+local PLACE_MILLIS, BAR_MILLIS, SWEEP_GAP_MILLIS = $PLACE_MILLIS, 30000, 100
 local format = string.format
 
 local function now()

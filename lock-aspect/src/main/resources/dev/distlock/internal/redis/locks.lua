@@ -3,14 +3,15 @@
 --
 -- KEYS   the fence counter; the roll, or in Cluster the slot's record of held keys; each
 --        operation's lock key; then each operation's ledger
--- ARGV   "<epoch> <open> <check> <beats> <evicts> <skew> <last fence> <void epochs>", all as the
---        node last read them from the roll. check is "none", "roll" or "server"
+-- ARGV   "<epoch> <open> <check> <beats> <evicts> <skew> <least counter> <least fence> <latest time>
+--        <void epochs>", all as the node knows them from the roll. check is "none", "roll" or
+--        "server". A clock beyond the latest time has jumped, and may have expired keys early
 --        Then for each operation: "<verb> <millis> <permits, 0 if exclusive> <number>", and the
 --        holder's value, "<owner> <epoch> <fence>", which survival.lua explains
 --        The number counts an acquire's asks. Otherwise it is 0, or asks to put the hold back first
 --        and is the fence counter at the hold's last confirmation
 -- Reply  the error FORGOT if the roll is not as the node read it. Otherwise an element for each
---        operation, an error's text if it failed; and then the fence counter, or 0 if none needs it
+--        operation, an error's text if it failed; and then the fence counter, or -1 if none needs it
 --
 --   acquire          take the key for millis                      the fence, or {holder} if busy
 --   acquire_or_wait  the same; if busy, keep a place in line      the fence, or {holder} if busy
@@ -20,14 +21,15 @@
 --   release_and_bar  the same, and refuse the owner's late asks   as release
 --   inspect          who has the key                              0, or {shared, ttl, line, owner...}
 --   evict            delete the key, whoever has it               1, or 0 if it was free
+--   prune            drop expired keys from the record            0
 --
 -- This file has the short ways for an exclusive lock that nobody waits for. The included files
 -- have the general ones.
 
 local FENCE, ROLL = KEYS[1], KEYS[2]
 local COUNT = (#KEYS - 2) / 2
-local EPOCH, OPEN, CHECK, BEATS, EVICTS, SKEW, LAST_FENCE, VOID =
-  ARGV[1]:match('^(%S+) (%d) (%a+) (%d+) (%d) (%d+) (%d+) (.*)')
+local EPOCH, OPEN, CHECK, BEATS, EVICTS, SKEW, LEAST_COUNTER, LEAST_FENCE, LATEST, VOID =
+  ARGV[1]:match('^(%S+) (%d) (%a+) (%d+) (%d) (%d+) (%d+) (%d+) (%d+) (.*)')
 OPEN, EVICTS = OPEN == '1', EVICTS == '1'
 local FORGOT = 'FORGOT Redis may have lost locks, and the nodes are putting them back'
 local call = redis.call
@@ -58,10 +60,15 @@ local function digits(number)
   return string.format('%.0f', number)
 end
 
+-- Whatever finds a key missing asks for the time first, and so fails if the clock has jumped.
 local function nowMicros()
   if not micros then
     local time = call('TIME')
-    micros = time[1] * 1000000 + time[2]
+    local shown = time[1] * 1000000 + time[2]
+    if shown > tonumber(LATEST) then
+      error({ err = FORGOT })
+    end
+    micros = shown
   end
   return micros
 end
@@ -73,11 +80,11 @@ local function fence()
     if not OPEN then
       error({ err = FORGOT })
     end
-    local first = nowMicros() + SKEW
+    local first = math.max(nowMicros() + SKEW, tonumber(LEAST_FENCE))
     local last = tonumber(call('SET', FENCE, digits(first + COUNT - 1), 'GET')) or 0
-    if last < tonumber(LAST_FENCE) then
+    if last < tonumber(LEAST_COUNTER) then
       call('SET', FENCE, digits(last))
-      error({ err = FORGOT })
+      error({ err = 'NOCOUNTER Redis may have lost the fence counter' })
     elseif last >= first then
       first = last + 1
       call('SET', FENCE, digits(first + COUNT - 1))
@@ -148,14 +155,16 @@ for i = 1, COUNT do
   local request = ARGV[2 * i]
   if not parsed[request] then
     parsed[request] = { request:match('^(%S+) (%d+) (%d+) (%d+)$') }
-    needsCounter = needsCounter or request ~= 'release 0 0 0'
+    needsCounter = needsCounter or (request ~= 'release 0 0 0' and request ~= 'prune 0 0 0')
   end
   local ok, reply = pcall(run, KEYS[2 + i], KEYS[2 + COUNT + i], ARGV[2 * i + 1], unpack(parsed[request]))
+  needsCounter = needsCounter or not ok
   replies[i] = ok and reply or tostring(type(reply) == 'table' and reply.err or reply)
 end
-if EVICTS and firstFence and (tonumber(call('HGET', ROLL, 'pruneAt')) or 0) < micros then
+-- In Cluster the nodes prune each slot's record in turn, so that none needs a field for this.
+if EVICTS and firstFence and CHECK ~= 'none' and (tonumber(call('HGET', ROLL, 'pruneAt')) or 0) < micros then
   inGeneral().pruneRecord()
 end
 replies[COUNT + 1] = firstFence and firstFence + COUNT - 1
-  or needsCounter and tonumber(call('GET', FENCE)) or 0
+  or needsCounter and (tonumber(redis.pcall('GET', FENCE)) or 0) or -1
 return replies

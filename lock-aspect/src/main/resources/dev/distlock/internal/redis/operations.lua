@@ -134,6 +134,9 @@ local function evict(key)
 end
 
 local function run(lock, ledger, verb, value, millis, permits, number)
+  if verb == 'prune' then
+    return pruneRecord()
+  end
   local key, reply = read(lock, ledger)
   if EVICTS then
     undoEviction(key)

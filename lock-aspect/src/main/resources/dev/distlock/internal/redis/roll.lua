@@ -1,31 +1,33 @@
--- One node's heartbeat on one primary. RollMembership has the design note.
+-- One node's heartbeat on one primary. docs/recovery.md has the design.
 --
 -- KEYS   the fence counter, first so that a proxy routes this script like locks.lua; the roll
 -- ARGV   pairs of a name and a value:
---          verb      "beat"; "leave" to sign off; "peek" to write nothing
+--          verb      "beat", or "leave" to sign off. "peek" and "identify" write nothing
 --          node      the node's name
 --          session   its session time, in milliseconds
 --          epoch     the latest epoch that it knows, "<number>-<time>"
 --          beats     how many heartbeats it has seen in that epoch's roll
---          doubts    "1" to end that epoch
---          inherits  "1" if its epoch and list come from the roll of another shard
---          answers    "1" if it has put its locks back in that epoch
+--          phase     where it is in that epoch, as RollMembership.Phase describes
+--          paused    "1" if it knows of every enrolled node, or all have had the time to come
+--          overdue   "<name>/" for each node whose deadline has passed
+--          latest    the most that this server's clock can show, unless it has jumped
 --          vouched   "1" if it knows this server to be the primary
 --          enrolled  "1" if others can know of it; otherwise
 --          since     the first version of the list that it saw itself on, or 0
 --          clock     a bound on every fence that it can know of
 --          lineage, listEpoch, listVersion   which list it remembers
---          list, listIsCurrent               with an answer or a leave: that list, and whether it is complete
+--          list                              with an answer or a leave: that list
 --          replicated                        "1" if its last roll remembered a replica
 -- Reply  pairs of a name and a value, as RollReply describes. For "peek": the epoch, and the
---        number of the node's last heartbeat.
+--        number of the node's last heartbeat. For "identify": the server's name.
 --
 -- The roll is a hash with no expiry. Stored format: version 2.
 --
---   epoch, open, began, server   the present epoch, and the server that it belongs to
+--   epoch, open, server   the present epoch, and the server that it belongs to
+--   began     when the epoch began, which only nodes of 0.2.0 read
 --   void      the epochs before it in this data, between commas
---   nodes     "<name>/<session>/<state> " for each node. While the epoch is closed the state is
---             r (remembered), p (present), a (has answered) or g (gone); once open, a
+--   nodes     "<name>/<session>/<state> " for each node; the states are named below. A 0 before the
+--             session marks a node whose deadline may outlast an epoch
 --   lineage, basisEpoch, basisVersion   which list the remembered nodes come from
 --   version, beats                      count the changes to the list, and the heartbeats
 --   vouched   when the server was first known to be the primary in this epoch
@@ -39,10 +41,9 @@
 local ROLL = KEYS[2]
 local call = redis.call
 
--- As in RollMembership.
-local NAMING_LAG, LEAST_PAUSE = 3000, 1100
--- Longer than Sentinel, by default, will promote a replica that has lost its link.
-local REPLICA_MEMORY = 600000
+-- A node's state in a closed epoch. In an open one, every node has answered.
+local REMEMBERED, PRESENT, ANSWERED, GONE = 'r', 'p', 'a', 'g'
+local REPLICA_MEMORY = $REPLICA_MEMORY_MILLIS
 local VOID_EPOCHS = 4
 
 local me = {}
@@ -50,15 +51,17 @@ for i = 1, #ARGV, 2 do
   me[ARGV[i]] = ARGV[i + 1]
 end
 
-if me.verb == 'peek' then
+--#include server.lua
+
+if me.verb == 'identify' then
+  return { serverName('') }
+elseif me.verb == 'peek' then
   local found = call('HMGET', ROLL, 'epoch', 'n:' .. me.node)
   return { found[1] or '', (found[2] or ''):match('^%d+ (%d+)') or '0' }
 end
 
 -- This deletes nothing. But it fails on a replica, and lets the script write when memory is full.
 call('HDEL', ROLL, '')
-
---#include server.lua
 
 local function digits(number)
   return string.format('%.0f', number)
@@ -139,10 +142,10 @@ end
 -- Recovery ------------------------------------------------------------------------------------
 
 local function mayHaveForgotten()
-  if roll.epoch == '' or not isSameServer(server, roll.server) then
+  if roll.epoch == '' or me.phase == 'INHERITED' or not isSameServer(server, roll.server) then
     return true
   elseif roll.epoch == me.epoch then
-    return me.doubts == '1' or count('beats') < tonumber(me.beats)
+    return me.phase == 'DOUBTING' or count('beats') < tonumber(me.beats)
   end
   return numberOf(roll.epoch) <= numberOf(me.epoch) -- a node never goes back
 end
@@ -159,13 +162,13 @@ local function beginEpoch()
   roll.epoch = digits(math.max(numberOf(roll.epoch), numberOf(me.epoch)) + 1) .. '-' .. digits(micros)
   roll.open, roll.quick, roll.skew, roll.began, roll.server = '0', '0', '0', digits(now), server
   roll.vouched = ''
-  if me.inherits == '1' and roll.lineage ~= '' then
+  if me.phase == 'INHERITED' and roll.lineage ~= '' then
     roll.lineage = 'mixed'
   end
   update(function(node)
     -- A roll that comes into use again lists nodes that left while it lay idle.
-    if me.inherits ~= '1' or lastBeatOf(node) + tonumber(node.session) > now then
-      return node.state == 'g' and 'g' or 'r'
+    if me.phase ~= 'INHERITED' or lastBeatOf(node) + tonumber(node.session) > now then
+      return node.state == GONE and GONE or REMEMBERED
     end
   end)
 end
@@ -178,7 +181,7 @@ local function addRememberedNodes()
   if related and (ahead > 0 or (ahead == 0 and tonumber(me.listVersion) > count('basisVersion'))) then
     roll.lineage, roll.basisEpoch, roll.basisVersion = me.lineage, me.listEpoch, me.listVersion
     update(function(node)
-      return (node.state ~= 'r' or stateIn(me.list, node.name)) and node.state
+      return (node.state ~= REMEMBERED or stateIn(me.list, node.name)) and node.state
     end)
   elseif related then
     return
@@ -187,26 +190,24 @@ local function addRememberedNodes()
   end
   for _, node in ipairs(parse(me.list)) do
     if not stateIn(roll.nodes, node.name) then
-      roll.nodes = roll.nodes .. entry(node, 'r')
+      roll.nodes = roll.nodes .. entry(node, REMEMBERED)
     end
   end
 end
 
--- Only a server that is known to be the primary may give up on a node.
+-- Returns the entries of the nodes that have not answered, and whether all of those are overdue.
 local function findAwaited()
-  local awaited = {}
-  for text in roll.nodes:gmatch('%S+ ') do
-    local node = text:find('^[rp]', -2) and parse(text)[1]
-    if node and (me.vouched ~= '1' or now - count('vouched') < tonumber(node.session) + NAMING_LAG) then
-      awaited[#awaited + 1] = node.name
-    end
+  local awaited, allOverdue = {}, true
+  for text, name in roll.nodes:gmatch('((%S+/)%d+/[' .. REMEMBERED .. PRESENT .. '] )') do
+    awaited[#awaited + 1] = text
+    allOverdue = allOverdue and me.vouched == '1' and (' ' .. me.overdue):find(' ' .. name, 1, true)
   end
-  return awaited
+  return table.concat(awaited), allOverdue
 end
 
 local function open()
   update(function(node)
-    return (node.state == 'a' or node.state == 'p') and 'a'
+    return (node.state == ANSWERED or node.state == PRESENT) and ANSWERED
   end)
   roll.open, roll.sweepAt = '1', '0'
   if roll.lineage == '' or roll.lineage == 'mixed' then
@@ -219,21 +220,22 @@ local function recover()
   if me.vouched == '1' and roll.vouched == '' then
     roll.vouched = digits(now)
   end
-  if me.list ~= '' and state ~= 'a' then
+  if me.list ~= '' and state ~= ANSWERED then
     addRememberedNodes()
   end
   if me.verb == 'leave' then
-    setOwnState('g')
-  elseif me.answers == '1' and state ~= 'a' then
-    roll.quick = me.listIsCurrent == '1' and '1' or roll.quick
-    setOwnState('a')
-  elseif state ~= 'a' then
-    setOwnState('p')
+    setOwnState(GONE)
+  elseif me.phase == 'SETTLED' then
+    roll.quick = me.paused == '1' and '1' or roll.quick
+    setOwnState(ANSWERED)
+  elseif state ~= ANSWERED then
+    setOwnState(PRESENT)
   end
   roll.skew = digits(math.max(count('skew'), tonumber(me.clock) - micros))
-  local awaited = findAwaited()
-  if #awaited == 0 and (roll.quick == '1' or now - count('began') >= LEAST_PAUSE) then
+  local awaited, allOverdue = findAwaited()
+  if allOverdue and roll.quick == '1' then
     open()
+    return ''
   end
   return awaited
 end
@@ -252,16 +254,18 @@ local function strikeOffSilentNodes()
   roll.sweepAt = digits(soonest)
 end
 
--- Returns who knows of this node: "veteran" if an enrolled node does, "all", or "few".
+-- Returns who knows that this node has joined or left, as RollReply.Witnesses describes.
 local function findWitnesses()
-  local since, witnesses = me.since ~= '0' and tonumber(me.since) or count('version'), 'all'
+  local since = me.verb == 'beat' and me.since ~= '0' and tonumber(me.since) or count('version')
+  local witnesses = 'ALL'
   for _, node in ipairs(parse(roll.nodes)) do
-    if node.name ~= me.node then
+    if node.name ~= me.node and node.state ~= GONE then
       local _, version, enrolled = lastBeatOf(node)
-      if version >= since and enrolled then
-        return 'veteran'
+      local knows = roll.open == '1' and version >= since
+      if knows and enrolled then
+        return 'ENROLLED'
       end
-      witnesses = version >= since and witnesses or 'few'
+      witnesses = knows and witnesses or 'TOO_FEW'
     end
   end
   return witnesses
@@ -269,12 +273,13 @@ end
 
 -- Returns what the replicas show, and the least offset that they have acknowledged.
 local function checkReplicas()
-  local remembered, heard, acknowledged, missing = {}, {}, math.huge, false
+  local remembered, heard, acknowledged, missing = {}, {}, 2 ^ 53, false
   for ip, port, offset, lag in
     replication:gmatch('ip=([^,]*),port=(%d+),state=online,offset=(%d+),lag=(%d+)') do
     remembered[#remembered + 1] = ip .. ':' .. port .. '=' .. digits(now) .. ' '
     heard[ip .. ':' .. port] = true
-    acknowledged = math.min(acknowledged, tonumber(offset))
+    -- A replica shows offset 0 for as long as it loads its snapshot.
+    acknowledged = offset == '0' and acknowledged or math.min(acknowledged, tonumber(offset))
     missing = missing or tonumber(lag) > 1
   end
   -- The node's last server had replicas, of which this one may never have heard.
@@ -288,8 +293,10 @@ local function checkReplicas()
     end
   end
   roll.replicas = table.concat(remembered)
-  if server == '' or missing then
-    return server == '' and 'UNKNOWN' or 'MISSING', 0
+  local _, listed = replication:gsub('ip=[^,]*,port=', '')
+  local hidden = server == '' or listed ~= tonumber(replication:match('\nconnected_slaves:(%d+)'))
+  if hidden or missing then
+    return hidden and 'UNKNOWN' or 'MISSING', 0
   end
   return #remembered == 0 and 'NONE' or 'PRESENT', #remembered == 0 and 0 or acknowledged
 end
@@ -306,14 +313,16 @@ if mayHaveForgotten() then
   beginEpoch()
 end
 if me.epoch ~= roll.epoch then
-  me.answers, me.vouched, me.since = '0', '0', '0'
+  me.phase, me.vouched, me.since = 'PUTTING_BACK', '0', '0'
 end
 
 roll.beats = digits(count('beats') + 1)
 local known = me.listEpoch == roll.epoch and me.listVersion or '0'
-call('HSET', ROLL, 'n:' .. me.node, digits(now) .. ' ' .. roll.beats .. ' ' .. known .. ' ' .. me.enrolled)
+if me.verb == 'beat' then
+  call('HSET', ROLL, 'n:' .. me.node, digits(now) .. ' ' .. roll.beats .. ' ' .. known .. ' ' .. me.enrolled)
+end
 
-local wasOpen, listed, awaited = roll.open == '1', roll.nodes, {}
+local wasOpen, listed, awaited = roll.open == '1', roll.nodes, ''
 if not wasOpen then
   awaited = recover()
 elseif me.verb == 'leave' then
@@ -321,8 +330,9 @@ elseif me.verb == 'leave' then
     return node.name ~= me.node and node.state
   end)
 else
-  setOwnState('a')
-  if me.vouched == '1' and me.enrolled == '1' and now >= count('sweepAt') then
+  setOwnState(ANSWERED)
+  -- After a jump of the clock, every node would look silent.
+  if me.vouched == '1' and me.enrolled == '1' and now >= count('sweepAt') and micros <= tonumber(me.latest) then
     strikeOffSilentNodes()
   end
 end
@@ -340,11 +350,13 @@ end
 
 return {
   'epoch', roll.epoch, 'open', roll.open, 'void', roll.void, 'beats', roll.beats,
-  'age', roll.vouched == '' and '0' or digits(now - count('vouched')),
-  'joined', wasOpen and not stateIn(listed, me.node) and '1' or '0', 'awaited', table.concat(awaited, ' '),
+  'server', server, 'time', digits(micros),
+  'age', roll.vouched == '' and '0' or digits(math.max(0, now - count('vouched'))),
+  'joined', wasOpen and me.verb == 'beat' and not stateIn(listed, me.node) and '1' or '0',
+  'awaited', awaited,
   'lineage', roll.lineage, 'version', digits(count('version')),
   'list', isOpen and known ~= roll.version and roll.nodes or '',
-  'witnesses', isOpen and me.enrolled ~= '1' and findWitnesses() or 'few',
+  'witnesses', me.enrolled ~= '1' and findWitnesses() or 'TOO_FEW',
   'skew', roll.skew, 'clock', digits(math.max(micros + count('skew'), tonumber(call('GET', KEYS[1])) or 0)),
   'replicas', replicas, 'acknowledged', digits(acknowledged),
   'offset', replication:match('\nmaster_repl_offset:(%d+)') or '0',

@@ -8,7 +8,7 @@
 -- On a server that can evict, each held key is also recorded in a hash with no expiry:
 --
 --   k:<lock key>  "<expiry> <cap on readers> <value>"
---   pruneAt       when to drop the expired entries, in microseconds
+--   pruneAt       in the roll, when to drop the expired entries, in microseconds
 
 local PRUNE_GAP_MICROS = 60000000
 
@@ -56,7 +56,12 @@ local function pruneRecord()
       call('HDEL', ROLL, entries[i])
     end
   end
-  call('HSET', ROLL, 'pruneAt', digits(nowMicros() + PRUNE_GAP_MICROS))
+  if CHECK == 'none' then
+    call('HDEL', ROLL, 'pruneAt') -- as 0.2.0 left it
+  else
+    call('HSET', ROLL, 'pruneAt', digits(nowMicros() + PRUNE_GAP_MICROS))
+  end
+  return 0
 end
 
 -- Epochs --------------------------------------------------------------------------------------

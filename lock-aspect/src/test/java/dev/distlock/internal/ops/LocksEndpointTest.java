@@ -7,7 +7,9 @@ import static org.awaitility.Awaitility.await;
 import dev.distlock.LockHandle;
 import dev.distlock.LockLostException;
 import dev.distlock.LockOptions;
+import dev.distlock.internal.redis.recovery.RollStatus;
 import dev.distlock.support.LockNode;
+import dev.distlock.testkit.FaultProxy;
 import dev.distlock.testkit.RedisServer;
 import java.time.Duration;
 import java.util.List;
@@ -98,16 +100,55 @@ class LocksEndpointTest {
   void holderLearnsOfAForcedReleaseAsALoss() {
     LockHandle held = there.locks().acquire("stuck", Duration.ZERO);
 
-    assertThat(endpoint.free("stuck").freed()).isTrue();
+    assertThat(endpoint.force("stuck", null)).isEqualTo(new LocksEndpoint.Freed("stuck", true));
     await().until(() -> !held.isHeld());
     assertThatThrownBy(held::close).isInstanceOf(LockLostException.class);
-    assertThat(endpoint.free("stuck").freed()).isFalse();
+    assertThat(endpoint.force("stuck", null)).isEqualTo(new LocksEndpoint.Freed("stuck", false));
   }
 
   @Test
   void blankKeyIsABadRequest() {
-    assertThatThrownBy(() -> endpoint.free(" "))
+    assertThatThrownBy(() -> endpoint.force(" ", null))
         .isInstanceOf(InvalidEndpointRequestException.class)
         .hasMessageContaining("blank");
+  }
+
+  @Test
+  void forceNeedsEitherAKeyOrANode() {
+    assertThatThrownBy(() -> endpoint.force(null, null)).hasMessageContaining("either");
+    assertThatThrownBy(() -> endpoint.force("key", "node")).hasMessageContaining("either");
+  }
+
+  @Test
+  void operatorGivesUpOnADeadNodeWithALongSession() {
+    try (FaultProxy link = FaultProxy.start(redis.port());
+        LockNode dead =
+            Operated.start(
+                link.springProperties(),
+                Map.of(
+                    "distributed-lock.session-time",
+                    "1h",
+                    "distributed-lock.redis-timeout",
+                    "500ms"))) {
+      dead.locks().acquire("first", Duration.ofSeconds(30)).close();
+      await().until(() -> roll().nodes().size() == 3);
+      link.refuseNew();
+      link.cutConnections();
+      redis.commands().flushall();
+
+      assertThatThrownBy(() -> here.locks().acquire("next", Duration.ofSeconds(3)))
+          .hasMessageMatching(".*ends within 36\\d\\d s.*")
+          .hasMessageNotContaining("@");
+      String name = roll().awaited().get(0);
+      assertThat(endpoint.force(null, "other"))
+          .isEqualTo(new LocksEndpoint.GivenUp("other", false));
+      assertThat(endpoint.force(null, name)).isEqualTo(new LocksEndpoint.GivenUp(name, true));
+
+      there.locks().acquire("next", Duration.ofSeconds(3)).close();
+    }
+  }
+
+  private static RollStatus roll() {
+    return ((NodeReport) endpoint.locks(null)).rolls().get(0);
   }
 }

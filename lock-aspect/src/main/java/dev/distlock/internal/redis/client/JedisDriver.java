@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.net.Socket;
 import java.sql.Connection;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
@@ -81,6 +82,17 @@ final class JedisDriver implements RedisDriver {
   @Override
   public Deployment deployment() {
     return deployment;
+  }
+
+  @Override
+  public Duration connectTimeout() {
+    return Duration.ofMillis(settings.getConnectionTimeoutMillis());
+  }
+
+  @Override
+  public Duration dnsCacheTime() {
+    return DnsCache.timeFor(
+        deployment.kind() == Deployment.Kind.ADDRESS ? configured.getHost() : null);
   }
 
   @Override

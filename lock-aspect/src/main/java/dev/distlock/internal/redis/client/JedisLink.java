@@ -22,6 +22,7 @@ final class JedisLink implements RedisLink {
   private final Socket socket;
   private final Connection connection;
   private final LinkThread thread;
+  private final boolean tls;
 
   // Used on the link's thread only.
   private @Nullable List<CompletableFuture<Object>> unanswered;
@@ -30,6 +31,7 @@ final class JedisLink implements RedisLink {
   JedisLink(Socket socket, JedisClientConfig config, LinkThread thread) {
     this.socket = socket;
     this.thread = thread;
+    tls = config.isSsl();
     connection = new Connection(() -> socket, config);
     // Whoever waits for an answer closes a link that stays silent.
     connection.setSoTimeout(0);
@@ -128,6 +130,12 @@ final class JedisLink implements RedisLink {
                   new IllegalStateException("the subscription ended", failure));
             });
     return subscribed;
+  }
+
+  /** Jedis itself may be dialling addresses, so a name need not resolve unless TLS checks it. */
+  @Override
+  public boolean dialsHostNames() {
+    return tls;
   }
 
   @Override

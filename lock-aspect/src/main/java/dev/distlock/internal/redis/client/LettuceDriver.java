@@ -99,6 +99,17 @@ final class LettuceDriver implements RedisDriver {
   }
 
   @Override
+  public Duration connectTimeout() {
+    return timeout;
+  }
+
+  @Override
+  public Duration dnsCacheTime() {
+    return DnsCache.timeFor(
+        deployment.kind() == Deployment.Kind.ADDRESS ? template.getHost() : null);
+  }
+
+  @Override
   public boolean isDirect() {
     return true;
   }

@@ -3,6 +3,7 @@ package dev.distlock.internal.redis.client;
 import static java.lang.System.Logger.Level.WARNING;
 
 import java.lang.reflect.InaccessibleObjectException;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
@@ -45,6 +46,16 @@ public interface RedisDriver extends AutoCloseable {
   /** Returns whether the application lets its client find the primary through a replica. */
   default boolean readsFromReplicas() {
     return false;
+  }
+
+  /** Returns how long the application lets a connection take; zero if that is not known. */
+  default Duration connectTimeout() {
+    return Duration.ZERO;
+  }
+
+  /** Returns how long a new connection may still go to where the address used to lead. */
+  default Duration dnsCacheTime() {
+    return Duration.ZERO;
   }
 
   /** Completes or fails within the application's connect timeout. */

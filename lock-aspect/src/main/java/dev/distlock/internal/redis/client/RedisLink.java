@@ -31,7 +31,13 @@ public interface RedisLink extends Executor, RedisDriver.Connection {
   CompletableFuture<List<String>> call(String command, String... args);
 
   default CompletableFuture<SlotMap> clusterSlots(Address informant) {
-    return call("CLUSTER", "NODES").thenApply(reply -> SlotMap.parse(reply.get(0), informant));
+    return call("CLUSTER", "NODES")
+        .thenApply(reply -> SlotMap.parse(reply.get(0), informant, dialsHostNames()));
+  }
+
+  /** Returns whether to reach a cluster's nodes by the host names that they announce. */
+  default boolean dialsHostNames() {
+    return true;
   }
 
   /** Decodes one element of a reply. */

@@ -32,18 +32,18 @@ public record SlotMap(List<Range> ranges, List<Address> nodes) {
         List.of(new Range(0, ClusterSlotHashUtil.SLOT_COUNT - 1, primary)), List.of());
   }
 
-  /** Reads the answer to {@code CLUSTER NODES}, in which a lone node has no host. */
-  static SlotMap parse(String clusterNodes, Address informant) {
+  /** Reads {@code CLUSTER NODES}: {@code ip:port@bus,hostname}, where a lone node has no ip. */
+  static SlotMap parse(String clusterNodes, Address informant, boolean byHostName) {
     List<Range> ranges = new ArrayList<>();
     List<Address> nodes = new ArrayList<>();
     for (String line : clusterNodes.strip().lines().toList()) {
       String[] fields = line.split(" ", -1);
       String endpoint = fields[1].replaceFirst("[@,].*", "");
       int colon = endpoint.lastIndexOf(':');
+      String ip = colon == 0 ? informant.host() : endpoint.substring(0, colon);
+      String name = byHostName ? (fields[1] + ",").split(",", -1)[1] : "";
       Address node =
-          new Address(
-              colon == 0 ? informant.host() : endpoint.substring(0, colon),
-              Integer.parseInt(endpoint.substring(colon + 1)));
+          new Address(name.isEmpty() ? ip : name, Integer.parseInt(endpoint.substring(colon + 1)));
       if (Collections.disjoint(
           List.of(fields[2].split(",", -1)), List.of("fail", "noaddr", "handshake"))) {
         nodes.add(node);

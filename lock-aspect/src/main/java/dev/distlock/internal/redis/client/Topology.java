@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.internal.store.Clock;
 import java.time.Duration;
 import java.util.List;
@@ -25,9 +26,13 @@ public final class Topology {
   private volatile SlotMap map;
   private volatile boolean closed;
 
-  // Guarded by this.
+  @GuardedBy("this")
   private CompletableFuture<?> running = completedFuture(true);
+
+  @GuardedBy("this")
   private @Nullable CompletableFuture<?> next;
+
+  @GuardedBy("this")
   private long nextAt;
 
   /** The listener gets the result of each refresh, one at a time. */

@@ -1,4 +1,4 @@
-package dev.distlock.internal.redis;
+package dev.distlock.internal.redis.recovery;
 
 import static java.util.Objects.requireNonNull;
 
@@ -8,34 +8,38 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.ToLongFunction;
 import java.util.function.UnaryOperator;
-import org.springframework.util.StringUtils;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 
 /**
  * What {@code roll.lua} answers to a heartbeat.
  *
+ * @param server the run of Redis that answered; empty where {@code INFO} is denied
+ * @param time that server's clock, in microseconds
  * @param voidEpochs the epochs before this one in the server's data, between commas
  * @param beats counts the heartbeats of all nodes, this one included
  * @param ageMillis how long the server has been known to be the primary since the epoch began
  * @param joined whether an open list lacked the sender
  * @param awaited while the epoch is closed, the nodes that have yet to answer
  * @param list the nodes, if the epoch is open and the sender lacked this version
- * @param witnesses which nodes know of a sender that is not enrolled: "veteran", "all" or "few"
  * @param skew what fences add to the server's clock, in microseconds
  * @param clock a bound on the server's fences: its clock plus the skew, or its counter
  * @param offset the server's replication offset before this heartbeat
  * @param acknowledged the offset that all its replicas have reached
  * @param eviction the policy in force, or "unknown"
  */
-record RollReply(
+public record RollReply(
     String epoch,
     boolean open,
+    String server,
+    long time,
     String voidEpochs,
     long beats,
     long ageMillis,
     boolean joined,
-    List<String> awaited,
+    List<Entry> awaited,
     RollList list,
-    String witnesses,
+    Witnesses witnesses,
     long skew,
     long clock,
     Replicas replicas,
@@ -44,25 +48,46 @@ record RollReply(
     String eviction) {
 
   /** What the replicas that the roll remembers show. */
-  enum Replicas {
+  public enum Replicas {
     NONE,
     /** Each has acknowledged within two seconds, so none had been promoted by then. */
     PRESENT,
     MISSING,
-    /** {@code INFO} is denied. */
+    /** {@code INFO} is denied, or does not list them. */
     UNKNOWN
   }
 
-  /** One version of the roll's list, in the script's own form. */
-  record RollList(String lineage, String epoch, long version, String nodes) {
-    static final RollList NONE = new RollList("", "", 0, "");
+  /** Which other nodes know that the sender has joined the list, or has left it. */
+  public enum Witnesses {
+    /** At least one that is enrolled. */
+    ENROLLED,
+    /** All, though none of them is enrolled. There may be no other node. */
+    ALL,
+    TOO_FEW
+  }
 
-    List<String> names() {
-      return words(nodes).stream()
-          .map(entry -> entry.substring(0, entry.lastIndexOf('/', entry.length() - 3)))
-          .toList();
+  /**
+   * A node on the roll.
+   *
+   * @param keepsDeadline whether it has sent no heartbeat in this epoch, and follows the rule that
+   *     lets its deadline outlast an epoch. Nodes of 0.2.0 do not
+   */
+  public record Entry(String name, long sessionMillis, boolean keepsDeadline) {
+    private static final Pattern FORM = Pattern.compile("(\\S+)/(\\d+)/(\\w) ");
+
+    static List<Entry> allOf(String nodes) {
+      return FORM.matcher(nodes).results().map(Entry::of).toList();
+    }
+
+    private static Entry of(MatchResult entry) {
+      String session = entry.group(2);
+      boolean absent = entry.group(3).equals("r");
+      return new Entry(entry.group(1), Long.parseLong(session), absent && session.startsWith("0"));
     }
   }
+
+  /** One version of the roll's list, in the script's own form. */
+  public record RollList(String lineage, String epoch, long version, String nodes) {}
 
   static RollReply of(List<Object> pairs) {
     Map<String, String> fields = new HashMap<>();
@@ -71,20 +96,20 @@ record RollReply(
     }
     UnaryOperator<String> text = name -> requireNonNull(fields.get(name), name);
     ToLongFunction<String> number = name -> Long.parseLong(text.apply(name));
+    String epoch = text.apply("epoch");
     return new RollReply(
-        text.apply("epoch"),
+        epoch,
         number.applyAsLong("open") == 1,
+        text.apply("server"),
+        number.applyAsLong("time"),
         text.apply("void"),
         number.applyAsLong("beats"),
         number.applyAsLong("age"),
         number.applyAsLong("joined") == 1,
-        words(text.apply("awaited")),
+        Entry.allOf(text.apply("awaited")),
         new RollList(
-            text.apply("lineage"),
-            text.apply("epoch"),
-            number.applyAsLong("version"),
-            text.apply("list")),
-        text.apply("witnesses"),
+            text.apply("lineage"), epoch, number.applyAsLong("version"), text.apply("list")),
+        Witnesses.valueOf(text.apply("witnesses")),
         number.applyAsLong("skew"),
         number.applyAsLong("clock"),
         Replicas.valueOf(text.apply("replicas")),
@@ -93,15 +118,17 @@ record RollReply(
         text.apply("eviction"));
   }
 
-  boolean canEvict() {
+  public boolean canEvict() {
     return !eviction.equals("noeviction");
   }
 
-  boolean voids(String earlierEpoch) {
-    return voidEpochs.contains("," + earlierEpoch + ",");
+  /** Returns the server's time when the epoch began, which is part of the epoch's name. */
+  long began() {
+    return Long.parseLong(epoch.substring(epoch.indexOf('-') + 1));
   }
 
-  private static List<String> words(String text) {
-    return List.of(StringUtils.tokenizeToStringArray(text, " "));
+  /** A server's name ends with the primary that it replaced, if any. */
+  boolean mayHaveBeenPromoted() {
+    return !server.endsWith(" ");
   }
 }

@@ -1,4 +1,4 @@
-package dev.distlock.internal.redis;
+package dev.distlock.internal.redis.recovery;
 
 /**
  * The circumstances of an answer that counts.
@@ -6,4 +6,4 @@ package dev.distlock.internal.redis;
  * @param counter the slot's fence counter just after it
  * @param trustedUntil the furthest that it may extend a belief
  */
-record Confirmation(String epoch, long counter, long sentAt, long trustedUntil) {}
+public record Confirmation(String epoch, long counter, long sentAt, long trustedUntil) {}

@@ -1,10 +1,10 @@
-package dev.distlock.internal.redis;
+package dev.distlock.internal.redis.recovery;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.distlock.internal.redis.ScriptOperation.Verb;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.GrantNotice;
 import dev.distlock.internal.store.Owner;
@@ -12,40 +12,59 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** What the store must remember of one owner, to put its hold back. */
-final class LeaseRecord {
-  final Owner owner;
-  final int slot;
+public final class LeaseRecord {
+  public final Owner owner;
+  public final int slot;
 
-  // Guarded by this.
+  @GuardedBy("this")
   private String epoch = "";
+
+  @GuardedBy("this")
   private long fence;
+
+  @GuardedBy("this")
   private long counter;
+
+  @GuardedBy("this")
   private long trustedUntil;
+
+  @GuardedBy("this")
   private long keepUntil;
+
+  @GuardedBy("this")
   private int ask;
+
+  @GuardedBy("this")
   private long askedAt;
+
+  @GuardedBy("this")
   private boolean releasing;
+
+  @GuardedBy("this")
   private boolean refused;
 
-  LeaseRecord(Owner owner, int slot) {
+  public LeaseRecord(Owner owner, int slot) {
     this.owner = owner;
     this.slot = slot;
   }
 
   /** The engine believes in the hold no longer than this. */
-  synchronized long trustedUntil() {
+  public synchronized long trustedUntil() {
     return refused ? 0 : trustedUntil;
   }
 
   /** Returns the stamp for an operation, as {@code survival.lua} describes it. */
-  synchronized String stamp(RollReply roll, long now) {
+  public synchronized String stamp(RollReply roll, long now) {
     boolean hasMinimum = fence == 0 ? owner.spec().minHoldMillis() > 0 : keepUntil > now;
     return " " + (hasMinimum ? "-" : roll.epoch()) + " " + (roll.open() ? 0 : fence);
   }
 
   /** Returns the counter with which an operation puts the hold back first, or 0 if it must not. */
-  synchronized long putBackCounter(Verb verb, RollReply roll, long now) {
-    return !roll.open() && matters(now) && !(releasing && verb == Verb.RENEW) ? counter : 0;
+  public synchronized long putBackCounter(
+      boolean renews, RollReply roll, ClockBounds clock, long now) {
+    return !roll.open() && matters(now) && !(releasing && renews)
+        ? Math.max(counter, clock.counterBeforeJump())
+        : 0;
   }
 
   synchronized void waits(int ask, Confirmation by) {
@@ -54,12 +73,12 @@ final class LeaseRecord {
     epoch = by.epoch();
   }
 
-  synchronized boolean hasWaited() {
+  public synchronized boolean hasWaited() {
     return ask > 0;
   }
 
   /** Returns whether the notice starts a hold: it must answer the last ask, in this epoch. */
-  synchronized boolean granted(GrantNotice notice, Predicate<String> isPresentEpoch) {
+  public synchronized boolean granted(GrantNotice notice, Predicate<String> isPresentEpoch) {
     if (notice.ask() != ask || !isPresentEpoch.test(epoch)) {
       return false;
     }
@@ -81,7 +100,7 @@ final class LeaseRecord {
   }
 
   /** A renewal for longer than the lease carries a minimum hold. */
-  synchronized void renewed(long millis, Confirmation by) {
+  public synchronized void renewed(long millis, Confirmation by) {
     if (!releasing) {
       if (millis > owner.spec().leaseMillis()) {
         keepUntil = Math.max(keepUntil, by.sentAt() + MILLISECONDS.toNanos(millis));
@@ -90,6 +109,7 @@ final class LeaseRecord {
     }
   }
 
+  @GuardedBy("this")
   private void confirmed(Confirmation by) {
     epoch = by.epoch();
     counter = Math.max(counter, by.counter());
@@ -104,7 +124,7 @@ final class LeaseRecord {
   }
 
   /** From now on the hold matters only for the verdict on its release, and for its minimum. */
-  synchronized void releasing(long keepMillis, long verdictDue, long now) {
+  public synchronized void releasing(long keepMillis, long verdictDue, long now) {
     releasing = true;
     trustedUntil = Math.min(trustedUntil, verdictDue);
     keepUntil = keepMillis == 0 ? 0 : now + MILLISECONDS.toNanos(keepMillis);
@@ -124,19 +144,19 @@ final class LeaseRecord {
     return !matters(now) && (releasing || now - askedAt > SECONDS.toNanos(5));
   }
 
-  synchronized String epoch() {
+  public synchronized String epoch() {
     return epoch;
   }
 
   /** Returns what confirms the hold in a new epoch; null while the engine's own release will. */
-  synchronized @Nullable ScriptOperation putBack(KeyLayout layout, long now) {
+  synchronized @Nullable PutBack putBack(long now) {
     long keepMillis = Math.max(0, NANOSECONDS.toMillis(keepUntil - now));
     if (!releasing) {
-      return ScriptOperation.onHold(
-          layout, this, Verb.RENEW, Math.max(owner.spec().leaseMillis(), keepMillis), false);
+      return new PutBack(this, true, Math.max(owner.spec().leaseMillis(), keepMillis));
     }
-    return trustedUntil > now
-        ? null
-        : ScriptOperation.onHold(layout, this, Verb.RELEASE, keepMillis, false);
+    return trustedUntil > now ? null : new PutBack(this, false, keepMillis);
   }
+
+  /** A renewal, or else a release that keeps the key for the rest of its minimum hold. */
+  public record PutBack(LeaseRecord record, boolean renews, long millis) {}
 }

@@ -1,4 +1,4 @@
-package dev.distlock.internal.redis;
+package dev.distlock.internal.redis.recovery;
 
 import java.util.List;
 

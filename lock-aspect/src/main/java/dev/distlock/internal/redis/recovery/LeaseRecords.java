@@ -1,6 +1,4 @@
-package dev.distlock.internal.redis;
-
-import static java.util.Objects.requireNonNull;
+package dev.distlock.internal.redis.recovery;
 
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.StoreListener;
@@ -8,55 +6,55 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Every hold that this node may believe in, kept so that it can be put back in a new epoch. */
-final class LeaseRecords {
+public final class LeaseRecords {
   private final Map<Long, LeaseRecord> records = new ConcurrentHashMap<>();
-  private final KeyLayout layout;
+
   private final Clock clock;
   private volatile StoreListener listener = notice -> {};
 
-  LeaseRecords(KeyLayout layout, Clock clock) {
-    this.layout = layout;
+  public LeaseRecords(Clock clock) {
     this.clock = clock;
   }
 
-  void listen(StoreListener listener) {
+  public void listen(StoreListener listener) {
     this.listener = listener;
   }
 
-  StoreListener listener() {
+  public StoreListener listener() {
     return listener;
   }
 
-  @Nullable LeaseRecord find(long ownerId) {
+  public @Nullable LeaseRecord find(long ownerId) {
     return records.get(ownerId);
   }
 
-  /** Notes an answer, under the monitor of the roll, so that no new epoch can overlook it. */
-  void note(ScriptOperation operation, LeaseRecord record, long reply, Confirmation by, long now) {
-    if (operation.verb.acquires() && reply > 0) {
-      record.acquired(reply, by, now);
-      records.put(record.owner.id(), record);
-    } else if (operation.verb == ScriptOperation.Verb.ACQUIRE_OR_WAIT) {
-      record.waits(requireNonNull(operation.ask).number(), by);
-      records.put(record.owner.id(), record);
-    } else if (operation.verb == ScriptOperation.Verb.RENEW && reply > 0) {
-      record.renewed(operation.millis, by);
-    } else if (operation.verb.releases()) {
-      record.released(reply > 0, by);
-      if (!record.matters(now)) {
-        records.remove(record.owner.id());
-      }
+  // Answers are noted under the monitor of the roll, so that no new epoch can overlook one.
+
+  public void acquired(LeaseRecord record, long fence, Confirmation by, long now) {
+    record.acquired(fence, by, now);
+    records.put(record.owner.id(), record);
+  }
+
+  public void waits(LeaseRecord record, int ask, Confirmation by) {
+    record.waits(ask, by);
+    records.put(record.owner.id(), record);
+  }
+
+  public void released(LeaseRecord record, boolean held, Confirmation by, long now) {
+    record.released(held, by);
+    if (!record.matters(now)) {
+      records.remove(record.owner.id());
     }
   }
 
   /** The record stays until the engine has been told, as the roll is not answered before that. */
-  void renewalRefused(LeaseRecord record) {
+  public void renewalRefused(LeaseRecord record) {
     if (record.renewalRefused()) {
       listener.revoked(record.owner);
       records.remove(record.owner.id());
@@ -64,23 +62,24 @@ final class LeaseRecords {
   }
 
   /** Confirms or revokes each hold that is chosen. Completes with whether none is left to do. */
-  CompletableFuture<Boolean> putBack(
-      Predicate<LeaseRecord> unconfirmed, Consumer<ScriptOperation> send) {
+  public CompletableFuture<Boolean> putBack(
+      Predicate<LeaseRecord> unconfirmed,
+      Function<LeaseRecord.PutBack, CompletableFuture<?>> send) {
     long now = clock.now();
-    List<ScriptOperation> operations =
+    List<LeaseRecord.PutBack> due =
         records.values().stream()
             .filter(record -> record.matters(now) && unconfirmed.test(record))
-            .flatMap(record -> Stream.ofNullable(record.putBack(layout, now)))
+            .flatMap(record -> Stream.ofNullable(record.putBack(now)))
             .toList();
-    operations.forEach(send);
-    return CompletableFuture.allOf(operations.toArray(CompletableFuture<?>[]::new))
+
+    return CompletableFuture.allOf(due.stream().map(send).toArray(CompletableFuture<?>[]::new))
         .handle(
             (done, failure) ->
                 records.values().stream()
                     .noneMatch(record -> record.matters(clock.now()) && unconfirmed.test(record)));
   }
 
-  void dropObsolete() {
+  public void dropObsolete() {
     long now = clock.now();
     // Atomic with the put that follows an acquisition, which removeIf is not.
     records

@@ -1,0 +1,104 @@
+package dev.distlock.internal.redis;
+
+import static java.lang.System.Logger.Level.WARNING;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.distlock.internal.redis.client.Deployment;
+import dev.distlock.internal.redis.client.RedisLink;
+import dev.distlock.internal.redis.recovery.RollReply;
+import dev.distlock.internal.store.StoreFault;
+import dev.distlock.internal.store.StoreFault.Code;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
+
+/** Finds deployments on which locks cannot work, or may be unsafe. */
+record DeploymentCheck(StoreParts parts, Shards shards) {
+  private static final System.Logger LOG = System.getLogger(RedisLockStore.class.getName());
+  private static final int PROBE_STRIDE = 500;
+  private static final long LONGEST_QUIET_DNS_CACHE_SECONDS = 10;
+
+  /** Waits for the first contact. Redis may be down, but must not be unfit. */
+  void atStartUp() {
+    long timeout = parts.settings().timeout().toMillis();
+    try {
+      shards.firstContact.get(timeout + parts.driver().connectTimeout().toMillis(), MILLISECONDS);
+      warnings().forEach(warning -> LOG.log(WARNING, warning));
+      if (mayHideShards() && serversBehindThePrimary().get(timeout, MILLISECONDS).size() > 1) {
+        throw new IllegalStateException(
+            "This cluster shows one primary, but several servers answer behind it, and one could lose locks unnoticed. "
+                + RedisErrors.USE_ONE_SHARD);
+      }
+    } catch (ExecutionException e) {
+      StoreFault fault = StoreFault.of(requireNonNull(e.getCause()));
+      if (fault.code() == Code.UNFIT) {
+        throw new IllegalStateException(fault.getMessage(), e);
+      }
+      if (fault.code() == Code.DEMOTED
+          && parts.driver().readsFromReplicas()
+          && parts.driver().deployment().kind() == Deployment.Kind.ADDRESS) {
+        throw new IllegalStateException(
+            "spring.data.redis.host names a replica, and locks need the primary. Name the primary there; lettuce.read-from then still finds its replicas",
+            e);
+      }
+      LOG.log(WARNING, "Locks are unavailable until Redis answers: " + fault.describe());
+    } catch (TimeoutException e) {
+      LOG.log(WARNING, "Locks are unavailable until Redis answers: no answer yet");
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private boolean mayHideShards() {
+    return parts.layout().isSharded() && shards.all().size() == 1;
+  }
+
+  private CompletableFuture<Set<String>> serversBehindThePrimary() {
+    Set<String> names = ConcurrentHashMap.newKeySet();
+    List<CompletableFuture<?>> asked = new ArrayList<>();
+    PrimaryConnection open = shards.all().iterator().next().ready;
+    for (int slot = 0;
+        open != null && slot < ClusterSlotHashUtil.SLOT_COUNT;
+        slot += PROBE_STRIDE) {
+      var reply = open.callRoll(slot, List.of("verb", "identify"));
+      asked.add(reply.thenAccept(name -> names.add(RedisLink.text(name.values().get(0)))));
+    }
+    return CompletableFuture.allOf(asked.toArray(CompletableFuture<?>[]::new))
+        .handle((done, failure) -> names);
+  }
+
+  List<String> warnings() {
+    List<String> warnings = new ArrayList<>();
+    if (mayHideShards()) {
+      warnings.add(
+          "This cluster shows one primary. If that hides several shards, as on ElastiCache Serverless, one can lose locks unnoticed. "
+              + RedisErrors.USE_ONE_SHARD);
+    }
+    if (parts.layout().isSharded() && anyRoll(roll -> roll.eviction().startsWith("allkeys"))) {
+      warnings.add(
+          "In a cluster, an allkeys policy can evict a held lock unnoticed. Choose a volatile policy or noeviction");
+    }
+    long cached = parts.driver().dnsCacheTime().toSeconds();
+    if (cached > LONGEST_QUIET_DNS_CACHE_SECONDS
+        && anyRoll(roll -> roll.replicas() != RollReply.Replicas.NONE)) {
+      warnings.add(
+          "This JVM caches the address of Redis, so a failover by DNS can stop locks for %d s. Set networkaddress.cache.ttl=5 in java.security"
+              .formatted(cached));
+    }
+    return warnings;
+  }
+
+  private boolean anyRoll(Predicate<RollReply> test) {
+    return shards.all().stream()
+        .flatMap(shard -> Stream.ofNullable(shard.membership.roll()))
+        .anyMatch(test);
+  }
+}

@@ -1,0 +1,102 @@
+package dev.distlock.internal.redis;
+
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+
+import dev.distlock.internal.redis.client.RedisLink;
+import dev.distlock.internal.store.Clock;
+import dev.distlock.internal.store.Clock.Alarm;
+import dev.distlock.internal.store.StoreFault;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** Judges one link by how it answers: whether Redis is near, and whether it has fallen silent. */
+final class LinkMonitor {
+  private static final long NEAR = MICROSECONDS.toNanos(300);
+  private static final int CHECKS_PER_ATTEMPT = 4;
+
+  static final StoreFault CLOSED =
+      new StoreFault(StoreFault.Kind.REFUSED, "the connection to Redis was closed", null);
+
+  /** Completes at the first answer after {@link #stop}, which shows that the link still works. */
+  final CompletableFuture<Boolean> answeredLate = new CompletableFuture<>();
+
+  private final Clock clock;
+  private final RedisSettings settings;
+  private final RedisLink link;
+  private final Consumer<StoreFault> onFailure;
+  private final AtomicInteger unanswered = new AtomicInteger();
+  private volatile boolean heard;
+  private volatile boolean prompt;
+  private volatile boolean near;
+  private volatile boolean stopped;
+  private volatile Alarm nextCheck = Alarm.NONE;
+
+  LinkMonitor(StoreParts parts, RedisLink link, Consumer<StoreFault> onFailure) {
+    this.clock = parts.clock();
+    this.settings = parts.settings();
+    this.link = link;
+    this.onFailure = onFailure;
+    checkLater(0);
+  }
+
+  /** Sends a command, and expects its answer. */
+  <T> CompletableFuture<T> watch(Supplier<CompletableFuture<T>> command) {
+    unanswered.incrementAndGet();
+    long began = clock.now();
+    return command.get().whenComplete((reply, failure) -> answered(clock.now() - began));
+  }
+
+  private void answered(long took) {
+    unanswered.decrementAndGet();
+    heard = true;
+    prompt = took < settings.attemptTimeout().toNanos() / 2;
+    near = near || took < NEAR;
+    if (stopped) {
+      answeredLate.complete(true);
+    }
+  }
+
+  boolean isNear() {
+    return near;
+  }
+
+  /**
+   * Counts checks and not time, so that a pause of this process is not taken for silence. Only a
+   * link whose last answer was prompt is given up early: on a slow network none would last.
+   */
+  private void check(int silentChecks) {
+    int silent = unanswered.get() > 0 && !heard ? silentChecks + 1 : 0;
+    heard = false;
+    if (!link.isOpen()) {
+      onFailure.accept(CLOSED);
+    } else if (silent >= (prompt ? CHECKS_PER_ATTEMPT : 2 * CHECKS_PER_ATTEMPT)) {
+      String message =
+          "Redis did not answer within %d ms, %s distributed-lock.redis-timeout"
+              .formatted(
+                  (prompt ? settings.attemptTimeout() : settings.timeout()).toMillis(),
+                  prompt ? "half of" : "the");
+      onFailure.accept(
+          new StoreFault(StoreFault.Kind.REFUSED, StoreFault.Code.SILENCE, message, null));
+    } else {
+      checkLater(silent);
+    }
+  }
+
+  private void checkLater(int silentChecks) {
+    long gap = settings.attemptTimeout().toNanos() / CHECKS_PER_ATTEMPT;
+    nextCheck = clock.at(clock.now() + gap, () -> check(silentChecks));
+    if (stopped) {
+      nextCheck.cancel();
+    }
+  }
+
+  void stop() {
+    stopped = true;
+    nextCheck.cancel();
+    if (unanswered.get() == 0) {
+      answeredLate.complete(true);
+    }
+  }
+}

@@ -1,0 +1,134 @@
+package dev.distlock.internal.redis;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.distlock.internal.redis.client.Deployment;
+import dev.distlock.internal.redis.client.RedisLink;
+import dev.distlock.internal.redis.recovery.Heartbeat;
+import dev.distlock.internal.redis.recovery.RollReply;
+import dev.distlock.internal.redis.recovery.RollReply.Replicas;
+import dev.distlock.internal.redis.recovery.Timing;
+import dev.distlock.internal.store.Clock;
+import dev.distlock.internal.store.StoreFault;
+import dev.distlock.internal.store.StoreFault.Kind;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
+
+/** Carries the heartbeats of one connection, and finds out whether its server is the primary. */
+final class RollLine implements Heartbeat.Line {
+  private final StoreParts parts;
+  private final Shards shards;
+  private final Shard shard;
+  private final PrimaryConnection connection;
+  private final Deployment.Kind kind;
+
+  // Used on the link's thread only.
+  private long askedAt;
+
+  RollLine(StoreParts parts, Shards shards, Shard shard, PrimaryConnection connection) {
+    this.parts = parts;
+    this.shards = shards;
+    this.shard = shard;
+    this.connection = connection;
+    kind = parts.driver().deployment().kind();
+    askedAt = parts.clock().now() - Timing.PATIENT_GAP;
+  }
+
+  @Override
+  public CompletableFuture<Heartbeat.TimedReply> call(List<String> args) {
+    return connection.callRoll(shard.slot, args);
+  }
+
+  @Override
+  public void heard(@Nullable RollReply before, RollReply reply, long sentAt) {
+    findVouch(reply, sentAt);
+    shard.heard(connection, before, reply);
+    // Slots may leave a closed shard, and an indirect driver follows any slot without telling us.
+    if (parts.layout().isSharded() && (!reply.open() || !parts.driver().isDirect())) {
+      shards.topology.refresh();
+    }
+  }
+
+  @Override
+  public boolean failed(Throwable failure) {
+    if (RedisErrors.isMissingScript(failure)) {
+      shard.beat();
+      return true;
+    }
+    StoreFault fault = RedisErrors.ofCall(failure);
+    if (fault.kind() != Kind.IN_DOUBT) {
+      shard.failed(fault); // Otherwise the connection ends, and gives its own reason.
+    }
+    connection.react(fault);
+    return fault.kind() != Kind.PERMANENT;
+  }
+
+  @Override
+  public CompletableFuture<Boolean> putBack() {
+    return shards.putBack();
+  }
+
+  /** The replicas can show that the server is still the primary. Otherwise, ask who names it. */
+  private void findVouch(RollReply reply, long sentAt) {
+    boolean shown =
+        reply.replicas() == Replicas.PRESENT
+            || (reply.replicas() == Replicas.NONE && kind != Deployment.Kind.SENTINEL);
+    if (shown) {
+      shard.membership.vouched(reply, sentAt, parts.clock().now());
+    }
+    boolean byAddress = kind == Deployment.Kind.ADDRESS;
+    // An address can also be pointed at a server that never was a replica.
+    boolean addressIsDue =
+        byAddress && sentAt - askedAt >= Timing.ADDRESS_GAP && connection.lastUsedAt() > askedAt;
+    if (addressIsDue || (!shown && sentAt - askedAt >= Timing.PATIENT_GAP)) {
+      askedAt = sentAt;
+      (byAddress
+              ? isStillAtItsAddress(reply)
+              : shards.topology.isNamedByMajority(connection.server, shard.slot))
+          .whenComplete(
+              (named, failure) -> {
+                shard.vouchFailure = failure;
+                if (failure == null && named) {
+                  shard.membership.vouched(reply, sentAt, parts.clock().now());
+                  shard.announceIfAvailable();
+                } else if (failure == null && byAddress && shard.membership.isIn(reply.epoch())) {
+                  connection.end(
+                      new StoreFault(
+                          Kind.REFUSED, "the address of Redis leads to another server", null));
+                } else {
+                  shards.topology.refresh();
+                }
+              });
+    }
+  }
+
+  /** A new connection has reached the same server if it finds the heartbeat just written. */
+  private CompletableFuture<Boolean> isStillAtItsAddress(RollReply reply) {
+    return parts
+        .driver()
+        .connect(connection.server)
+        .thenCompose(link -> findsHeartbeat(link, reply));
+  }
+
+  private CompletableFuture<Boolean> findsHeartbeat(RedisLink link, RollReply reply) {
+    List<byte[]> keys = parts.layout().rollKeys(shard.slot);
+    List<byte[]> args = LuaScript.encode(List.of("verb", "peek", "node", parts.node()));
+    long giveUpAt = parts.clock().now() + parts.settings().timeout().toNanos();
+    Clock.Alarm silence = parts.clock().at(giveUpAt, link::close);
+    return completedFuture(link)
+        .thenComposeAsync(on -> LuaScript.ROLL.run(on, true, keys, args), link)
+        .handle(
+            (found, failure) -> {
+              silence.cancel();
+              link.close();
+              if (failure != null && !RedisErrors.isMissingScript(failure)) {
+                throw new CompletionException(failure);
+              }
+              return failure == null
+                  && RedisLink.text(found.get(0)).equals(reply.epoch())
+                  && Long.parseLong(RedisLink.text(found.get(1))) >= reply.beats();
+            });
+  }
+}

@@ -1,0 +1,106 @@
+package dev.distlock.internal.redis.recovery;
+
+import static dev.distlock.internal.redis.recovery.Timing.AWAY;
+import static dev.distlock.internal.redis.recovery.Timing.BEAT_GAP;
+import static dev.distlock.internal.redis.recovery.Timing.FRESH;
+import static dev.distlock.internal.redis.recovery.Timing.LEAST_PAUSE;
+import static dev.distlock.internal.redis.recovery.Timing.NAMING_LAG;
+import static dev.distlock.internal.redis.recovery.Timing.NEVER;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Until when this node may believe in its locks, and until when it must suppose that an absent node
+ * does. Both count on the monotonic clock, and each is safe only because of the other.
+ *
+ * <p>An absent node keeps its deadline from one epoch to the next, or repeated flushes would stop
+ * locks for ever. So it must not come back, extend its beliefs and vanish again unseen. Those who
+ * wait for it therefore look at least every {@link Timing#BEAT_GAP}, and a node that has been away
+ * extends nothing until it has been back for longer than that.
+ */
+final class Deadlines {
+  private static final long NOT_YET = Long.MAX_VALUE / 2;
+
+  private record Absence(long since, long deadline) {}
+
+  private final Map<String, Absence> absences = new HashMap<>();
+  private final long dnsCache;
+
+  /** From then on nobody is vouched for on an earlier primary, give or take the naming lag. */
+  private long solePrimaryFrom = NOT_YET;
+
+  private long vouchesCountFrom = NEVER;
+  private long countedVouch = NEVER;
+
+  Deadlines(Duration dnsCache) {
+    this.dnsCache = dnsCache.toNanos();
+  }
+
+  /** The next epoch may be on another server, or in another roll, with nothing to show it. */
+  void loseTrack() {
+    vouchesCountFrom = NOT_YET;
+  }
+
+  /** Takes the last reply of the previous epoch, and the first of the next. */
+  void enter(@Nullable RollReply last, long lastSentAt, RollReply first, long now) {
+    boolean moved = last != null && !last.server().equals(first.server());
+    if (moved || now - lastSentAt > AWAY || lastSentAt < vouchesCountFrom) {
+      vouchesCountFrom = now + LEAST_PAUSE;
+    }
+    Set<String> stillAbsent = new HashSet<>();
+    if (last == null || moved || first.server().isEmpty()) {
+      solePrimaryFrom = NOT_YET;
+    } else if (now - lastSentAt < BEAT_GAP) {
+      last.awaited().stream()
+          .filter(RollReply.Entry::keepsDeadline)
+          .forEach(node -> stillAbsent.add(node.name()));
+    }
+    absences.keySet().retainAll(stillAbsent);
+    // After a shorter absence, a node would not know that it had been away.
+    absences.values().removeIf(absence -> lastSentAt - absence.since < AWAY + AWAY / 10);
+  }
+
+  /** Only time on a server that is known to be the primary counts against an absent node. */
+  void vouched(RollReply reply, long sentAt, long now) {
+    if (sentAt >= vouchesCountFrom) {
+      countedVouch = Math.max(countedVouch, sentAt);
+    }
+    // The roll's age spares a node that starts during the wait from beginning it again.
+    long since = now - MILLISECONDS.toNanos(reply.ageMillis());
+    solePrimaryFrom =
+        Math.min(solePrimaryFrom, since + (reply.mayHaveBeenPromoted() ? dnsCache : 0));
+    for (RollReply.Entry node : reply.awaited()) {
+      long session = MILLISECONDS.toNanos(node.sessionMillis());
+      long deadline = Math.max(since, solePrimaryFrom) + NAMING_LAG + session + session / 100;
+      absences.putIfAbsent(node.name(), new Absence(since, deadline));
+    }
+  }
+
+  /** Returns the vouch that no belief of this node may outlast by its session time. */
+  long countedVouch() {
+    return countedVouch;
+  }
+
+  /** Until then an absent node may be acquiring on the old primary, where our keys expire. */
+  boolean isSolePrimaryAt(long vouch) {
+    return vouch > solePrimaryFrom + NAMING_LAG + FRESH;
+  }
+
+  /** Returns how much longer the node is awaited. */
+  long nanosLeft(RollReply.Entry node, long now) {
+    Absence absence = absences.get(node.name());
+    return absence != null
+        ? absence.deadline - now
+        : NAMING_LAG + MILLISECONDS.toNanos(node.sessionMillis());
+  }
+
+  void giveUpOn(String node) {
+    absences.put(node, new Absence(NEVER, NEVER));
+  }
+}

@@ -1,0 +1,81 @@
+package dev.distlock.recovery;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.distlock.DistributedLockException;
+import dev.distlock.LockHandle;
+import dev.distlock.LockOptions;
+import dev.distlock.faults.Traffic;
+import dev.distlock.support.LockNode;
+import dev.distlock.testkit.ClusterRedis;
+import dev.distlock.testkit.RedisServer;
+import dev.distlock.testkit.SteppableClocks;
+import java.time.Duration;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+
+@Tag("matrix")
+@EnabledOnOs(value = OS.LINUX, disabledReason = "steps the clock of Redis")
+class ClockStepTest extends RecoveryFixture {
+  private static final Duration SOON = Duration.ofSeconds(2);
+
+  @Test
+  void stepForwardAdmitsNoSecondHolderAndLosesNoLock() {
+    RedisServer redis = own(SteppableClocks.forServersOf(RedisServer::start));
+    LockNode holder = readyNode(redis.springProperties());
+    LockNode other = readyNode(redis.springProperties());
+    awaitRoll(2, holder, other);
+    Traffic traffic = own(new Traffic(BUSY_KEYS, holder, other));
+    LockHandle writer = take(holder.locks(), KEY);
+    LockHandle reader = take(holder.locks(), "shared", LockOptions.defaults().shared());
+    take(other.locks(), "raises the counter").close();
+
+    redis.stepClock(Duration.ofMinutes(10));
+
+    assertThatThrownBy(() -> take(other.locks(), KEY)).isInstanceOf(DistributedLockException.class);
+    assertLocksFlowWithin(SOON, other);
+    assertStillHeld(other, writer, reader);
+    writer.close();
+    reader.close();
+    traffic.awaitProgress();
+  }
+
+  @Test
+  void stepBackAndAStallBeginNoRecovery() {
+    RedisServer redis = own(SteppableClocks.forServersOf(RedisServer::start));
+    LockNode node = readyNode(redis.springProperties());
+    LockHandle lock = take(node.locks(), KEY);
+
+    redis.stepClock(Duration.ofMinutes(-10));
+    redis.freeze();
+    assertUnavailable(node.locks(), "other");
+    redis.thaw();
+
+    assertThat(assertLocksFlowWithin(SOON, node)).isGreaterThan(lock.fencingToken());
+    assertThat(storeOf(node).recoveries()).isZero();
+    lock.close();
+  }
+
+  @Test
+  void tokensKeepRisingWhenASlotLeavesAFastClockAndItsNewPrimaryForgets() {
+    ClusterRedis cluster = own(SteppableClocks.forServersOf(ClusterRedis::start));
+    RedisServer ahead = cluster.primaryOf(REDIS_KEY);
+    RedisServer target =
+        cluster.primaries().stream().filter(node -> !node.equals(ahead)).findFirst().orElseThrow();
+    ahead.stepClock(Duration.ofMinutes(5));
+    cluster.awaitCalm();
+    LockNode node = readyNode(cluster.springProperties());
+    LockHandle before = node.locks().acquire(KEY, PATIENTLY);
+    before.close();
+
+    cluster.moveSlot(ClusterRedis.slotOf(REDIS_KEY), target);
+    target.restart();
+
+    try (LockHandle after = node.locks().acquire(KEY, PATIENTLY)) {
+      assertThat(after.fencingToken()).isGreaterThan(before.fencingToken());
+    }
+  }
+}
