@@ -154,6 +154,20 @@ class CoroutinesTest {
   }
 
   @Test
+  fun `a caller is not refused by a flow or a function that it has cancelled`() = test {
+    repeat(20) {
+      work.stream(key, flow { emit(1); awaitCancellation() }).first()
+      work.locked(key) {}
+
+      val entered = CompletableDeferred<Unit>()
+      val call = launch { work.locked(key) { entered.complete(Unit); awaitCancellation() } }
+      entered.await()
+      call.cancelAndJoin()
+      work.locked(key) {}
+    }
+  }
+
+  @Test
   fun `nulls, failures and value classes pass through`() = test {
     assertThat(work.locked<String?>(key) { null }).isNull()
     failsWith<IOException> { work.locked<Unit>(key) { throw IOException() } }

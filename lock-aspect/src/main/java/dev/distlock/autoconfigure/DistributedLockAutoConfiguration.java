@@ -49,8 +49,8 @@ public final class DistributedLockAutoConfiguration {
 
   @Bean
   LateLocks distributedLockLateLocks(
-      ConfigurableApplicationContext context, LockRuntime runtime, StoreConnections connections) {
-    return new LateLocks(context, CALLS, runtime, connections.lifecycle());
+      ConfigurableApplicationContext context, StoreConnections connections) {
+    return new LateLocks(context, CALLS, connections.lifecycle());
   }
 
   /** Never lazy: the first locked call may come when no bean can be created any more. */

@@ -10,12 +10,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import ch.qos.logback.classic.Level;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockHandle;
 import dev.distlock.LockKeyException;
 import dev.distlock.LockLostException;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.support.Background;
+import dev.distlock.support.CapturedLog;
 import dev.distlock.support.Locked;
 import dev.distlock.support.Locked.Body;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -38,6 +40,21 @@ class AsLockTest extends OnRedis {
       lock.unlock();
     } finally {
       lock.unlock();
+    }
+  }
+
+  @Test
+  void lockOfAThreadThatHasEndedIsFreedAndLogged() {
+    String abandoned = freshKey();
+    try (CapturedLog log = new CapturedLog(Level.WARN)) {
+      Background.start(() -> fleet.node(0).locks().asLock(abandoned).tryLock()).result();
+
+      fleet.node(1).locks().acquire(abandoned, Background.PATIENCE).close();
+
+      assertThat(log.linesAbout(abandoned))
+          .singleElement()
+          .asString()
+          .contains("has ended without unlock()");
     }
   }
 

@@ -35,7 +35,8 @@ class WhoHoldsTest extends OnRedis {
     }
 
     String instead(String key, LockBusyException busy) {
-      return busy.getMessage();
+      assertThat(busy).hasStackTraceContaining("It is held by " + busy.holder());
+      return busy.getMessage() + " | " + busy.getSuppressed()[0].getMessage();
     }
   }
 
@@ -51,8 +52,11 @@ class WhoHoldsTest extends OnRedis {
     String key = freshKey();
 
     assertThat(fleet.locked(1).failFast(key, () -> jobs.fallingBack(key)))
-        .contains("is busy: it is held by process " + ProcessHandle.current().pid() + " on host '")
-        .endsWith("allow a longer waitTime");
+        .startsWith(
+            "Lock '"
+                + key
+                + "' is busy: someone else holds it. Try again later, or allow a longer waitTime | ")
+        .contains("held by process " + ProcessHandle.current().pid() + " on host '");
   }
 
   @Test
@@ -66,7 +70,8 @@ class WhoHoldsTest extends OnRedis {
             key,
             () -> {
               assertThat(Background.start(() -> jobs.fallingBack(key)).result())
-                  .contains("held by " + holder + ". Try again");
+                  .endsWith("Try again later, or allow a longer waitTime | It is held by " + holder)
+                  .containsOnlyOnce("held by");
               return assertThat(fleet.node(0).bean(LockRuntime.class).engine().activity())
                   .extracting(KeyActivity::heldBy)
                   .contains(holder);
@@ -87,7 +92,8 @@ class WhoHoldsTest extends OnRedis {
     String kept = freshKey();
     try (LockHandle other = fleet.hold(1, freshKey())) {
       assertThat(fleet.locked(0).failFast(kept, () -> jobs.fallingBack(other.key())))
-          .contains("already keeps '" + kept + "'", "deadlocked");
+          .containsSubsequence("deadlocked", " | ", "The caller keeps '" + kept + "'")
+          .containsOnlyOnce(kept);
     }
   }
 

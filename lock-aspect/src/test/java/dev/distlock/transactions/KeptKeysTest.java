@@ -95,7 +95,8 @@ class KeptKeysTest extends TransactionFixture {
         () -> {
           calls.locked(key, this::increment);
           assertThatThrownBy(() -> calls.locked(other, this::increment))
-              .hasMessageContainingAll("already keeps '" + key + "'", "deadlocked");
+              .hasMessageContaining("deadlocked")
+              .hasStackTraceContaining("The caller keeps '" + key + "'");
         });
   }
 

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.distlock.LockLostException;
 import dev.distlock.async.LockedApp;
 import dev.distlock.async.Publishers;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.AfterEach;
@@ -31,6 +32,10 @@ class ScheduledWorkTest extends TransactionFixture {
     SUBSCRIBING_THREAD,
     SUBSCRIBE_ON_AFTER_A_CLIENTS_REPLY,
     PUBLISH_ON_AFTER_A_CLIENTS_REPLY,
+    SUBSCRIBE_ON_A_DEFERRED_SOURCE,
+    SUBSCRIBE_ON_AT_A_LATER_REQUEST,
+    RUN_ON,
+    AFTER_A_DELAY,
     AFTER_A_NESTED_LOCK,
     INSIDE_A_NESTED_LOCK
   }
@@ -61,6 +66,22 @@ class ScheduledWorkTest extends TransactionFixture {
       case SUBSCRIBE_ON_AFTER_A_CLIENTS_REPLY -> reply().flatMap(reply -> elastic);
       case PUBLISH_ON_AFTER_A_CLIENTS_REPLY ->
           reply().publishOn(Schedulers.boundedElastic()).map(reply -> ran(blocking));
+      case SUBSCRIBE_ON_A_DEFERRED_SOURCE ->
+          Mono.defer(() -> here).subscribeOn(Schedulers.boundedElastic());
+      case SUBSCRIBE_ON_AT_A_LATER_REQUEST ->
+          Flux.range(0, 2)
+              .map(item -> item == 0 ? "first" : ran(blocking))
+              .subscribeOn(Schedulers.boundedElastic())
+              .concatMap(item -> reply())
+              .then();
+      case RUN_ON ->
+          Flux.just(1)
+              .parallel(1)
+              .runOn(Schedulers.boundedElastic())
+              .map(item -> ran(blocking))
+              .then();
+      case AFTER_A_DELAY ->
+          Mono.delay(Duration.ofMillis(1), Schedulers.boundedElastic()).then(here);
       case AFTER_A_NESTED_LOCK -> locked.mono(LockedApp.newKey(), Mono.just(1)).then(here);
       case INSIDE_A_NESTED_LOCK -> locked.mono(LockedApp.newKey(), elastic);
     };
@@ -142,6 +163,43 @@ class ScheduledWorkTest extends TransactionFixture {
     end.tryEmitEmpty();
 
     app.awaitFree(key);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"SUBSCRIBE_ON", "PUBLISH_ON"})
+  void consumerOfASharedSinkIsNotTheWorkOfTheLockThatEmitted(Route route) {
+    Sinks.Many<String> events = Sinks.many().unicast().onBackpressureBuffer();
+    Runnable consuming =
+        () -> {
+          block();
+          template.executeWithoutResult(status -> increment());
+        };
+    var consumed =
+        events.asFlux().take(1).concatMap(event -> by(route, consuming)).then().toFuture();
+
+    locked
+        .mono(
+            key,
+            by(Route.SUBSCRIBE_ON, () -> events.tryEmitNext("event"))
+                .then(Mono.fromFuture(entered)))
+        .block(PATIENCE);
+
+    assertThat(app.isLocked(key)).isFalse();
+    leave.complete("left");
+    consumed.join();
+    assertCommittedAndFree(1);
+  }
+
+  @Test
+  void workThatTheBodyStartsWithItsOwnSubscribeDoesNotKeepTheKey() {
+    locked
+        .mono(
+            key,
+            Mono.fromRunnable(() -> by(Route.SUBSCRIBE_ON, this::block).subscribe())
+                .then(Mono.fromFuture(entered)))
+        .block(PATIENCE);
+
+    assertThat(app.isLocked(key)).isFalse();
   }
 
   @Test

@@ -9,11 +9,12 @@ import dev.distlock.internal.declaration.Declarations;
 import dev.distlock.internal.declaration.ResultKind;
 import dev.distlock.internal.reactive.Coroutines;
 import dev.distlock.internal.reactive.LockedPublisher;
-import dev.distlock.internal.reactive.SchedulerHooks;
+import dev.distlock.internal.reactive.ReactorHooks;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +22,7 @@ import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
+import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
 import org.springframework.core.Ordered;
 import org.springframework.util.ReflectionUtils;
@@ -29,11 +31,13 @@ import org.springframework.util.ReflectionUtils;
  * Tells each call when and how its body ended, which the aspect cannot see through
  * {@code @Transactional}. No order sorts after that advice, so this one is appended to each proxy.
  */
-public final class BodyWatch implements SmartInstantiationAwareBeanPostProcessor, Ordered {
+public final class BodyWatch
+    implements SmartInstantiationAwareBeanPostProcessor, Ordered, DisposableBean {
 
   private final CallStack stack;
   private final Declarations declarations;
   private final Advisor advisor;
+  private final AtomicBoolean hooked = new AtomicBoolean();
 
   public BodyWatch(CallStack stack, Declarations declarations) {
     this.stack = stack;
@@ -97,17 +101,24 @@ public final class BodyWatch implements SmartInstantiationAwareBeanPostProcessor
         && Arrays.stream(proxy.getAdvisors()).anyMatch(LockAdvisor.class::isInstance)) {
       proxy.addAdvisor(advisor);
       // Ahead of the first call, whose arguments may be publishers. Other applications get no hook.
-      if (returnsPublishers(AopUtils.getTargetClass(bean))) {
-        SchedulerHooks.install();
+      if (locksPublishers(AopUtils.getTargetClass(bean)) && !hooked.getAndSet(true)) {
+        ReactorHooks.install();
       }
     }
     return bean;
   }
 
-  private static boolean returnsPublishers(Class<?> type) {
+  private boolean locksPublishers(Class<?> type) {
     return Arrays.stream(ReflectionUtils.getAllDeclaredMethods(type))
-        .anyMatch(
-            method -> method.getReturnType().getPackageName().equals("reactor.core.publisher"));
+        .map(method -> declarations.find(method, type))
+        .anyMatch(lock -> lock != null && lock.resultKind().isSubscribed());
+  }
+
+  @Override
+  public void destroy() {
+    if (hooked.getAndSet(false)) {
+      ReactorHooks.remove();
+    }
   }
 
   /** Straight after the proxy is made, before another can wrap it. */

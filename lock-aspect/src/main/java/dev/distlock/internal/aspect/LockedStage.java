@@ -1,8 +1,8 @@
 package dev.distlock.internal.aspect;
 
+import dev.distlock.internal.Futures;
 import dev.distlock.internal.call.LockedCall;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +20,10 @@ final class LockedStage {
     work.whenComplete(
         (value, failure) -> {
           CompletableFuture<?> released = call.release();
-          Runnable finish = () -> finish(copy, value, call.verdict(unwrap(failure)));
+          Runnable finish =
+              () ->
+                  finish(
+                      copy, value, call.verdict(failure == null ? null : Futures.cause(failure)));
           released.thenRunAsync(finish, released.isDone() ? Runnable::run : callbacks);
         });
     call.losses.arm(() -> callbacks.execute(() -> failEarly(copy, call)));
@@ -42,11 +45,5 @@ final class LockedStage {
     } else {
       copy.completeExceptionally(failure);
     }
-  }
-
-  private static @Nullable Throwable unwrap(@Nullable Throwable failure) {
-    return failure instanceof CompletionException && failure.getCause() != null
-        ? failure.getCause()
-        : failure;
   }
 }

@@ -1,12 +1,16 @@
 package dev.distlock.internal.call;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.DistributedLockException;
+import dev.distlock.LockBusyException;
+import dev.distlock.internal.Text;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.engine.Refusal;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -24,9 +28,13 @@ final class Acquisition {
   private final List<LockRequest> requests;
   private volatile int latest;
 
-  // Guarded by this.
+  @GuardedBy("this")
   private final List<CompletableFuture<List<Hold>>> answers = new ArrayList<>(1);
+
+  @GuardedBy("this")
   private final List<ReentrantHold> reentered = new ArrayList<>(0);
+
+  @GuardedBy("this")
   private boolean withdrawn;
 
   Acquisition(LockEngine engine, LockedCall call, Caller caller, List<LockRequest> requests) {
@@ -36,9 +44,9 @@ final class Acquisition {
     this.requests = requests;
   }
 
-  /** The future fails with a {@link Refusal}, on one of the engine's threads. */
-  CompletableFuture<?> begin() {
-    CompletableFuture<?> all = acquire(0);
+  /** Begins after the given future. The result fails with a {@link Refusal}, on any thread. */
+  CompletableFuture<?> begin(CompletableFuture<?> ready) {
+    CompletableFuture<?> all = ready.isDone() ? acquire(0) : ready.thenCompose(done -> acquire(0));
     for (int i = 1; i < requests.size(); i++) {
       int next = i;
       all = all.thenCompose(previous -> acquire(next));
@@ -46,9 +54,12 @@ final class Acquisition {
     return requests.size() == 1 ? all : all.thenRun(this::refuseIfLostMeanwhile);
   }
 
+  private synchronized List<CompletableFuture<List<Hold>>> answers() {
+    return List.copyOf(answers);
+  }
+
   private void refuseIfLostMeanwhile() {
-    // Every request has been answered, so nothing changes the list.
-    for (CompletableFuture<List<Hold>> answer : answers) {
+    for (CompletableFuture<List<Hold>> answer : answers()) {
       for (Hold hold : answer.join()) {
         if (!hold.isHeld()) {
           throw Refusal.lostWhileWaiting(hold.key());
@@ -63,7 +74,7 @@ final class Acquisition {
   }
 
   /** Returns the requests that were granted before the {@link #latest}. */
-  List<LockRequest> earlier() {
+  private List<LockRequest> earlier() {
     return requests.subList(0, latest);
   }
 
@@ -121,6 +132,7 @@ final class Acquisition {
   }
 
   /** Returns the keys that could not be re-entered. */
+  @GuardedBy("this")
   private List<String> reenter(LockRequest request, List<String> keys) {
     List<String> missing = new ArrayList<>();
     for (String key : keys) {
@@ -163,9 +175,8 @@ final class Acquisition {
     synchronized (this) {
       withdrawn = true;
     }
-    // From here on nothing changes the lists.
     List<CompletableFuture<?>> freed = new ArrayList<>();
-    for (CompletableFuture<List<Hold>> answer : answers) {
+    for (CompletableFuture<List<Hold>> answer : answers()) {
       if (!answer.cancel(false) && !answer.isCompletedExceptionally()) {
         answer.join().forEach(hold -> freed.add(hold.abandon()));
       }
@@ -174,7 +185,39 @@ final class Acquisition {
   }
 
   /** Returns the keys that were re-entered, which the call must leave after {@link #withdraw}. */
-  List<ReentrantHold> reentered() {
+  synchronized List<ReentrantHold> reentered() {
     return reentered;
+  }
+
+  /**
+   * Returns what a refused call fails with. Call it on the caller's thread. Applications show the
+   * message to their clients, so the holder and the other keys are only in the stack trace.
+   */
+  DistributedLockException explain(Refusal refusal) {
+    if (!refusal.isBusy()) {
+      return refusal.toException();
+    }
+    Set<String> kept = caller.keptKeys();
+    kept.addAll(LockRequest.keysOf(earlier()));
+    kept.remove(refusal.key());
+    String advice = "someone else holds it. Try again later, or allow a longer waitTime";
+    if (refusal.holder() instanceof Holder holder && holder.isOnThisThread()) {
+      advice =
+          "the caller's own thread holds it. A longer waitTime cannot help a caller that waits for"
+              + " itself: it does not re-enter a handle or a suspended transaction's key, and a"
+              + " handle re-enters nothing";
+    } else if (!kept.isEmpty()) {
+      advice =
+          "someone else holds it, and the caller or its transaction already keeps other keys. If"
+              + " the holder is waiting for those, they are deadlocked and a longer waitTime cannot"
+              + " help: take the keys in one order everywhere, or in one key expression";
+    }
+    var busy = new LockBusyException(refusal.key(), advice, refusal.holder().toString());
+    busy.addSuppressed(
+        new Detail(
+            "It is held by "
+                + busy.holder()
+                + (kept.isEmpty() ? "" : ". The caller keeps " + Text.quote(kept))));
+    return busy;
   }
 }

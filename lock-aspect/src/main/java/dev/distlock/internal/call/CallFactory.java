@@ -16,7 +16,9 @@ import org.jspecify.annotations.Nullable;
 /** Makes each {@link LockedCall}, with the application's engine, observer and default times. */
 public final class CallFactory {
 
-  private final LockRuntime runtime;
+  final LockRuntime runtime;
+
+  private final CancelledCalls cancelled = new CancelledCalls();
   private final CallStack stack;
   private final Supplier<Transactions> threadTransactions;
   private final LockObserver observer;
@@ -48,7 +50,7 @@ public final class CallFactory {
       if (lock.applies(target, args)) {
         requests.add(request(lock.keys(target, args), lock.options(), lock));
       } else {
-        CallLog.conditionFalse(lock);
+        CallReport.conditionFalse(lock);
       }
     }
     return requests;
@@ -94,7 +96,11 @@ public final class CallFactory {
     Holder holder = new Holder(method);
     LockObserver.Watch watch = observer.start(holder.method, parentObservation);
     var caller = new Caller(parent, stack.threadLocksAmong(requests), transactions);
-    return new LockedCall(runtime, holder, requests, caller, watch);
+    return new LockedCall(this, holder, requests, caller, watch);
+  }
+
+  public CancelledCalls cancelled() {
+    return cancelled;
   }
 
   public CallStack stack() {

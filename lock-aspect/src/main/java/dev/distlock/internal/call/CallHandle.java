@@ -6,6 +6,7 @@ import dev.distlock.LockHandle;
 import dev.distlock.LockLostException;
 import dev.distlock.internal.Text;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** A call as users see it. */
 public final class CallHandle implements LockHandle {
@@ -15,12 +16,11 @@ public final class CallHandle implements LockHandle {
   private final Thread acquirer = Thread.currentThread();
   private final Runnable endGuard;
 
-  // Guarded by this.
-  private boolean owns;
+  private final AtomicBoolean owns;
 
   private CallHandle(LockedCall call, boolean owns, Runnable endGuard) {
     this.call = call;
-    this.owns = owns;
+    this.owns = new AtomicBoolean(owns);
     this.endGuard = endGuard;
   }
 
@@ -90,18 +90,15 @@ public final class CallHandle implements LockHandle {
           try {
             action.run();
           } catch (RuntimeException | Error e) {
-            CallLog.LOG.warn(this + " was lost, and its onLost action failed", e);
+            CallReport.LOG.warn(this + " was lost, and its onLost action failed", e);
           }
         });
   }
 
   @Override
   public void close() {
-    synchronized (this) {
-      if (!owns) {
-        return;
-      }
-      owns = false;
+    if (!owns.getAndSet(false)) {
+      return;
     }
     endGuard.run();
     try {

@@ -21,6 +21,7 @@ public final class CallStack {
 
   private final ThreadLocal<@Nullable LockedCall> innermost = new ThreadLocal<>();
   private final ThreadLocal<@Nullable LockedCall> aroundUnlocked = new ThreadLocal<>();
+  private final ThreadLocal<@Nullable LockedCall> publisher = new ThreadLocal<>();
   private final ThreadLocal<@Nullable Set<LockedCall>> handles = new ThreadLocal<>();
   private final ThreadLocal<Map<String, ThreadLock.Entry>> threadLocks =
       ThreadLocal.withInitial(HashMap::new);
@@ -59,6 +60,13 @@ public final class CallStack {
     }
   }
 
+  /** Says which locked publisher's code, if any, this thread runs. Returns what ends that. */
+  public Runnable enterPublisher(@Nullable LockedCall call) {
+    LockedCall before = publisher.get();
+    publisher.set(call);
+    return () -> publisher.set(before);
+  }
+
   /** Returns what this thread has through {@code asLock}, by key, for this thread to change. */
   Map<String, ThreadLock.Entry> threadLocks() {
     return threadLocks.get();
@@ -87,12 +95,8 @@ public final class CallStack {
   /** Returns the calls whose locks a commit on this thread needs, innermost method first. */
   public Set<LockedCall> guardingCommits() {
     Set<LockedCall> calls = new LinkedHashSet<>();
-    addRunning(current(), calls);
-    for (PublisherWork work = PublisherWork.current(); work != null; work = work.outer) {
-      // Also after a cancel, which does not stop the code on this thread.
-      calls.add(work.call);
-      addRunning(work.call.parent, calls);
-    }
+    addWithCallers(current(), calls);
+    addWithCallers(publisher.get(), calls);
     Set<LockedCall> open = handles.get();
     if (open != null) {
       calls.addAll(open);
@@ -100,9 +104,10 @@ public final class CallStack {
     return calls;
   }
 
-  private static void addRunning(@Nullable LockedCall innermost, Set<LockedCall> calls) {
+  /** Also after a cancel, which does not stop the code on this thread. */
+  private static void addWithCallers(@Nullable LockedCall innermost, Set<LockedCall> calls) {
     for (LockedCall call = innermost; call != null; call = call.parent) {
-      if (call.isRunning()) {
+      if (call.hasKeys()) {
         calls.add(call);
       }
     }

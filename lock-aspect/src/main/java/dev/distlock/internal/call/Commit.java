@@ -5,6 +5,7 @@ import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +20,7 @@ public final class Commit {
   private final Collection<LockedCall> calls;
   private final @Nullable TransactionHolds kept;
   private final boolean readOnly;
+  private final AtomicBoolean underWay = new AtomicBoolean();
 
   /**
    * Describes a commit that is about to begin.
@@ -34,9 +36,10 @@ public final class Commit {
 
   /** Asks the store about every key. The future never fails. */
   public CompletableFuture<?> begin() {
+    underWay.set(true);
     Set<ReentrantHold> keys = new LinkedHashSet<>();
     for (LockedCall call : calls) {
-      call.losses.commitBegan(this);
+      call.losses.commitBegan();
       keys.addAll(call.held());
     }
     if (kept != null) {
@@ -72,6 +75,8 @@ public final class Commit {
 
   /** The {@link LossPolicy} of each call now knows whether its work has been stored. */
   public void ended(boolean committed) {
-    calls.forEach(call -> call.losses.commitEnded(this, committed && !readOnly));
+    if (underWay.getAndSet(false)) {
+      calls.forEach(call -> call.losses.commitEnded(committed && !readOnly));
+    }
   }
 }

@@ -29,14 +29,9 @@ public final class Holder {
   /** Returns an exception whose stack trace is where the holder is now. */
   Throwable whereStuck(String problem) {
     Thread running = thread;
-    Throwable stuck =
-        new Stuck(
-            describe(running)
-                + " "
-                + problem
-                + (running == null ? ", waiting for asynchronous work to end" : ", and was here"));
-    stuck.setStackTrace(running == null ? new StackTraceElement[0] : running.getStackTrace());
-    return stuck;
+    return running == null
+        ? new Detail(method + " " + problem + ", waiting for asynchronous work to end")
+        : new Detail(describe(running) + " " + problem + ", and was here", running.getStackTrace());
   }
 
   @Override
@@ -46,13 +41,5 @@ public final class Holder {
 
   private String describe(@Nullable Thread running) {
     return running == null ? method : method + " on thread " + Text.quote(running.getName());
-  }
-
-  private static final class Stuck extends Exception {
-    private static final long serialVersionUID = 1L;
-
-    Stuck(String message) {
-      super(message);
-    }
   }
 }

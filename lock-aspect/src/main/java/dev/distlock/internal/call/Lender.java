@@ -3,6 +3,7 @@ package dev.distlock.internal.call;
 import static java.util.concurrent.CompletableFuture.allOf;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Refusal;
 import java.util.HashMap;
@@ -21,8 +22,10 @@ final class Lender {
     static final Loans NONE = new Loans(Hold.DONE, Hold.DONE);
   }
 
-  // Guarded by this.
+  @GuardedBy("this")
   private final Map<String, Loans> loans = new HashMap<>();
+
+  @GuardedBy("this")
   private boolean closed;
 
   /**

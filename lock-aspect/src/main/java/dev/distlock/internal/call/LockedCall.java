@@ -2,21 +2,16 @@ package dev.distlock.internal.call;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.DistributedLockException;
-import dev.distlock.LockBusyException;
 import dev.distlock.LockInterruptedException;
 import dev.distlock.LockLostException;
-import dev.distlock.internal.call.LockObserver.Outcome;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Refusal;
-import dev.distlock.internal.lifecycle.LockRuntime;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,13 +21,21 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LockedCall implements ReentrantHold.User {
 
-  public final List<String> keys;
+  private enum State {
+    ACQUIRING,
+    /** Released before it had started. */
+    WITHDRAWN,
+    RUNNING,
+    /** Released, but its keys wait for work that a cancel could not stop. */
+    LEAVING,
+    LEFT
+  }
 
+  public final List<String> keys;
   public final @Nullable LockedCall parent;
   public final Transactions transactions;
   public final LockObserver.Watch watch;
   public final LossPolicy losses = new LossPolicy();
-
   public final Holder holder;
 
   final Acquisition acquisition;
@@ -41,37 +44,35 @@ public final class LockedCall implements ReentrantHold.User {
   /** Completes when this call, and every call that it lent a key to, has let go. */
   final CompletableFuture<?> finished = new CompletableFuture<>();
 
+  private final CallFactory factory;
   private final List<LockRequest> requests;
-  private final Caller caller;
-  private final Executor callbacks;
-  private final @Nullable CallLog log;
+  private final CallReport report;
+  private final CompletableFuture<?> unpinned = new CompletableFuture<>();
   private final CompletableFuture<?> lossKnown = new CompletableFuture<>();
 
+  private volatile State state = State.ACQUIRING;
+  private volatile List<ReentrantHold> held = List.of();
   private volatile ReadGuard.Check reads = ReadGuard.Check.NONE;
 
-  // Written under this monitor.
-  private volatile List<ReentrantHold> held = List.of();
-  private volatile boolean started;
-  private volatile boolean released;
-  private List<CompletableFuture<?>> pins = List.of();
+  @GuardedBy("this")
+  private int pins;
 
   /** Creates a call that holds nothing yet, with one request for each of its annotations. */
   LockedCall(
-      LockRuntime runtime,
+      CallFactory factory,
       Holder holder,
       List<LockRequest> requests,
       Caller caller,
       LockObserver.Watch watch) {
+    this.factory = factory;
     this.holder = holder;
     this.requests = requests;
-    this.caller = caller;
     this.watch = watch;
     keys = LockRequest.keysOf(requests);
     parent = caller.parent();
     transactions = caller.transactions();
-    callbacks = runtime.callbacks();
-    acquisition = new Acquisition(runtime.engine(), this, caller, requests);
-    log = CallLog.begin(holder.method, keys, requests);
+    acquisition = new Acquisition(factory.runtime.engine(), this, caller, requests);
+    report = new CallReport(this, requests);
   }
 
   /**
@@ -120,7 +121,7 @@ public final class LockedCall implements ReentrantHold.User {
       if (Thread.interrupted()) {
         throw new InterruptedException();
       }
-      acquire().get();
+      acquire(true).get();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new LockInterruptedException(acquisition.latest().keys().get(0));
@@ -134,20 +135,16 @@ public final class LockedCall implements ReentrantHold.User {
   /**
    * Re-enters the keys that the calling code has, and asks the engine for the others. The future
    * fails with a {@link Refusal}, on one of the engine's threads.
+   *
+   * @param blocking whether this thread is going to wait for the future
    */
-  public CompletableFuture<?> acquire() {
-    return acquisition.begin();
+  public CompletableFuture<?> acquire(boolean blocking) {
+    return acquisition.begin(factory.cancelled().outOfTheWay(keys, blocking));
   }
 
   /** Returns what a refused call fails with. Call it on the caller's thread. */
   public DistributedLockException explain(Refusal refusal) {
-    if (!refusal.isBusy()) {
-      return refusal.toException();
-    }
-    Set<String> kept = caller.keptKeys();
-    kept.addAll(LockRequest.keysOf(acquisition.earlier()));
-    kept.remove(refusal.key());
-    return new LockBusyException(refusal.key(), BusyMessage.of(refusal, kept));
+    return acquisition.explain(refusal);
   }
 
   /**
@@ -157,17 +154,15 @@ public final class LockedCall implements ReentrantHold.User {
    */
   public boolean start() {
     synchronized (this) {
-      if (released) {
+      if (state != State.ACQUIRING) {
         return false;
       }
       held = acquisition.handOver();
-      started = true;
+      state = State.RUNNING;
     }
-    watch.waitEnded(Outcome.ACQUIRED);
-    if (log != null) {
-      logStart(log);
-    }
-    requests.forEach(this::applyHoldTimes);
+    report.acquired();
+    requests.forEach(
+        request -> HoldTimes.apply(request, requests.size() == 1, this, factory.callbacks()));
     LockLostException lost = isHeld() ? null : ReentrantHold.firstLoss(held, "", false, null);
     if (lost != null) {
       throw lost;
@@ -182,28 +177,6 @@ public final class LockedCall implements ReentrantHold.User {
     return true;
   }
 
-  private void logStart(CallLog log) {
-    List<ReentrantHold> acquired = held.stream().filter(this::acquiredHere).toList();
-    log.acquired(acquired.isEmpty());
-    acquired.forEach(key -> key.unused.thenRun(() -> log.released(key.hold.key())));
-  }
-
-  private void applyHoldTimes(LockRequest request) {
-    long minHold = request.spec().minHoldMillis();
-    HoldLimit limit = request.maxHoldNanos() > 0 ? new HoldLimit(request, holder, callbacks) : null;
-    for (String name : request.keys()) {
-      ReentrantHold key = holdOf(name);
-      // The lease has the minimum hold of the request that acquired it, counted from then.
-      if (minHold > 0 && (requests.size() > 1 || !acquiredHere(key))) {
-        key.hold.keepFor(minHold);
-      }
-      if (limit != null) {
-        // A transaction that keeps the key can hang too, but a caller's own key is not ours to cap.
-        limit.impose(key, acquiredHere(key) ? key.unused : finished);
-      }
-    }
-  }
-
   boolean askedShared(String key) {
     return requests.stream()
         .filter(request -> request.covers(key))
@@ -213,55 +186,62 @@ public final class LockedCall implements ReentrantHold.User {
         .shared();
   }
 
-  private boolean acquiredHere(ReentrantHold key) {
+  boolean acquiredHere(ReentrantHold key) {
     return key.holder.equals(holder);
   }
 
-  private ReentrantHold holdOf(String key) {
+  ReentrantHold holdOf(String key) {
     return requireNonNull(find(key));
   }
 
   /** Puts off the release until some work is done. Returns false if it is too late for that. */
   public synchronized boolean pin(CompletableFuture<?> work) {
-    if (!released) {
-      pins = new ArrayList<>(pins);
-      pins.removeIf(CompletableFuture::isDone);
-      pins.add(work);
+    boolean inTime = state == State.ACQUIRING || state == State.RUNNING;
+    if (inTime) {
+      pins++;
+      work.thenRun(this::unpin);
     }
-    return !released;
+    return inTime;
+  }
+
+  private void unpin() {
+    synchronized (this) {
+      if (--pins > 0 || state != State.LEAVING) {
+        return;
+      }
+    }
+    unpinned.complete(null);
   }
 
   public void bodyEnded(@Nullable Throwable failure) {
-    losses.bodyEnded(isExcusable(), failure);
+    losses.bodyEnded(isHeldAfterACommit(), failure);
   }
 
-  /** Returns whether the commits so far would excuse a loss that comes to light from now on. */
-  private boolean isExcusable() {
+  /** Spares the many calls that have committed nothing a look at the clock. */
+  private boolean isHeldAfterACommit() {
     return losses.hasCommitted() && isHeld();
   }
 
   /** Lets go of everything, once. The future completes after the release, and never fails. */
   public CompletableFuture<?> release() {
-    boolean excusable = isExcusable();
+    boolean heldToTheEnd = isHeldAfterACommit();
+    boolean pinned;
     synchronized (this) {
-      if (released) {
+      if (state != State.ACQUIRING && state != State.RUNNING) {
         return Hold.DONE;
       }
-      released = true;
+      state = state == State.RUNNING ? State.LEAVING : State.WITHDRAWN;
+      pinned = pins > 0;
     }
-    // From here on nothing changes the pins or what is held.
-    losses.disarm();
-    losses.workEnded(excusable);
-    if (!started) {
+    losses.released(heldToTheEnd);
+    if (state == State.WITHDRAWN) {
       return CompletableFuture.allOf(acquisition.withdraw(), leave(acquisition.reentered()));
     }
-    return pins.isEmpty()
-        ? leave(held)
-        : CompletableFuture.allOf(pins.toArray(CompletableFuture<?>[]::new))
-            .thenCompose(done -> leave(held));
+    return pinned ? unpinned.thenCompose(done -> leave(held)) : leave(held);
   }
 
   private CompletableFuture<?> leave(List<ReentrantHold> used) {
+    state = hasStarted() ? State.LEFT : State.WITHDRAWN;
     CompletableFuture<?> left = ReentrantHold.forAll(used, key -> key.leave(this));
     lender.close().thenRun(() -> finished.complete(null));
     return left;
@@ -288,19 +268,10 @@ public final class LockedCall implements ReentrantHold.User {
 
   /** Tells the observer of a call whose work never ran or was cancelled; null means the latter. */
   public void endedEarly(@Nullable Throwable failure) {
-    if (started) {
+    if (hasStarted()) {
       verdict(failure);
-      return;
-    }
-    if (log != null) {
-      log.notAcquired(acquisition.latest(), failure);
-    }
-    if (failure instanceof Refusal refusal) {
-      watch.waitEnded(refusal.isBusy() ? Outcome.BUSY : Outcome.UNAVAILABLE);
-    } else if (failure instanceof LockInterruptedException) {
-      watch.waitEnded(Outcome.INTERRUPTED);
     } else {
-      watch.waitEnded(failure == null ? Outcome.CANCELLED : Outcome.REFUSED);
+      report.notAcquired(acquisition.latest(), failure);
     }
   }
 
@@ -320,11 +291,15 @@ public final class LockedCall implements ReentrantHold.User {
   }
 
   public boolean hasStarted() {
-    return started;
+    return state != State.ACQUIRING && state != State.WITHDRAWN;
   }
 
   public boolean isRunning() {
-    return started && !released;
+    return state == State.RUNNING;
+  }
+
+  boolean hasKeys() {
+    return state == State.RUNNING || state == State.LEAVING;
   }
 
   List<ReentrantHold> held() {
@@ -357,13 +332,13 @@ public final class LockedCall implements ReentrantHold.User {
     if (!isHeld() && isRunning()) {
       lossKnown.complete(null);
     }
-    lossKnown.thenRunAsync(action, lossKnown.isDone() ? Runnable::run : callbacks);
+    lossKnown.thenRunAsync(action, lossKnown.isDone() ? Runnable::run : factory.callbacks());
   }
 
   @Override
   public void keyLost(String key) {
     if (requests.stream().anyMatch(request -> request.stopsOnLoss() && request.covers(key))) {
-      losses.noticed();
+      losses.keyLost();
     }
     lossKnown.complete(null);
   }

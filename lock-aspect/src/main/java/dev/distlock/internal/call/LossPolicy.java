@@ -1,113 +1,147 @@
 package dev.distlock.internal.call;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.LockLostException;
-import java.util.ArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the loss of its lock does to one call. It stops the work, though never during a commit. It
- * fails the call, unless a transaction has committed and the lock was held when the body ended.
+ * What the loss of its lock does to one call. It stops the work, though never during a {@link
+ * Commit}. It fails the call, unless the work is safely stored: a caller that is told of a failure
+ * would make the payment again.
  */
 public final class LossPolicy {
 
-  // Guarded by this.
-  private @Nullable Runnable stop;
-  private List<Object> commits = List.of();
-  private boolean lost;
-  private boolean stopped;
-  private boolean committed;
-  private boolean bodyEnded;
-  private @Nullable Throwable bodyFailure;
+  /** How far the work has come. Only a transaction that is not read-only counts as a commit. */
+  enum Progress {
+    /** The body runs, and has committed nothing. */
+    RUNNING,
+    /** The body runs, and has committed something. */
+    PARTLY_STORED,
+    /** The body has ended with nothing committed, or after the lock was lost. */
+    UNSTORED,
+    /** The body has ended under the lock, and had committed something. */
+    STORED,
+    /** A transaction has committed after the body, so it was the method's own. */
+    COMPLETE
+  }
 
-  /** The method's own transaction is the one that commits after its body. */
-  private boolean ownCommitted;
+  private enum Stop {
+    NOT_DUE,
+    DUE,
+    SENT
+  }
+
+  @GuardedBy("this")
+  private Progress progress = Progress.RUNNING;
+
+  @GuardedBy("this")
+  private Stop stop = Stop.NOT_DUE;
+
+  @GuardedBy("this")
+  private @Nullable Runnable stopper;
+
+  @GuardedBy("this")
+  private int commitsUnderWay;
+
+  @GuardedBy("this")
+  private @Nullable Throwable bodyFailure;
 
   LossPolicy() {}
 
   /** Sets how to stop the work. That runs under this monitor, and must not block. */
-  public synchronized void arm(Runnable stop) {
-    this.stop = stop;
+  public synchronized void arm(Runnable stopper) {
+    this.stopper = stopper;
     stopAgain();
   }
 
   /** Repeats the stop, if one is due. */
   public synchronized void stopAgain() {
-    stopped = false;
+    stop = stop == Stop.SENT ? Stop.DUE : stop;
     stopIfDue();
   }
 
   /** Once this returns, the work will not be stopped. */
   public synchronized void disarm() {
-    stop = null;
+    stopper = null;
   }
 
-  synchronized void noticed() {
-    lost = true;
+  synchronized void keyLost() {
+    stop = stop == Stop.NOT_DUE ? Stop.DUE : stop;
     stopIfDue();
   }
 
+  @GuardedBy("this")
   private void stopIfDue() {
-    if (lost && stop != null && !stopped && commits.isEmpty() && !ownCommitted) {
-      stopped = true;
-      stop.run();
+    if (stop == Stop.DUE
+        && stopper != null
+        && commitsUnderWay == 0
+        && progress != Progress.COMPLETE) {
+      stop = Stop.SENT;
+      stopper.run();
     }
   }
 
   /** Advice inside the lock may run the body more than once. */
   public synchronized void bodyBegan() {
-    bodyEnded = false;
+    progress = hasCommitted() ? Progress.PARTLY_STORED : Progress.RUNNING;
     bodyFailure = null;
-    ownCommitted = false;
     stopIfDue();
   }
 
-  synchronized void bodyEnded(boolean excusable, @Nullable Throwable failure) {
-    workEnded(excusable);
-    bodyEnded = true;
+  synchronized void bodyEnded(boolean held, @Nullable Throwable failure) {
+    if (isBodyRunning()) {
+      progress = held && hasCommitted() ? Progress.STORED : Progress.UNSTORED;
+    }
     bodyFailure = failure;
   }
 
-  /** For a future or a handle, the body's end is not seen, and the release stands in for it. */
-  synchronized void workEnded(boolean excusable) {
-    committed &= excusable || bodyEnded;
+  /** The end of a future's or a handle's body is not seen, so the release stands in for it. */
+  synchronized void released(boolean held) {
+    disarm();
+    if (isBodyRunning() && !held) {
+      progress = Progress.RUNNING;
+    }
+  }
+
+  synchronized void commitBegan() {
+    commitsUnderWay++;
+  }
+
+  synchronized void commitEnded(boolean stored) {
+    commitsUnderWay--;
+    if (stored) {
+      progress = isBodyRunning() ? Progress.PARTLY_STORED : Progress.COMPLETE;
+    }
+    stopIfDue();
+  }
+
+  synchronized Progress progress() {
+    return progress;
+  }
+
+  public boolean hasCommitted() {
+    Progress now = progress();
+    return now != Progress.RUNNING && now != Progress.UNSTORED;
+  }
+
+  private boolean isBodyRunning() {
+    Progress now = progress();
+    return now == Progress.RUNNING || now == Progress.PARTLY_STORED;
   }
 
   synchronized boolean bodyReturned() {
-    return bodyEnded && bodyFailure == null;
+    return !isBodyRunning() && bodyFailure == null;
   }
 
   synchronized @Nullable Throwable bodyFailure() {
     return bodyFailure;
   }
 
-  public synchronized void commitBegan(Object transaction) {
-    commits = new ArrayList<>(commits);
-    commits.add(transaction);
-  }
-
-  /**
-   * Does nothing unless this transaction began a commit.
-   *
-   * @param wrote whether it committed and was not read-only
-   */
-  public synchronized void commitEnded(Object transaction, boolean wrote) {
-    if (!commits.isEmpty() && commits.remove(transaction)) {
-      committed |= wrote;
-      ownCommitted |= wrote && bodyEnded;
-      stopIfDue();
-    }
-  }
-
-  public synchronized boolean hasCommitted() {
-    return committed;
-  }
-
   /** Returns whether a call that lost its lock and ended like this must report the loss instead. */
-  synchronized boolean failsCall(@Nullable Throwable failure) {
-    if (failure == null) {
-      return !committed;
-    }
-    return !ownCommitted && !(failure instanceof LockLostException) && !(failure instanceof Error);
+  boolean failsCall(@Nullable Throwable failure) {
+    return failure == null
+        ? !hasCommitted()
+        : progress() != Progress.COMPLETE
+            && !(failure instanceof LockLostException || failure instanceof Error);
   }
 }

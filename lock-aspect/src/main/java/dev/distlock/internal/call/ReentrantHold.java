@@ -1,5 +1,6 @@
 package dev.distlock.internal.call;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.LockLostException;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Loss;
@@ -37,7 +38,7 @@ final class ReentrantHold {
   /** Where a user was when its {@code maxHoldTime} passed. */
   volatile @Nullable Throwable stuck;
 
-  // Guarded by this.
+  @GuardedBy("this")
   private final List<User> users = new ArrayList<>(2);
 
   ReentrantHold(Hold hold, boolean shared, LockedCall first) {

@@ -1,11 +1,15 @@
 package dev.distlock.internal.call;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import dev.distlock.LockHandle;
 import dev.distlock.LockInterruptedException;
 import dev.distlock.LockOptions;
 import dev.distlock.internal.Text;
+import dev.distlock.internal.TimeLimits;
 import dev.distlock.internal.engine.KeyLimits;
 import dev.distlock.internal.engine.Refusal;
+import dev.distlock.internal.store.Clock;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -16,13 +20,15 @@ import java.util.concurrent.locks.Lock;
 /** A key as a {@link Lock}. Its state is the thread's, so all objects for one key are one lock. */
 public final class ThreadLock implements Lock {
 
-  private static final long LONGEST_WAIT = Duration.ofDays(365).toNanos();
+  private static final long LONGEST_WAIT = TimeLimits.LONGEST.toNanos();
 
   /** One thread's hold on the key, and how many unlocks it takes to end it. */
   static final class Entry {
     final LockedCall call;
     final LockHandle handle;
+    private final Thread owner = Thread.currentThread();
     private long depth = 1;
+    private volatile Clock.Alarm ownerCheck = Clock.Alarm.NONE;
 
     private Entry(LockedCall call, LockHandle handle) {
       this.call = call;
@@ -111,8 +117,27 @@ public final class ThreadLock implements Lock {
       throw new InterruptedException(e.getMessage());
     }
     CallStack stack = calls.stack();
-    stack.threadLocks().put(key, new Entry(call, CallHandle.owning(call, stack, true)));
+    var entry = new Entry(call, CallHandle.owning(call, stack, true));
+    stack.threadLocks().put(key, entry);
+    freeWhenOwnerEnds(entry);
     return true;
+  }
+
+  /** No other thread may unlock, so the lock would be renewed for ever. */
+  private void freeWhenOwnerEnds(Entry entry) {
+    if (entry.owner.isAlive() && entry.call.isRunning()) {
+      Clock clock = calls.runtime.clock();
+      entry.ownerCheck = clock.at(clock.now() + SECONDS.toNanos(1), () -> freeWhenOwnerEnds(entry));
+    } else if (entry.call.isRunning()) {
+      calls.callbacks().execute(() -> free(entry));
+    }
+  }
+
+  private void free(Entry abandoned) {
+    CallReport.LOG.warn(
+        "%s is freed, as its thread %s has ended without unlock(). Unlock in a finally block"
+            .formatted(this, Text.quote(abandoned.owner.getName())));
+    abandoned.call.release().thenRunAsync(() -> abandoned.call.verdict(null), calls.callbacks());
   }
 
   @Override
@@ -125,6 +150,7 @@ public final class ThreadLock implements Lock {
     }
     if (--entry.depth == 0) {
       calls.stack().threadLocks().remove(key);
+      entry.ownerCheck.cancel();
       entry.handle.close();
     }
   }

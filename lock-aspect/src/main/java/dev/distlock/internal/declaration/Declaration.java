@@ -1,5 +1,7 @@
 package dev.distlock.internal.declaration;
 
+import static org.springframework.core.annotation.AnnotatedElementUtils.getMergedRepeatableAnnotations;
+
 import dev.distlock.DistributedLock;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockOptions;
@@ -8,6 +10,8 @@ import dev.distlock.internal.expression.LockExpressionParser;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.scheduling.annotation.Schedules;
 
 /**
  * One annotation of a method, parsed and checked.
@@ -21,6 +25,7 @@ public record Declaration(
     DistributedLock annotation,
     LockOptions options,
     ResultKind resultKind,
+    boolean isScheduled,
     LockExpression key,
     @Nullable LockExpression condition,
     @Nullable BusyAnswer busyAnswer,
@@ -41,6 +46,8 @@ public record Declaration(
         lock,
         OptionAttributes.read(lock, placeholders),
         kind,
+        !getMergedRepeatableAnnotations(locked.method(), Scheduled.class, Schedules.class)
+            .isEmpty(),
         expressions.key(key, locked.variables()),
         condition.isEmpty() ? null : expressions.condition(condition, locked.variables()),
         BusyAnswer.of(locked, kind),

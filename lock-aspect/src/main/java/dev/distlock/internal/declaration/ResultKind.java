@@ -28,6 +28,11 @@ public enum ResultKind {
     return this == VALUE || this == SUSPEND;
   }
 
+  /** Returns whether the library runs the work as a publisher. */
+  public boolean isSubscribed() {
+    return this == MONO || this == FLUX || isCoroutine();
+  }
+
   /** Returns whether the work runs in a Kotlin coroutine. */
   public boolean isCoroutine() {
     return this == SUSPEND || this == FLOW;

@@ -24,62 +24,84 @@ final class Claim {
   private static final long SOON_NANOS = MILLISECONDS.toNanos(1);
 
   private enum State {
-    ASKING,
+    /** It has no place in the store's line. */
+    TRYING,
+    IN_LINE,
     WON,
     RETIRED
   }
 
+  /** Its latest ask, which a grant or a retirement may overtake. */
+  private enum Flight {
+    NONE,
+    OUTSTANDING,
+    /** Outstanding, and the key may have become free since it was sent. */
+    OUTDATED
+  }
+
+  /** What its asks may have left in the store. This only ever grows. */
+  private enum Trace {
+    NOTHING,
+    /** The key, or a place in line. */
+    ENTRY,
+    /** An ask got no answer, and may yet arrive. */
+    UNKNOWN
+  }
+
   final Owner owner;
 
-  /** Whether it enters on a place that another claim has won, and so takes none itself. */
-  final boolean follows;
-
   private final KeyQueue queue;
-  private volatile State state = State.ASKING;
+  private volatile State state = State.TRYING;
+  private Flight flight = Flight.NONE;
+  private Trace trace = Trace.NOTHING;
+  private Ask.Kind kind;
   private Alarm nextAsk = Alarm.NONE;
   private int asks;
   private long askedAt;
-  private boolean outstanding;
-  private boolean joining;
-  private boolean mayMeetLeftover;
-  private boolean askAgain;
   private int faults;
-
-  private boolean inLine;
-  private boolean mayHold;
-  private boolean inDoubt;
   private @Nullable Release postponed;
 
   Claim(KeyQueue queue, Owner owner, boolean follows) {
-    this.follows = follows;
     this.queue = queue;
     this.owner = owner;
+    kind = follows ? Ask.Kind.FOLLOW : Ask.Kind.TRY;
   }
 
-  /** Returns whether the store has given this claim a place in line. */
+  /** Returns whether it enters on a place that another claim has won, and so takes none itself. */
+  boolean follows() {
+    return kind == Ask.Kind.FOLLOW;
+  }
+
   boolean isInLine() {
-    return inLine;
+    return state == State.IN_LINE;
   }
 
   /** Returns whether an ask awaits its answer. */
   boolean isAsking() {
-    return outstanding;
+    return flight != Flight.NONE;
+  }
+
+  private boolean wantsKey() {
+    return state == State.TRYING || state == State.IN_LINE;
   }
 
   /** Asks the store for the key, unless an ask is outstanding. */
   void acquire() {
-    if (state != State.ASKING || outstanding) {
+    if (!wantsKey() || isAsking()) {
       return;
     }
     nextAsk.cancel();
-    outstanding = true;
-    askAgain = false;
+    flight = Flight.OUTSTANDING;
     askedAt = queue.now();
-    joining |= !follows && queue.hasPatientWaiter();
-    mayMeetLeftover = queue.engine.hasLeftover(queue.key);
-    Ask.Kind kind = follows ? Ask.Kind.FOLLOW : joining ? Ask.Kind.WAIT : Ask.Kind.TRY;
-    Ask ask = new Ask(++asks, kind, () -> state == State.ASKING);
-    queue.send(() -> queue.engine.store.acquire(owner, ask), this::answered, this::failed);
+    if (kind == Ask.Kind.TRY && queue.hasPatientWaiter()) {
+      kind = Ask.Kind.WAIT;
+    }
+    boolean hadLeftover = queue.engine.hasLeftover(queue.key);
+    Ask ask = new Ask(++asks, kind, this::wantsKey);
+    queue.send(
+        () -> queue.engine.store.acquire(owner, ask),
+        answer -> answered(answer, hadLeftover),
+        this::failed);
   }
 
   /** Ends the pause after a fault. */
@@ -91,8 +113,8 @@ final class Claim {
 
   /** Brings the next ask forward: the key may just have become free. */
   void askSoon() {
-    if (outstanding) {
-      askAgain = true;
+    if (isAsking()) {
+      flight = Flight.OUTDATED;
     } else {
       askAfter(SOON_NANOS);
     }
@@ -106,49 +128,58 @@ final class Claim {
     // A provisional lease is never longer than a full one, and does not cover a minimum hold.
     long validMillis = Math.min(notice.validMillis(), owner.spec().leaseMillis());
     if (owner.spec().minHoldMillis() > 0 || !win(notice.fence(), validMillis)) {
-      askAgain = true;
+      flight = isAsking() ? Flight.OUTDATED : Flight.NONE;
       acquire();
     }
   }
 
-  private void answered(Answer answer) {
+  private void answered(Answer answer, boolean hadLeftover) {
     faults = 0;
-    mayHold |= answer.won();
-    inLine = joining && !answer.won();
+    if (answer.won() || kind == Ask.Kind.WAIT) {
+      leave(Trace.ENTRY);
+    }
+    boolean outdated = flight == Flight.OUTDATED;
     if (!finishAsk()) {
       return;
     }
+    state = kind == Ask.Kind.WAIT && !answer.won() ? State.IN_LINE : State.TRYING;
     if (answer.won()) {
       if (!win(answer.fence(), owner.spec().leaseMillis())) {
         acquire();
       }
-    } else if (mayMeetLeftover || queue.engine.hasLeftover(queue.key)) {
+    } else if (hadLeftover || queue.engine.hasLeftover(queue.key)) {
       // The holder may be nobody but an earlier claim of this node.
       askAfter(queue.engine.hasLeftover(queue.key) ? REASK_WITHOUT_NOTICES_NANOS : 0);
     } else {
-      if (inLine) {
+      if (isInLine()) {
         boolean announced = queue.engine.store.announcesGrants();
-        askAfter(askAgain ? 0 : announced ? REASK_NANOS : REASK_WITHOUT_NOTICES_NANOS);
+        askAfter(outdated ? 0 : announced ? REASK_NANOS : REASK_WITHOUT_NOTICES_NANOS);
       }
       queue.foundBusy(this, askedAt, answer.holder());
     }
   }
 
   private void failed(StoreFault fault) {
-    inDoubt |= fault.kind() == StoreFault.Kind.IN_DOUBT;
+    if (fault.kind() == StoreFault.Kind.IN_DOUBT) {
+      leave(Trace.UNKNOWN);
+    }
     if (finishAsk()) {
       askAfter(EngineState.backoff(++faults));
       queue.failed(this, fault);
     }
   }
 
+  private void leave(Trace more) {
+    trace = more.compareTo(trace) > 0 ? more : trace;
+  }
+
   /** Returns whether the outcome of the ask still matters to the queue. */
   private boolean finishAsk() {
-    outstanding = false;
+    flight = Flight.NONE;
     if (postponed != null) {
       send(postponed);
     }
-    return state == State.ASKING;
+    return wantsKey();
   }
 
   private void askAfter(long nanos) {
@@ -164,7 +195,7 @@ final class Claim {
       return false;
     }
     state = State.WON;
-    mayHold = true;
+    leave(Trace.ENTRY);
     nextAsk.cancel();
     queue.won(this, new Lease(queue, this, fence, askedAt, validMillis, deadline));
     return true;
@@ -179,10 +210,10 @@ final class Claim {
   void retire(Release release) {
     state = State.RETIRED;
     nextAsk.cancel();
-    if (outstanding || inDoubt) {
+    if (isAsking() || trace == Trace.UNKNOWN) {
       release.markAsLeftover();
     }
-    if (outstanding) { // Sent now, the release could overtake the ask and leave the key taken.
+    if (isAsking()) { // Sent now, the release could overtake the ask and leave the key taken.
       postponed = release;
     } else {
       send(release);
@@ -190,8 +221,7 @@ final class Claim {
   }
 
   private void send(Release release) {
-    boolean barLateAsks = inDoubt;
-    boolean leftNothing = !mayHold && !inLine && !inDoubt;
-    queue.afterwards(leftNothing ? release::finish : () -> release.send(barLateAsks));
+    boolean barLateAsks = trace == Trace.UNKNOWN;
+    queue.afterwards(trace == Trace.NOTHING ? release::finish : () -> release.send(barLateAsks));
   }
 }

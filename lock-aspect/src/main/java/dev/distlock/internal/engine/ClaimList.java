@@ -14,7 +14,7 @@ import java.util.List;
 final class ClaimList {
   private static final int MAX_PLACES = 8;
 
-  /** So that a crowd of followers holds up no other key. */
+  /** More followers at once would fill the connection's batches, and delay every other key. */
   private static final int MAX_CLAIMS = 256;
 
   private final KeyQueue queue;
@@ -44,10 +44,13 @@ final class ClaimList {
     }
   }
 
-  /** Followers open the way for nobody, or a waiting writer would never get in. */
+  /**
+   * Only a claim that stood in line lets readers follow it. If followers had followers, a steady
+   * stream of readers would keep a waiting writer out for ever.
+   */
   void won(Claim claim, WaiterLine waiters) {
     remove(claim);
-    if (!claim.follows && claim.owner.spec().shared()) {
+    if (!claim.follows() && claim.owner.spec().shared()) {
       yetToFollow =
           Math.max(0, waiters.countFront(Integer.MAX_VALUE) - Math.max(claims.size(), MAX_PLACES));
     }
@@ -73,7 +76,7 @@ final class ClaimList {
 
   private void remove(Claim claim) {
     claims.remove(claim);
-    following -= claim.follows ? 1 : 0;
+    following -= claim.follows() ? 1 : 0;
   }
 
   void deliver(GrantNotice notice) {

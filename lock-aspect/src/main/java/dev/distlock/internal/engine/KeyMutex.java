@@ -3,6 +3,7 @@ package dev.distlock.internal.engine;
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.StoreFault;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -27,17 +28,33 @@ abstract class KeyMutex {
 
   /** The only way in: the other methods here are for use inside an event. */
   final void run(Runnable event) {
-    List<Runnable> due;
-    synchronized (this) {
-      now = engine.clock.now();
-      event.run();
-
-      due = effects;
-      effects = null;
+    List<Runnable> due = null;
+    try {
+      synchronized (this) {
+        now = engine.clock.now();
+        try {
+          event.run();
+        } finally {
+          due = effects;
+          effects = null;
+        }
+      }
+    } finally {
+      if (due != null) {
+        runAll(due.iterator());
+      }
     }
-    if (due != null) {
-      for (int i = 0; i < due.size(); i++) {
-        due.get(i).run();
+  }
+
+  /** An effect that throws must not strand the callers whom the later ones wake. */
+  private static void runAll(Iterator<Runnable> effects) {
+    try {
+      while (effects.hasNext()) {
+        effects.next().run();
+      }
+    } finally {
+      if (effects.hasNext()) {
+        runAll(effects);
       }
     }
   }

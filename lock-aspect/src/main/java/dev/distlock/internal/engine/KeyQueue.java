@@ -108,7 +108,7 @@ final class KeyQueue extends KeyMutex {
     }
     Runnable serve = waiters.serveFirst(lease);
     claims.won(claim, waiters);
-    // Followers must ask before this holder can release.
+    // If this holder released before its followers asked, they would find no shared key to join.
     acquireForNext();
     afterwards(serve);
   }

@@ -143,7 +143,7 @@ final class Lease {
   void lose(Loss loss) {
     Hold hold = holder;
     if (end(State.LOST) && hold != null) {
-      // Ahead of the log line, which may be slow.
+      // The holder is told first, since writing the log line may take a while.
       queue.afterwards(hold::announceLoss);
       hold.lost(loss);
     }

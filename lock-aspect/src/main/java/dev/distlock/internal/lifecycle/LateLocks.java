@@ -3,6 +3,7 @@ package dev.distlock.internal.lifecycle;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.DefaultSingletonBeanRegistry;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.Lifecycle;
@@ -16,7 +17,6 @@ public final class LateLocks implements ApplicationListener<ContextClosedEvent> 
 
   private final ConfigurableApplicationContext context;
   private final String lockingBean;
-  private final LockRuntime runtime;
   private final @Nullable Lifecycle connections;
 
   /**
@@ -26,13 +26,9 @@ public final class LateLocks implements ApplicationListener<ContextClosedEvent> 
    * @param connections the store's connection factory, if Spring stops it
    */
   public LateLocks(
-      ConfigurableApplicationContext context,
-      String lockingBean,
-      LockRuntime runtime,
-      @Nullable Lifecycle connections) {
+      ConfigurableApplicationContext context, String lockingBean, @Nullable Lifecycle connections) {
     this.context = context;
     this.lockingBean = lockingBean;
-    this.runtime = runtime;
     this.connections = connections;
   }
 
@@ -46,9 +42,9 @@ public final class LateLocks implements ApplicationListener<ContextClosedEvent> 
     for (String executor : beans.getBeanNamesForType(Executor.class, false, false)) {
       beans.registerDependentBean(lockingBean, executor);
     }
-    if (connections != null) {
-      // Does nothing to a factory that runs. Its own destruction stops it again.
-      runtime.repeatWhileInUse(connections::start);
+    // The last to be registered is destroyed first. The factory's own destruction stops it again.
+    if (connections != null && beans instanceof DefaultSingletonBeanRegistry registry) {
+      registry.registerDisposableBean(LateLocks.class.getName(), connections::start);
     }
   }
 }

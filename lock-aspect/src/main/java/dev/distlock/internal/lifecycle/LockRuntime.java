@@ -11,7 +11,6 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiFunction;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -65,9 +64,8 @@ public final class LockRuntime
       return callbacks.isShutdown();
     }
 
-    /** Returns once the condition holds or this run is closed. */
-    void await(BooleanSupplier condition) {
-      while (!isClosed() && !condition.getAsBoolean()) {
+    void awaitIdle() {
+      while (!isClosed() && !engine.isIdle()) {
         LockSupport.parkNanos(MILLISECONDS.toNanos(5));
       }
     }
@@ -96,6 +94,10 @@ public final class LockRuntime
 
   public LockEngine engine() {
     return run().engine;
+  }
+
+  public Clock clock() {
+    return run().clock;
   }
 
   public LockStore store() {
@@ -141,21 +143,6 @@ public final class LockRuntime
     }
   }
 
-  /** Runs the action every few milliseconds while a lock is held or asked for, until the end. */
-  void repeatWhileInUse(Runnable action) {
-    Run watched = run();
-    Runnable watch =
-        () ->
-            watched.await(
-                () -> {
-                  if (!watched.engine.isIdle()) {
-                    action.run();
-                  }
-                  return false;
-                });
-    threads.newThread(watch).start();
-  }
-
   /** Reports back once the holders have finished. Spring bounds that by the lifecycle timeout. */
   @Override
   public void stop(Runnable done) {
@@ -165,7 +152,7 @@ public final class LockRuntime
     stopping.engine.stopWaiting(grace);
     Runnable drain =
         () -> {
-          stopping.await(stopping.engine::isIdle);
+          stopping.awaitIdle();
           if (!closing) {
             stopping.close();
           }

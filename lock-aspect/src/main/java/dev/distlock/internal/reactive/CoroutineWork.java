@@ -1,6 +1,5 @@
 package dev.distlock.internal.reactive;
 
-import dev.distlock.internal.call.PublisherWork;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;

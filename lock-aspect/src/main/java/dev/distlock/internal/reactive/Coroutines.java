@@ -6,7 +6,6 @@ import dev.distlock.LockHandle;
 import dev.distlock.internal.call.CallFactory;
 import dev.distlock.internal.call.CallStack;
 import dev.distlock.internal.call.Invocation;
-import dev.distlock.internal.call.PublisherWork;
 import dev.distlock.internal.declaration.ResultKind;
 import kotlin.coroutines.Continuation;
 import kotlin.coroutines.CoroutineContext;

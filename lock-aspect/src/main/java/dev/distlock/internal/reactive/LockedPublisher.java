@@ -11,7 +11,6 @@ import dev.distlock.internal.call.Invocation;
 import dev.distlock.internal.call.LockObserver;
 import dev.distlock.internal.call.LockRequest;
 import dev.distlock.internal.call.LockedCall;
-import dev.distlock.internal.call.PublisherWork;
 import dev.distlock.internal.call.Transactions;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Refusal;
@@ -38,10 +37,6 @@ public final class LockedPublisher {
   /** How long the last signal waits for work that has not left its thread. The keys wait on. */
   private static final long STRAGGLER_MILLIS = 250;
 
-  static {
-    SchedulerHooks.install();
-  }
-
   private final CallFactory calls;
   private final Invocation invocation;
   private final CallStack.Body body;
@@ -51,24 +46,39 @@ public final class LockedPublisher {
   private final PublisherWork onThreads;
   private final AtomicBoolean judged = new AtomicBoolean();
 
-  /** Returns a publisher that locks, and only then runs the body, at each subscription. */
+  /**
+   * Returns a publisher that locks, and only then runs the body, at each subscription. Its keys are
+   * worked out now, as they may read the caller's thread. But Spring calls a scheduled method only
+   * once, and subscribes at each tick.
+   */
   public static Object of(
       CallFactory calls, Invocation invocation, boolean mono, CallStack.Body body) {
     Flux<Object> locked =
-        Flux.deferContextual(
-            context -> {
-              List<LockRequest> requests = calls.requests(invocation);
-              return requests.isEmpty()
-                  ? assemble(() -> calls.stack().runUnlocked(body))
-                      .contextWrite(LockedPublisher::withoutLock)
-                  : new LockedPublisher(calls, invocation, requests, body, context).publisher();
-            });
+        invocation.declaration().isScheduled()
+            ? Flux.defer(() -> withKeys(calls, invocation, body))
+            : withKeys(calls, invocation, body);
     return mono ? locked.singleOrEmpty() : locked;
   }
 
+  private static Flux<Object> withKeys(
+      CallFactory calls, Invocation invocation, CallStack.Body body) {
+    List<LockRequest> requests;
+    try {
+      requests = calls.requests(invocation);
+    } catch (RuntimeException badKey) {
+      return Flux.error(badKey);
+    }
+    return Flux.deferContextual(
+        context ->
+            requests.isEmpty()
+                ? unlocked(calls, body)
+                : new LockedPublisher(calls, invocation, requests, body, context).publisher());
+  }
+
   /** The lock in the context is an outer method's, and must not pass for this one's. */
-  private static Context withoutLock(Context context) {
-    return context.delete(LockHandle.class);
+  private static Flux<Object> unlocked(CallFactory calls, CallStack.Body body) {
+    return assemble(() -> calls.stack().runUnlocked(body))
+        .contextWrite(context -> context.delete(LockHandle.class));
   }
 
   /** Returns what a locked method made, telling its call when and how that ends. */
@@ -108,13 +118,14 @@ public final class LockedPublisher {
                 ? new Transactions(List.of(transaction.keys), List.of())
                 : calls.threadTransactions(),
             context.getOrDefault(LockObserver.CONTEXT_KEY, null));
-    onThreads = new PublisherWork(call, context.getOrDefault(PublisherWork.class, null));
+    onThreads =
+        new PublisherWork(call, context.getOrDefault(PublisherWork.class, null), calls.stack());
   }
 
   private Flux<Object> publisher() {
     // The call exists before anything is asked for, so a cancel at any moment finds it.
     return bridge
-        .await(call::acquire)
+        .await(() -> call.acquire(false))
         .thenMany(Flux.defer(this::work))
         .onErrorResume(failure -> bridge.await(this::release).thenMany(Flux.error(failure)))
         .concatWith(bridge.await(this::release).thenMany(Flux.defer(this::completed)))
@@ -147,14 +158,14 @@ public final class LockedPublisher {
     }
     call.endedEarly(failure);
     return failure instanceof Refusal refusal
-        ? assemble(() -> calls.stack().runUnlocked(() -> invocation.refused(call, refusal)))
-            .contextWrite(LockedPublisher::withoutLock)
+        ? unlocked(calls, () -> invocation.refused(call, refusal))
         : Flux.error(failure);
   }
 
   private void cancelledUnlessJudged() {
     if (judgeOnce()) {
       bridge.await(call::release).subscribe(null, null, () -> call.endedEarly(null));
+      calls.cancelled().add(call, onThreads::letGoHere);
     }
   }
 

@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.distlock.LockLostException;
 import dev.distlock.internal.call.Commit;
 import dev.distlock.internal.call.LockedCall;
-import dev.distlock.internal.call.PublisherWork;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;

@@ -1,8 +1,8 @@
 package dev.distlock.internal.reactive;
 
+import dev.distlock.internal.Futures;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import reactor.core.publisher.Mono;
@@ -21,9 +21,7 @@ record ReactorBridge(Executor callbacks) {
           // The failure travels as a value, which Reactor discards quietly after a cancel.
           CompletableFuture<Optional<Throwable>> outcome =
               started.handleAsync(
-                  (value, failure) ->
-                      Optional.ofNullable(
-                          failure instanceof CompletionException ? failure.getCause() : failure),
+                  (value, failure) -> Optional.ofNullable(failure).map(Futures::cause),
                   started.isDone() ? Runnable::run : callbacks);
           return Mono.fromFuture(outcome, true)
               .flatMap(failure -> failure.map(Mono::<Void>error).orElseGet(Mono::empty));

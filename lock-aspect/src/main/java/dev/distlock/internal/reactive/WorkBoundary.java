@@ -1,7 +1,6 @@
 package dev.distlock.internal.reactive;
 
 import dev.distlock.DistributedLockException;
-import dev.distlock.internal.call.PublisherWork;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Operators;
@@ -36,7 +35,7 @@ final class WorkBoundary implements CoreSubscriber<Object>, Subscription {
 
   @Override
   public void request(long items) {
-    PublisherWork.run(work, () -> source.request(items));
+    work.run(() -> source.request(items));
   }
 
   @Override
@@ -47,19 +46,19 @@ final class WorkBoundary implements CoreSubscriber<Object>, Subscription {
 
   @Override
   public void onNext(Object item) {
-    PublisherWork.run(work.outer, () -> subscriber.onNext(item));
+    work.runOutside(() -> subscriber.onNext(item));
   }
 
   /** A refusal that a cancel has overtaken is no news, but Reactor would log it as an error. */
   @Override
   public void onError(Throwable failure) {
     if (!cancelled || !(failure instanceof DistributedLockException)) {
-      PublisherWork.run(work.outer, () -> subscriber.onError(failure));
+      work.runOutside(() -> subscriber.onError(failure));
     }
   }
 
   @Override
   public void onComplete() {
-    PublisherWork.run(work.outer, subscriber::onComplete);
+    work.runOutside(subscriber::onComplete);
   }
 }

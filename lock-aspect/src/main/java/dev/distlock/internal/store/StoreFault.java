@@ -1,6 +1,6 @@
 package dev.distlock.internal.store;
 
-import java.util.concurrent.CompletionException;
+import dev.distlock.internal.Futures;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,10 +63,7 @@ public final class StoreFault extends RuntimeException {
 
   /** Returns the fault that a future failed with. Anything unforeseen is in doubt. */
   public static StoreFault of(Throwable failure) {
-    Throwable cause =
-        failure instanceof CompletionException && failure.getCause() != null
-            ? failure.getCause()
-            : failure;
+    Throwable cause = Futures.cause(failure);
     return cause instanceof StoreFault fault
         ? fault
         : new StoreFault(

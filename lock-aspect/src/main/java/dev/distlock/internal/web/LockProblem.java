@@ -4,9 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.distlock.LockBusyException;
 import dev.distlock.LockUnavailableException;
+import dev.distlock.internal.Futures;
 import java.util.Map;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.ExecutionException;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -39,12 +38,10 @@ record LockProblem(HttpStatus status, String detail, Map<String, String> headers
    * Logs a refusal in one line and returns its answer. Returns null for any other failure, also one
    * in which the application has wrapped a refusal: that has the meaning which its author gave it.
    */
-  static @Nullable LockProblem report(@Nullable Throwable failure) {
-    if (failure instanceof CompletionException || failure instanceof ExecutionException) {
-      return report(failure.getCause());
-    }
-    if (failure instanceof LockBusyException) {
-      LOG.debug("Answering 409. " + failure.getMessage());
+  static @Nullable LockProblem report(@Nullable Throwable thrown) {
+    Throwable failure = thrown == null ? null : Futures.cause(thrown);
+    if (failure instanceof LockBusyException busy) {
+      LOG.debug("Answering 409. " + busy.getMessage() + ". It is held by " + busy.holder());
       return BUSY;
     }
     if (failure instanceof LockUnavailableException) {

@@ -1,7 +1,11 @@
-package dev.distlock.internal.call;
+package dev.distlock.internal.reactive;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.distlock.internal.call.CallStack;
+import dev.distlock.internal.call.LockedCall;
 import dev.distlock.internal.engine.Hold;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -10,92 +14,99 @@ import org.jspecify.annotations.Nullable;
  * The code of one locked publisher that is on a thread now. A cancel cannot stop that code, so the
  * call keeps its keys until the code has left, and guards the commits that it makes.
  */
-public final class PublisherWork {
+final class PublisherWork {
 
-  private static final ThreadLocal<@Nullable PublisherWork> CURRENT = new ThreadLocal<>();
-
-  public final LockedCall call;
+  final LockedCall call;
 
   /** The work of the locked publisher around this one, of which this work is a part. */
-  public final @Nullable PublisherWork outer;
+  final @Nullable PublisherWork outer;
 
-  // Guarded by this.
-  private int parts;
+  private final CallStack stack;
+
+  @GuardedBy("this")
   private final List<Thread> threads = new ArrayList<>(2);
+
+  /** A thread that waits for the keys from inside a signal, and so will not leave before them. */
+  @GuardedBy("this")
+  private @Nullable Thread waiting;
+
+  @GuardedBy("this")
+  private int parts;
+
+  @GuardedBy("this")
   private CompletableFuture<?> idle = Hold.DONE;
 
-  public PublisherWork(LockedCall call, @Nullable PublisherWork outer) {
+  PublisherWork(LockedCall call, @Nullable PublisherWork outer, CallStack stack) {
     this.call = call;
     this.outer = outer;
-  }
-
-  static @Nullable PublisherWork current() {
-    return CURRENT.get();
-  }
-
-  /** Makes a task that is being scheduled a part of the work that schedules it. */
-  public static Runnable adopt(Runnable task) {
-    PublisherWork work = CURRENT.get();
-    return work == null ? task : () -> work.runUnlessCancelled(task);
+    this.stack = stack;
   }
 
   /**
    * Runs code on a scheduler's thread. If the keys are gone and the thread is interrupted, a cancel
    * came just as the task began, and the code must not start.
    */
-  public void runUnlessCancelled(Runnable code) {
+  void runUnlessCancelled(Runnable code) {
     if (!tryRun(code) && !Thread.currentThread().isInterrupted()) {
-      run(outer, code);
+      runOutside(code);
     }
   }
 
   /** Runs code as part of the innermost work that still has its keys, or else of none. */
-  public static void run(@Nullable PublisherWork work, Runnable code) {
-    if (work == null) {
-      runAs(null, code);
-    } else if (!work.tryRun(code)) {
-      run(work.outer, code);
+  void run(Runnable code) {
+    if (!tryRun(code)) {
+      runOutside(code);
+    }
+  }
+
+  /** Runs code that is the subscriber's, and so at most part of the work around this one. */
+  void runOutside(Runnable code) {
+    if (outer != null) {
+      outer.run(code);
+    } else {
+      runUntil(stack.enterPublisher(null), code);
     }
   }
 
   /** Runs code as part of this work. Returns false instead if the keys have been let go. */
-  public boolean tryRun(Runnable code) {
+  boolean tryRun(Runnable code) {
     if (!enter()) {
       return false;
     }
-    noteThread(true);
-    try {
-      run(outer, () -> runAs(this, code));
-    } finally {
-      noteThread(false);
-      leave();
-    }
+    runUntil(() -> leave(1), () -> runOutside(() -> runUntil(enterThread(), code)));
     return true;
+  }
+
+  private static void runUntil(Runnable end, Runnable code) {
+    try {
+      code.run();
+    } finally {
+      end.run();
+    }
   }
 
   /**
    * Counts code that moves between threads, such as a coroutine, as running until it ends. Returns
    * false instead if the keys have been let go.
    */
-  public boolean lastUntil(CompletableFuture<?> end) {
+  boolean lastUntil(CompletableFuture<?> end) {
     if (!enter()) {
       return false;
     }
     if (outer != null) {
       outer.lastUntil(end);
     }
-    end.thenRun(this::leave);
+    end.thenRun(() -> leave(1));
     return true;
   }
 
-  /** Marks this thread as running the code given to {@link #lastUntil}. Returns what ends that. */
-  public Runnable enterThread() {
-    PublisherWork before = CURRENT.get();
-    CURRENT.set(this);
+  /** Marks this thread as running the work. Returns what ends that. */
+  Runnable enterThread() {
+    Runnable leaveStack = stack.enterPublisher(call);
     noteThread(true);
     return () -> {
       noteThread(false);
-      CURRENT.set(before);
+      leaveStack.run();
     };
   }
 
@@ -109,23 +120,25 @@ public final class PublisherWork {
     call.holder.runsOn(threads.isEmpty() ? null : threads.get(threads.size() - 1));
   }
 
-  private static void runAs(@Nullable PublisherWork work, Runnable code) {
-    PublisherWork before = CURRENT.get();
-    CURRENT.set(work);
-    try {
-      code.run();
-    } finally {
-      CURRENT.set(before);
+  /**
+   * Stops counting this thread, if the work's code on it is only waiting for a signal to return.
+   */
+  void letGoHere() {
+    if (!stack.guardingCommits().contains(call)) {
+      synchronized (this) {
+        waiting = Thread.currentThread();
+      }
+      leave(0);
     }
   }
 
   /** Completes when no thread runs this work. */
-  public synchronized CompletableFuture<?> idle() {
+  synchronized CompletableFuture<?> idle() {
     return idle;
   }
 
   private synchronized boolean enter() {
-    if (parts == 0) {
+    if (idle.isDone() || parts == 0) {
       CompletableFuture<?> next = new CompletableFuture<>();
       if (!call.pin(next)) {
         return false;
@@ -136,10 +149,11 @@ public final class PublisherWork {
     return true;
   }
 
-  private void leave() {
+  private void leave(int count) {
     CompletableFuture<?> ended;
     synchronized (this) {
-      ended = --parts == 0 ? idle : Hold.DONE;
+      parts -= count;
+      ended = parts == Collections.frequency(threads, waiting) ? idle : Hold.DONE;
     }
     ended.complete(null);
   }

@@ -1,0 +1,62 @@
+package dev.distlock.internal.reactive;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+
+import dev.distlock.async.Publishers;
+import dev.distlock.support.Background;
+import dev.distlock.support.LockNode;
+import dev.distlock.testkit.ChildJvm;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+class ReactorHooksTest {
+
+  static Stream<String> names() {
+    return Stream.of(
+            ReactorHooks.SUBSCRIBE_ON.stream(),
+            ReactorHooks.LOOK_UPS.stream(),
+            Stream.of(ReactorHooks.RUN_ON))
+        .flatMap(names -> names);
+  }
+
+  @ParameterizedTest
+  @MethodSource("names")
+  void reactorStillHasEachClassThatIsMatchedByName(String name) {
+    assertThatCode(() -> Class.forName("reactor.core.publisher." + name))
+        .doesNotThrowAnyException();
+  }
+
+  /** In a JVM of its own, since other tests leave contexts open. */
+  @Test
+  void hooksLastUntilTheLastContextHasClosed() {
+    try (ChildJvm child = ChildJvm.of(Main.class).jvmArgs("-XX:TieredStopAtLevel=1").start()) {
+      assertThat(child.awaitLine("hooked", Background.PATIENCE.multipliedBy(3)))
+          .isEqualTo("hooked: false true true false");
+    }
+  }
+
+  public static final class Main {
+    private Main() {}
+
+    public static void main(String[] args) {
+      String seen = "hooked: " + isHooked();
+      LockNode first = LockNode.start(LockNode.LOCAL, Publishers.class);
+      LockNode second = LockNode.start(LockNode.LOCAL, Publishers.class);
+      seen += " " + isHooked();
+      first.close();
+      seen += " " + isHooked();
+      second.close();
+      System.out.println(seen + " " + isHooked());
+    }
+
+    private static boolean isHooked() {
+      Mono<?> operator = Mono.fromCallable(() -> 1).subscribeOn(Schedulers.single());
+      return operator.getClass().getName().startsWith("dev.distlock");
+    }
+  }
+}
