@@ -24,6 +24,7 @@ import org.springframework.jdbc.datasource.DataSourceTransactionManager
 import org.springframework.jdbc.datasource.DriverManagerDataSource
 import org.springframework.r2dbc.connection.R2dbcTransactionManager
 import org.springframework.r2dbc.core.DatabaseClient
+import org.springframework.scheduling.annotation.Scheduled
 import org.springframework.stereotype.Service
 import org.springframework.test.annotation.DirtiesContext
 import org.springframework.test.context.DynamicPropertyRegistry
@@ -34,6 +35,8 @@ import org.springframework.transaction.support.TransactionTemplate
 import reactor.util.context.Context
 
 @JvmInline value class OrderId(val text: String)
+
+val hourlyRuns = AtomicInteger()
 
 @Service
 class Work {
@@ -59,6 +62,13 @@ class Work {
   suspend fun later(key: String, busy: LockBusyException): String {
     delay(1)
     return "later " + busy.key()
+  }
+
+  @Scheduled(fixedDelayString = "PT1H")
+  @DistributedLock(key = "'hourly'", oncePerPeriod = true)
+  suspend fun hourly() {
+    delay(1)
+    hourlyRuns.incrementAndGet()
   }
 
   @DistributedLock(key = "#key") fun <T> stream(key: String, items: Flow<T>): Flow<T> = items
@@ -165,6 +175,12 @@ class CoroutinesTest {
       call.cancelAndJoin()
       work.locked(key) {}
     }
+  }
+
+  @Test
+  fun `a scheduled suspend function runs once per period`() = test {
+    repeat(3) { work.hourly() }
+    assertThat(hourlyRuns).hasValue(1)
   }
 
   @Test

@@ -85,9 +85,23 @@ public @interface DistributedLock {
 
   /**
    * The key stays taken at least this long after it was acquired, even if the method returns early
-   * or its process dies. For scheduled jobs on a fleet and for double-submit guards.
+   * or its process dies. For double-submit guards.
    */
   String minHoldTime() default "0";
+
+  /**
+   * Whether a call that fails still gets its {@link #minHoldTime}. When false, the key is freed as
+   * usual if the call threw or its transaction rolled back, and nothing committed under the lock.
+   */
+  boolean minHoldOnFailure() default true;
+
+  /**
+   * On a {@code @Scheduled} method: the fleet runs the schedule as one node would. Each due time of
+   * a {@code cron} runs once, a {@code fixedRate} is that of the whole fleet, and a {@code
+   * fixedDelay} counts from the end of any node's run. Runs never overlap, and the other nodes
+   * skip. A run that fails has had its period.
+   */
+  boolean oncePerPeriod() default false;
 
   /**
    * How long the key may be held, so that a holder that hangs does not keep it for ever. Then the

@@ -57,9 +57,17 @@ public interface DistributedLocks {
    *
    * <p>If the lock is lost, the thread's transactions roll back, and locking it again throws {@link
    * LockLostException}. So does the last {@code unlock}, which still frees it. The thread is not
-   * interrupted. Conditions are not supported.
+   * interrupted. If it ends without unlocking, the key is freed. Conditions are not supported.
    */
   Lock asLock(String key);
+
+  /**
+   * Tells who has the key, on any node; empty if it is free. It takes nothing, so it never makes
+   * another call busy. Use it to show a state, not to decide whether work may run.
+   *
+   * @throws LockUnavailableException if Redis gives no answer
+   */
+  Optional<LockStatus> inspect(String key);
 
   /**
    * Returns the lock of the innermost {@link DistributedLock} method on this thread's call stack.

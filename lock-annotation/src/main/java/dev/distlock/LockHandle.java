@@ -5,7 +5,7 @@ import java.util.List;
 /** A lock that was acquired, on one key or several. Safe to use from any thread. */
 public interface LockHandle extends AutoCloseable {
 
-  /** Returns the key, without the prefix; of several, the first. */
+  /** Returns the key as the caller named it; of several, the first. */
   String key();
 
   /** Returns every key, sorted. */

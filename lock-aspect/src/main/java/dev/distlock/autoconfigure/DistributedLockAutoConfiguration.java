@@ -3,6 +3,7 @@ package dev.distlock.autoconfigure;
 import static org.springframework.beans.factory.config.BeanDefinition.ROLE_INFRASTRUCTURE;
 
 import dev.distlock.DistributedLocks;
+import dev.distlock.LockKeyCustomizer;
 import dev.distlock.LockOptions;
 import dev.distlock.internal.aspect.BodyWatch;
 import dev.distlock.internal.aspect.DefaultDistributedLocks;
@@ -15,6 +16,7 @@ import dev.distlock.internal.call.ReadGuard;
 import dev.distlock.internal.declaration.Declarations;
 import dev.distlock.internal.lifecycle.LateLocks;
 import dev.distlock.internal.lifecycle.LockRuntime;
+import dev.distlock.internal.ops.KeyInspector;
 import dev.distlock.internal.transaction.DynamicDataSources;
 import dev.distlock.internal.transaction.SpringManagers;
 import dev.distlock.internal.transaction.ThreadTransactions;
@@ -43,8 +45,8 @@ public final class DistributedLockAutoConfiguration {
   DistributedLockAutoConfiguration() {}
 
   @Bean
-  DistributedLocks distributedLocks(CallFactory calls) {
-    return new DefaultDistributedLocks(calls);
+  DistributedLocks distributedLocks(CallFactory calls, LockRuntime runtime) {
+    return new DefaultDistributedLocks(calls, new KeyInspector(runtime)::inspect);
   }
 
   @Bean
@@ -62,6 +64,7 @@ public final class DistributedLockAutoConfiguration {
       ThreadTransactions transactions,
       ObjectProvider<LockObserver> observer,
       ObjectProvider<ReadGuard> reads,
+      ObjectProvider<LockKeyCustomizer> customizer,
       DistributedLockProperties properties) {
     return new CallFactory(
         runtime,
@@ -69,6 +72,7 @@ public final class DistributedLockAutoConfiguration {
         transactions::current,
         observer.getIfAvailable(() -> LockObserver.NONE),
         reads.getIfAvailable(() -> ReadGuard.NONE),
+        customizer.getIfAvailable(),
         LockOptions.defaults()
             .withWaitTime(properties.waitTime())
             .withLeaseTime(properties.leaseTime())

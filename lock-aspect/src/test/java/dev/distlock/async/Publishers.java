@@ -76,6 +76,11 @@ public class Publishers {
     return work;
   }
 
+  @DistributedLock(key = "#key", minHoldTime = "1h", minHoldOnFailure = false)
+  public <T> Mono<T> submitting(String key, Mono<T> work) {
+    return work;
+  }
+
   @DistributedLock(key = "#key", untilTransactionEnds = false)
   public <T> Mono<T> optingOut(String key, Mono<T> work) {
     return work;

@@ -6,7 +6,6 @@ import dev.distlock.LockBusyException;
 import dev.distlock.LockHandle;
 import dev.distlock.LockMode;
 import dev.distlock.LockOptions;
-import dev.distlock.WhenBusy;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -98,13 +97,22 @@ class Samples {
   }
 
   @Scheduled(cron = "0 * * * * *")
-  @DistributedLock(key = "'settlement'", whenBusy = WhenBusy.SKIP, minHoldTime = "30s")
+  @DistributedLock(key = "'settlement'", oncePerPeriod = true)
   public void settle() {
     orders.settle();
   }
 
+  @DistributedLock(key = "'settlement'", waitTime = "1m")
+  public void settleNow() {
+    orders.settle();
+  }
+
+  public boolean isSyncRunning() {
+    return locks.inspect("sync").filter(status -> !status.holders().isEmpty()).isPresent();
+  }
+
   @Scheduled(fixedDelayString = "PT1M")
-  @DistributedLock(key = "'sweep'", whenBusy = WhenBusy.SKIP, maxHoldTime = "10m")
+  @DistributedLock(key = "'sweep'", oncePerPeriod = true, maxHoldTime = "10m")
   public void sweep() {
     orders.settle();
   }
@@ -115,7 +123,11 @@ class Samples {
     orders.ship(orderId);
   }
 
-  @DistributedLock(key = "'submit:' + #orderId", minHoldTime = "5s", fallback = "repeated")
+  @DistributedLock(
+      key = "'submit:' + #orderId",
+      minHoldTime = "5s",
+      minHoldOnFailure = false,
+      fallback = "repeated")
   public String submit(long orderId) {
     orders.ship(orderId);
     return "accepted";

@@ -11,6 +11,7 @@ import dev.distlock.async.LockedApp;
 import dev.distlock.async.Publishers;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
@@ -67,6 +68,23 @@ class ReactiveTransactionTest {
       case OPERATOR_AROUND_THE_LOCK ->
           operator.transactional(slowly.apply(locked.waiting(key, work)));
     };
+  }
+
+  @Test
+  void minimumHoldIsDroppedOnlyByAFailureThatCommittedNothing() {
+    Mono<Integer> failing = Mono.error(new IllegalStateException());
+    for (Mono<?> nothingCommitted :
+        List.of(
+            locked.submitting(key, failing),
+            locked.submitting(key, calls.transaction(increment.then(failing))),
+            calls.transaction(locked.submitting(key, increment).then(failing)))) {
+      assertThatThrownBy(nothingCommitted::block).isInstanceOf(IllegalStateException.class);
+      assertThat(APP.isLocked(key)).isFalse();
+    }
+
+    assertThatThrownBy(locked.submitting(key, calls.transaction(increment).then(failing))::block)
+        .isInstanceOf(IllegalStateException.class);
+    assertThat(APP.isLocked(key)).isTrue();
   }
 
   @ParameterizedTest

@@ -3,6 +3,7 @@ package dev.distlock.internal.aspect;
 import dev.distlock.DistributedLocks;
 import dev.distlock.LockHandle;
 import dev.distlock.LockOptions;
+import dev.distlock.LockStatus;
 import dev.distlock.internal.call.CallFactory;
 import dev.distlock.internal.call.CallHandle;
 import dev.distlock.internal.call.LockedCall;
@@ -13,20 +14,24 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Optional;
 import java.util.concurrent.locks.Lock;
+import java.util.function.Function;
 
 /** The {@link DistributedLocks} bean. Each handle is a {@link LockedCall} that has no method. */
 public final class DefaultDistributedLocks implements DistributedLocks {
   private static final LockOptions FAIL_FAST = LockOptions.defaults().withWaitTime(Duration.ZERO);
 
   private final CallFactory calls;
+  private final Function<String, Optional<LockStatus>> inspector;
 
-  public DefaultDistributedLocks(CallFactory calls) {
+  public DefaultDistributedLocks(
+      CallFactory calls, Function<String, Optional<LockStatus>> inspector) {
+    this.inspector = inspector;
     this.calls = calls;
   }
 
   @Override
   public Optional<LockHandle> tryAcquire(String key) {
-    LockedCall call = calls.create(null, Collections.singletonList(key), FAIL_FAST);
+    LockedCall call = calls.create(Collections.singletonList(key), FAIL_FAST);
     try {
       return Optional.of(open(call, FAIL_FAST));
     } catch (Refusal refusal) {
@@ -39,7 +44,7 @@ public final class DefaultDistributedLocks implements DistributedLocks {
 
   @Override
   public LockHandle acquire(Collection<String> keys, LockOptions options) {
-    LockedCall call = calls.create(null, keys, options);
+    LockedCall call = calls.create(keys, options);
     try {
       return open(call, options);
     } catch (Refusal refusal) {
@@ -50,6 +55,11 @@ public final class DefaultDistributedLocks implements DistributedLocks {
   @Override
   public Lock asLock(String key) {
     return new ThreadLock(calls, key);
+  }
+
+  @Override
+  public Optional<LockStatus> inspect(String key) {
+    return inspector.apply(calls.keyOf(key));
   }
 
   @Override

@@ -97,6 +97,7 @@ public final class DistributedLockAspect {
       }
     } catch (Throwable thrown) {
       failure = thrown;
+      call.failed();
     } finally {
       if (!stillWorking) {
         call.release().join();

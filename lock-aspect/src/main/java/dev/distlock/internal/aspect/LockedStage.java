@@ -19,6 +19,9 @@ final class LockedStage {
     call.holder.runsOn(null);
     work.whenComplete(
         (value, failure) -> {
+          if (failure != null) {
+            call.failed();
+          }
           CompletableFuture<?> released = call.release();
           Runnable finish =
               () ->

@@ -1,13 +1,16 @@
 package dev.distlock.internal.call;
 
+import dev.distlock.LockKeyCustomizer;
 import dev.distlock.LockMode;
 import dev.distlock.LockOptions;
+import dev.distlock.internal.call.LockRequest.Minimum;
 import dev.distlock.internal.declaration.Declaration;
-import dev.distlock.internal.engine.KeyLimits;
+import dev.distlock.internal.declaration.Schedule;
 import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.store.LeaseSpec;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
@@ -23,6 +26,7 @@ public final class CallFactory {
   private final Supplier<Transactions> threadTransactions;
   private final LockObserver observer;
   private final ReadGuard reads;
+  private final @Nullable LockKeyCustomizer customizer;
   private final LockOptions defaults;
 
   /** The defaults must have a value for each option that a property can set. */
@@ -32,12 +36,14 @@ public final class CallFactory {
       Supplier<Transactions> threadTransactions,
       LockObserver observer,
       ReadGuard reads,
+      @Nullable LockKeyCustomizer customizer,
       LockOptions defaults) {
     this.runtime = runtime;
     this.stack = stack;
     this.threadTransactions = threadTransactions;
     this.observer = observer;
     this.reads = reads;
+    this.customizer = customizer;
     this.defaults = defaults;
   }
 
@@ -48,7 +54,12 @@ public final class CallFactory {
     List<LockRequest> requests = new ArrayList<>(1);
     for (Declaration lock = invocation.declaration(); lock != null; lock = lock.next()) {
       if (lock.applies(target, args)) {
-        requests.add(request(lock.keys(target, args), lock.options(), lock));
+        LockRequest request = request(named(lock.keys(target, args)), lock.options(), lock);
+        Schedule.Period period = lock.tick();
+        if (period != null) {
+          requests.add(claim(period, invocation.method().getName(), request));
+        }
+        requests.add(request);
       } else {
         CallReport.conditionFalse(lock);
       }
@@ -56,15 +67,39 @@ public final class CallFactory {
     return requests;
   }
 
-  private LockRequest request(
-      Collection<String> keys, LockOptions options, @Nullable Declaration declaration) {
+  /** It is taken first, so that a node that has nothing to run does not make the job's key busy. */
+  private static LockRequest claim(Schedule.Period period, String method, LockRequest job) {
     return new LockRequest(
-        KeyLimits.checked(keys),
+        NamedKeys.unnamed(job.keys().get(0) + "@" + method + ":" + period.name()),
+        new LeaseSpec(false, 1, job.spec().leaseMillis(), period.holdMillis()),
+        period.fromEnd() ? Minimum.AFTER_THE_WORK : Minimum.ALWAYS,
+        0,
+        job.maxHoldNanos(),
+        job.untilTransactionEnds(),
+        ReadGuard.NONE,
+        job.declaration());
+  }
+
+  NamedKeys named(Collection<String> names) {
+    return NamedKeys.of(names, customizer);
+  }
+
+  /** Returns the final key for a caller's name. */
+  public String keyOf(String name) {
+    return named(Collections.singletonList(name)).keys().get(0);
+  }
+
+  LockRequest request(NamedKeys keys, LockOptions options, @Nullable Declaration declaration) {
+    return new LockRequest(
+        keys,
         new LeaseSpec(
             options.mode() == LockMode.SHARED,
             options.permits(),
             options.leaseTime().or(defaults::leaseTime).orElseThrow().toMillis(),
             options.minHoldTime().toMillis()),
+        declaration == null || declaration.annotation().minHoldOnFailure()
+            ? Minimum.ALWAYS
+            : Minimum.UNLESS_FAILED,
         options.waitTime().or(defaults::waitTime).orElseThrow().toNanos(),
         options.maxHoldTime().or(defaults::maxHoldTime).orElseThrow().toNanos(),
         options.untilTransactionEnds(),
@@ -72,9 +107,9 @@ public final class CallFactory {
         declaration);
   }
 
-  /** Returns a call that has no annotation, and holds nothing yet. */
-  public LockedCall create(@Nullable String method, Collection<String> keys, LockOptions options) {
-    return create(method, List.of(request(keys, options, null)));
+  /** Returns a handle's call, which holds nothing yet. */
+  public LockedCall create(Collection<String> names, LockOptions options) {
+    return create(null, List.of(request(named(names), options, null)));
   }
 
   /** Returns a call inside this thread's locked method and transaction. It holds nothing yet. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.distlock.LockHandle;
 import dev.distlock.LockLostException;
 import dev.distlock.internal.Text;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -47,33 +48,41 @@ public final class CallHandle implements LockHandle {
 
   @Override
   public String key() {
-    return call.keys.get(0);
+    return keys().get(0);
   }
 
   @Override
   public List<String> keys() {
-    return call.keys;
+    return call.requests.size() == 1
+        ? call.requests.get(0).named().names()
+        : call.requests.stream()
+            .flatMap(each -> each.named().names().stream())
+            .distinct()
+            .sorted()
+            .toList();
   }
 
   @Override
   public long fencingToken() {
-    if (call.keys.size() > 1) {
+    List<String> names = keys();
+    if (names.size() > 1) {
       throw new IllegalStateException(
           "This lock has %d keys, each with its own token. Call fencingToken(key)"
-              .formatted(call.keys.size()));
+              .formatted(names.size()));
     }
-    return fencingToken(key());
+    return fencingToken(names.get(0));
   }
 
   @Override
   public long fencingToken(String key) {
     noteUse();
-    ReentrantHold held = call.find(key);
-    if (held == null) {
-      throw new IllegalArgumentException(
-          "This lock does not cover " + Text.quote(key) + ". Pass one of keys()");
+    for (LockRequest request : call.requests) {
+      if (Collections.binarySearch(request.named().names(), key) >= 0) {
+        return call.holdOf(request.named().keyOf().apply(key)).hold.fencingToken();
+      }
     }
-    return held.hold.fencingToken();
+    throw new IllegalArgumentException(
+        "This lock does not cover " + Text.quote(key) + ". Pass one of keys()");
   }
 
   @Override
@@ -116,7 +125,7 @@ public final class CallHandle implements LockHandle {
 
   @Override
   public String toString() {
-    int others = call.keys.size() - 1;
+    int others = keys().size() - 1;
     return "Lock " + Text.quote(key()) + (others == 0 ? "" : " and " + others + " more");
   }
 }

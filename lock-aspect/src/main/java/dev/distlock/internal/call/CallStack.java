@@ -1,5 +1,7 @@
 package dev.distlock.internal.call;
 
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -25,6 +27,8 @@ public final class CallStack {
   private final ThreadLocal<@Nullable Set<LockedCall>> handles = new ThreadLocal<>();
   private final ThreadLocal<Map<String, ThreadLock.Entry>> threadLocks =
       ThreadLocal.withInitial(HashMap::new);
+  private final ThreadLocal<Deque<ThreadLock.Locking>> lockings =
+      ThreadLocal.withInitial(ArrayDeque::new);
 
   /** Returns the innermost call that took a lock. */
   public @Nullable LockedCall current() {
@@ -72,6 +76,11 @@ public final class CallStack {
     return threadLocks.get();
   }
 
+  /** Returns how it came to have them, latest first. */
+  Deque<ThreadLock.Locking> lockings() {
+    return lockings.get();
+  }
+
   /** Returns a copy of the part of {@link #threadLocks} that the requests could re-enter. */
   Map<String, LockedCall> threadLocksAmong(List<LockRequest> requests) {
     Map<String, ThreadLock.Entry> locked = threadLocks();
@@ -80,7 +89,7 @@ public final class CallStack {
         : LockRequest.keysOf(requests).stream()
             .map(locked::get)
             .filter(Objects::nonNull)
-            .collect(Collectors.toMap(entry -> entry.handle.key(), entry -> entry.call));
+            .collect(Collectors.toMap(entry -> entry.call.keys.get(0), entry -> entry.call));
   }
 
   /** Lets a handle guard this thread's commits. Returns what ends that, from any thread. */

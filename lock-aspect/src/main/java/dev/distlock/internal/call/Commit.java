@@ -3,6 +3,7 @@ package dev.distlock.internal.call;
 import dev.distlock.LockLostException;
 import java.util.Collection;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -16,6 +17,17 @@ import org.jspecify.annotations.Nullable;
  * data. From the first step to the last, a loss does not interrupt the calls around the commit.
  */
 public final class Commit {
+
+  /** How a transaction ended, in the order of Spring's status codes. */
+  public enum Outcome {
+    COMMITTED,
+    ROLLED_BACK,
+    UNKNOWN;
+
+    public static Outcome of(int status) {
+      return values()[status];
+    }
+  }
 
   private final Collection<LockedCall> calls;
   private final @Nullable TransactionHolds kept;
@@ -37,15 +49,14 @@ public final class Commit {
   /** Asks the store about every key. The future never fails. */
   public CompletableFuture<?> begin() {
     underWay.set(true);
-    Set<ReentrantHold> keys = new LinkedHashSet<>();
-    for (LockedCall call : calls) {
-      call.losses.commitBegan();
-      keys.addAll(call.held());
-    }
-    if (kept != null) {
-      keys.addAll(kept.keys());
-    }
-    return ReentrantHold.forAll(keys, key -> key.hold.confirm());
+    calls.forEach(call -> call.losses.commitBegan());
+    return ReentrantHold.forAll(keys(), key -> key.hold.confirm());
+  }
+
+  private Set<ReentrantHold> keys() {
+    Set<ReentrantHold> keys = new LinkedHashSet<>(kept == null ? List.of() : kept.keys());
+    calls.forEach(call -> keys.addAll(call.held()));
+    return keys;
   }
 
   /** Throws if the transaction must roll back instead. */
@@ -73,10 +84,19 @@ public final class Commit {
     }
   }
 
-  /** The {@link LossPolicy} of each call now knows whether its work has been stored. */
-  public void ended(boolean committed) {
+  /** Comes before the transaction frees its keys, also if it never began to commit. */
+  public void ended(Outcome outcome) {
+    if (outcome == Outcome.ROLLED_BACK) {
+      // A transaction that ends after a method's body is that method's own.
+      calls.stream().filter(call -> !call.losses.isBodyRunning()).forEach(LockedCall::failed);
+      if (kept != null) {
+        kept.keys().forEach(ReentrantHold::failed);
+      }
+    } else if (!readOnly) {
+      keys().forEach(ReentrantHold::oweMinimumHold);
+    }
     if (underWay.getAndSet(false)) {
-      calls.forEach(call -> call.losses.commitEnded(committed && !readOnly));
+      calls.forEach(call -> call.losses.commitEnded(outcome == Outcome.COMMITTED && !readOnly));
     }
   }
 }

@@ -38,6 +38,7 @@ public final class LockedCall implements ReentrantHold.User {
   public final LossPolicy losses = new LossPolicy();
   public final Holder holder;
 
+  final List<LockRequest> requests;
   final Acquisition acquisition;
   final Lender lender = new Lender();
 
@@ -45,12 +46,12 @@ public final class LockedCall implements ReentrantHold.User {
   final CompletableFuture<?> finished = new CompletableFuture<>();
 
   private final CallFactory factory;
-  private final List<LockRequest> requests;
   private final CallReport report;
   private final CompletableFuture<?> unpinned = new CompletableFuture<>();
   private final CompletableFuture<?> lossKnown = new CompletableFuture<>();
 
   private volatile State state = State.ACQUIRING;
+  private volatile boolean failed;
   private volatile List<ReentrantHold> held = List.of();
   private volatile ReadGuard.Check reads = ReadGuard.Check.NONE;
 
@@ -88,6 +89,7 @@ public final class LockedCall implements ReentrantHold.User {
       start();
       beginReads(invocation);
     } catch (RuntimeException | Error e) {
+      failed();
       CompletableFuture<?> freed = release();
       if (e instanceof Refusal) {
         freed.join(); // or a fallback could meet this call's earlier keys
@@ -161,8 +163,7 @@ public final class LockedCall implements ReentrantHold.User {
       state = State.RUNNING;
     }
     report.acquired();
-    requests.forEach(
-        request -> HoldTimes.apply(request, requests.size() == 1, this, factory.callbacks()));
+    requests.forEach(request -> HoldTimes.apply(request, this, factory.callbacks()));
     LockLostException lost = isHeld() ? null : ReentrantHold.firstLoss(held, "", false, null);
     if (lost != null) {
       throw lost;
@@ -222,6 +223,13 @@ public final class LockedCall implements ReentrantHold.User {
     return losses.hasCommitted() && isHeld();
   }
 
+  /**
+   * Notes that the call has thrown, or that its transaction has rolled back, before the release.
+   */
+  public void failed() {
+    failed = true;
+  }
+
   /** Lets go of everything, once. The future completes after the release, and never fails. */
   public CompletableFuture<?> release() {
     boolean heldToTheEnd = isHeldAfterACommit();
@@ -241,7 +249,10 @@ public final class LockedCall implements ReentrantHold.User {
   }
 
   private CompletableFuture<?> leave(List<ReentrantHold> used) {
-    state = hasStarted() ? State.LEFT : State.WITHDRAWN;
+    if (hasStarted()) {
+      state = State.LEFT;
+      requests.forEach(request -> HoldTimes.settle(request, this, failed));
+    }
     CompletableFuture<?> left = ReentrantHold.forAll(used, key -> key.leave(this));
     lender.close().thenRun(() -> finished.complete(null));
     return left;

@@ -124,7 +124,7 @@ public final class LossPolicy {
     return now != Progress.RUNNING && now != Progress.UNSTORED;
   }
 
-  private boolean isBodyRunning() {
+  boolean isBodyRunning() {
     Progress now = progress();
     return now == Progress.RUNNING || now == Progress.PARTLY_STORED;
   }

@@ -26,6 +26,13 @@ final class ReentrantHold {
     boolean admits(User newcomer);
   }
 
+  /** Whether any minimum hold applies at the release. */
+  private enum Minimum {
+    UNLESS_FAILED,
+    DROPPED,
+    OWED
+  }
+
   final Hold hold;
   final boolean shared;
 
@@ -41,6 +48,9 @@ final class ReentrantHold {
   @GuardedBy("this")
   private final List<User> users = new ArrayList<>(2);
 
+  @GuardedBy("this")
+  private Minimum minimum = Minimum.UNLESS_FAILED;
+
   ReentrantHold(Hold hold, boolean shared, LockedCall first) {
     this.hold = hold;
     this.shared = shared;
@@ -55,15 +65,26 @@ final class ReentrantHold {
     return !users.isEmpty() && users.stream().allMatch(u -> u.admits(user)) && users.add(user);
   }
 
+  /** A call wants it whatever happens, or a transaction may have committed under the key. */
+  synchronized void oweMinimumHold() {
+    minimum = Minimum.OWED;
+  }
+
+  synchronized void failed() {
+    minimum = minimum == Minimum.OWED ? minimum : Minimum.DROPPED;
+  }
+
   /** The future completes when the key is released, or at once if others still use it. */
   CompletableFuture<?> leave(User user) {
     boolean last;
+    boolean dropped;
     synchronized (this) {
       last = users.remove(user) && users.isEmpty();
+      dropped = minimum == Minimum.DROPPED;
     }
     if (last) {
       unused.complete(null);
-      return hold.release();
+      return dropped ? hold.abandon() : hold.release();
     }
     // Records a deadline that has just passed, as the release would have.
     hold.isHeld();

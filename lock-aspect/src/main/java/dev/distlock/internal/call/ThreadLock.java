@@ -12,22 +12,25 @@ import dev.distlock.internal.engine.Refusal;
 import dev.distlock.internal.store.Clock;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
+import org.jspecify.annotations.Nullable;
 
-/** A key as a {@link Lock}. Its state is the thread's, so all objects for one key are one lock. */
+/** A key as a {@link Lock}. Its state is the thread's, so all objects for one name are one lock. */
 public final class ThreadLock implements Lock {
 
   private static final long LONGEST_WAIT = TimeLimits.LONGEST.toNanos();
 
-  /** One thread's hold on the key, and how many unlocks it takes to end it. */
+  /** One thread's hold on a key. */
   static final class Entry {
     final LockedCall call;
     final LockHandle handle;
     private final Thread owner = Thread.currentThread();
-    private long depth = 1;
+    private long depth;
     private volatile Clock.Alarm ownerCheck = Clock.Alarm.NONE;
 
     private Entry(LockedCall call, LockHandle handle) {
@@ -36,46 +39,55 @@ public final class ThreadLock implements Lock {
     }
   }
 
-  private final CallFactory calls;
-  private final String key;
+  /** One {@code lock()} that has not been undone. The name may stand for another key by then. */
+  record Locking(ThreadLock lock, Entry entry) {}
 
-  public ThreadLock(CallFactory calls, String key) {
+  private final CallFactory calls;
+  private final String name;
+
+  public ThreadLock(CallFactory calls, String name) {
     this.calls = calls;
-    this.key = KeyLimits.checked(Collections.singletonList(key)).get(0);
+    this.name = KeyLimits.checked(Collections.singletonList(name)).get(0);
   }
 
   @Override
   public void lock() {
+    NamedKeys key = key();
     boolean locked = false;
     while (!locked) {
-      locked = takeUninterruptibly(LONGEST_WAIT);
+      locked = takeUninterruptibly(key, LONGEST_WAIT);
     }
   }
 
   @Override
   public void lockInterruptibly() throws InterruptedException {
+    NamedKeys key = key();
     boolean locked = false;
     while (!locked) {
-      locked = take(LONGEST_WAIT);
+      locked = take(key, LONGEST_WAIT);
     }
   }
 
   @Override
   public boolean tryLock() {
-    return takeUninterruptibly(0);
+    return takeUninterruptibly(key(), 0);
   }
 
   @Override
   public boolean tryLock(long time, TimeUnit unit) throws InterruptedException {
-    return take(Math.max(0, Math.min(unit.toNanos(time), LONGEST_WAIT)));
+    return take(key(), Math.max(0, Math.min(unit.toNanos(time), LONGEST_WAIT)));
   }
 
-  private boolean takeUninterruptibly(long waitNanos) {
+  private NamedKeys key() {
+    return calls.named(List.of(name));
+  }
+
+  private boolean takeUninterruptibly(NamedKeys key, long waitNanos) {
     boolean interrupted = false;
     try {
       while (true) {
         try {
-          return take(waitNanos);
+          return take(key, waitNanos);
         } catch (InterruptedException e) {
           interrupted = true;
         }
@@ -87,29 +99,31 @@ public final class ThreadLock implements Lock {
     }
   }
 
-  private boolean take(long waitNanos) throws InterruptedException {
+  private boolean take(NamedKeys key, long waitNanos) throws InterruptedException {
     if (Thread.interrupted()) {
       throw new InterruptedException();
     }
-    Entry entry = calls.stack().threadLocks().get(key);
-    if (entry == null) {
-      return acquire(waitNanos);
-    }
-    if (!entry.call.isHeld()) {
+    Entry entry = calls.stack().threadLocks().get(key.keys().get(0));
+    if (entry != null && !entry.call.isHeld()) {
       throw entry.call.cutShort();
     }
-    entry.depth++;
-    return true;
+    entry = entry != null ? entry : acquire(key, waitNanos);
+    if (entry != null) {
+      entry.depth++;
+      calls.stack().lockings().push(new Locking(this, entry));
+    }
+    return entry != null;
   }
 
-  private boolean acquire(long waitNanos) throws InterruptedException {
+  private @Nullable Entry acquire(NamedKeys key, long waitNanos) throws InterruptedException {
     LockOptions options = LockOptions.defaults().withWaitTime(Duration.ofNanos(waitNanos));
-    LockedCall call = calls.create("DistributedLocks.asLock", List.of(key), options);
+    LockedCall call =
+        calls.create("DistributedLocks.asLock", List.of(calls.request(key, options, null)));
     try {
       call.enter(null);
     } catch (Refusal refusal) {
       if (refusal.isBusy()) {
-        return false;
+        return null;
       }
       throw call.explain(refusal);
     } catch (LockInterruptedException e) {
@@ -118,9 +132,9 @@ public final class ThreadLock implements Lock {
     }
     CallStack stack = calls.stack();
     var entry = new Entry(call, CallHandle.owning(call, stack, true));
-    stack.threadLocks().put(key, entry);
+    stack.threadLocks().put(call.keys.get(0), entry);
     freeWhenOwnerEnds(entry);
-    return true;
+    return entry;
   }
 
   /** No other thread may unlock, so the lock would be renewed for ever. */
@@ -142,14 +156,21 @@ public final class ThreadLock implements Lock {
 
   @Override
   public void unlock() {
-    Entry entry = calls.stack().threadLocks().get(key);
-    if (entry == null) {
+    Deque<Locking> lockings = calls.stack().lockings();
+    Optional<Locking> latest =
+        lockings.stream()
+            .filter(each -> each.lock.equals(this))
+            .findFirst()
+            .or(() -> lockings.stream().filter(each -> each.lock.name.equals(name)).findFirst());
+    if (latest.isEmpty()) {
       throw new IllegalMonitorStateException(
           this
               + " was not locked by this thread. To free a lock from another thread, use a LockHandle");
     }
+    lockings.remove(latest.get());
+    Entry entry = latest.get().entry;
     if (--entry.depth == 0) {
-      calls.stack().threadLocks().remove(key);
+      calls.stack().threadLocks().remove(entry.call.keys.get(0));
       entry.ownerCheck.cancel();
       entry.handle.close();
     }
@@ -162,6 +183,6 @@ public final class ThreadLock implements Lock {
 
   @Override
   public String toString() {
-    return "Lock " + Text.quote(key);
+    return "Lock " + Text.quote(name);
   }
 }

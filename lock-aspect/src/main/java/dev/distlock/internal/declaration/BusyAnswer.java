@@ -20,7 +20,8 @@ interface BusyAnswer {
   /** Returns the declared answer, or null if a busy lock is to be thrown. */
   static @Nullable BusyAnswer of(LockedMethod locked, ResultKind kind) {
     boolean hasFallback = !locked.annotation().fallback().isBlank();
-    if (locked.annotation().whenBusy() != WhenBusy.SKIP) {
+    if (locked.annotation().whenBusy() != WhenBusy.SKIP
+        && (hasFallback || !locked.annotation().oncePerPeriod())) {
       return hasFallback ? Fallback.of(locked) : null;
     }
     if (hasFallback) {
@@ -46,7 +47,10 @@ interface BusyAnswer {
       return null;
     }
     throw new DeclarationMistake(
-        "whenBusy = SKIP has no " + type.getSimpleName() + " to return",
+        (locked.annotation().oncePerPeriod() ? "oncePerPeriod" : "whenBusy = SKIP")
+            + " has no "
+            + type.getSimpleName()
+            + " to return",
         "Name a fallback method instead, or return "
             + (kind == ResultKind.SUSPEND
                 ? "Unit or a nullable type"

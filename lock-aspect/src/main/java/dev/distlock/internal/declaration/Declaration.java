@@ -4,20 +4,25 @@ import static org.springframework.core.annotation.AnnotatedElementUtils.getMerge
 
 import dev.distlock.DistributedLock;
 import dev.distlock.LockBusyException;
+import dev.distlock.LockMode;
 import dev.distlock.LockOptions;
 import dev.distlock.internal.expression.LockExpression;
 import dev.distlock.internal.expression.LockExpressionParser;
+import java.time.Instant;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.Schedules;
+import org.springframework.util.function.SingletonSupplier;
 
 /**
  * One annotation of a method, parsed and checked.
  *
  * @param name the target class and method name, which is also Spring's name for its transaction
  * @param options those that have a property are empty unless the annotation gives them
+ * @param schedule null unless the lock is {@code oncePerPeriod}
  * @param next the annotation that is written after this one on the same method
  */
 public record Declaration(
@@ -26,6 +31,7 @@ public record Declaration(
     LockOptions options,
     ResultKind resultKind,
     boolean isScheduled,
+    @Nullable Supplier<Schedule> schedule,
     LockExpression key,
     @Nullable LockExpression condition,
     @Nullable BusyAnswer busyAnswer,
@@ -41,17 +47,35 @@ public record Declaration(
     String key =
         lock.key().isEmpty() ? defaultKey(locked) : placeholders.resolve("key", lock.key());
     String condition = placeholders.resolve("condition", lock.condition());
+    Set<Scheduled> schedules =
+        getMergedRepeatableAnnotations(locked.method(), Scheduled.class, Schedules.class);
     return new Declaration(
         name,
         lock,
         OptionAttributes.read(lock, placeholders),
         kind,
-        !getMergedRepeatableAnnotations(locked.method(), Scheduled.class, Schedules.class)
-            .isEmpty(),
+        !schedules.isEmpty(),
+        lock.oncePerPeriod() ? schedule(lock, schedules, placeholders) : null,
         expressions.key(key, locked.variables()),
         condition.isEmpty() ? null : expressions.condition(condition, locked.variables()),
         BusyAnswer.of(locked, kind),
         locked.next() == null ? null : parse(name, locked.next(), placeholders, expressions));
+  }
+
+  /** It is read at the first tick, since its values may name beans. */
+  private static Supplier<Schedule> schedule(
+      DistributedLock lock, Set<Scheduled> schedules, Placeholders placeholders) {
+    if (schedules.isEmpty() || !schedules.stream().allMatch(Schedule::repeats)) {
+      throw new DeclarationMistake(
+          "oncePerPeriod needs a @Scheduled with a cron, fixedRate or fixedDelay on the same method",
+          "Add one, or remove oncePerPeriod");
+    }
+    if (lock.mode() == LockMode.SHARED) {
+      throw new DeclarationMistake(
+          "oncePerPeriod with mode = SHARED would let runs overlap", "Remove one of them");
+    }
+    Instant started = Instant.now();
+    return SingletonSupplier.of(() -> new Schedule(schedules, placeholders.beanFactory(), started));
   }
 
   private static String defaultKey(LockedMethod locked) {
@@ -65,9 +89,9 @@ public record Declaration(
     return "'" + locked.defaultKey().replace("'", "''") + "'";
   }
 
-  /** Returns {@link DistributedLock#interruptOnLoss}. */
-  public boolean interruptOnLoss() {
-    return annotation.interruptOnLoss();
+  /** Returns the period of a call that begins now; null if there is none to claim. */
+  public Schedule.@Nullable Period tick() {
+    return schedule == null ? null : schedule.get().tick();
   }
 
   /**

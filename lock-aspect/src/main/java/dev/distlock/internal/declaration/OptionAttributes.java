@@ -23,6 +23,11 @@ final class OptionAttributes {
     attributes.duration("leaseTime", lock.leaseTime(), LockOptions::withLeaseTime);
     attributes.duration("minHoldTime", lock.minHoldTime(), LockOptions::withMinHoldTime);
     attributes.duration("maxHoldTime", lock.maxHoldTime(), LockOptions::withMaxHoldTime);
+    if (!lock.minHoldOnFailure() && lock.minHoldTime().strip().matches("0?")) {
+      throw new DeclarationMistake(
+          "minHoldOnFailure = false has no minimum hold to drop",
+          "Add a minHoldTime, or remove minHoldOnFailure");
+    }
     attributes.sharing(lock.mode(), lock.permits());
     LockOptions options = attributes.options.withUntilTransactionEnds(lock.untilTransactionEnds());
     // An explicit true cannot be told from the default, so only false overrides the property.

@@ -55,12 +55,12 @@ final class EngineState implements StoreListener {
 
   @Override
   public void granted(GrantNotice notice) {
-    Optional.ofNullable(queues.get(notice.key())).ifPresent(queue -> queue.deliver(notice));
+    queue(notice.key()).ifPresent(queue -> queue.deliver(notice));
   }
 
   @Override
   public void revoked(Owner owner) {
-    Optional.ofNullable(queues.get(owner.key())).ifPresent(queue -> queue.revoke(owner));
+    queue(owner.key()).ifPresent(queue -> queue.revoke(owner));
   }
 
   @Override
@@ -70,6 +70,10 @@ final class EngineState implements StoreListener {
 
   void forget(KeyQueue queue) {
     queues.remove(queue.key, queue);
+  }
+
+  Optional<KeyQueue> queue(String key) {
+    return Optional.ofNullable(queues.get(key));
   }
 
   Collection<KeyQueue> queues() {

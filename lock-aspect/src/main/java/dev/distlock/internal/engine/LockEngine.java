@@ -44,6 +44,10 @@ public final class LockEngine implements AutoCloseable {
     return state.queues().stream().map(KeyQueue::activity).flatMap(Optional::stream).toList();
   }
 
+  public Optional<KeyActivity> activity(String key) {
+    return state.queue(key).flatMap(KeyQueue::activity);
+  }
+
   /** Returns how many holds have been lost. */
   public long losses() {
     return state.losses.sum();

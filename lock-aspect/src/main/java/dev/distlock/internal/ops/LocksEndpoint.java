@@ -4,7 +4,6 @@ import static java.lang.System.Logger.Level.WARNING;
 
 import dev.distlock.LockKeyException;
 import dev.distlock.internal.Text;
-import dev.distlock.internal.engine.KeyActivity;
 import dev.distlock.internal.engine.KeyLimits;
 import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.redis.RedisLockStore;
@@ -43,13 +42,12 @@ public final class LocksEndpoint {
   @ReadOperation
   @RegisterReflectionForBinding({NodeReport.class, KeyReport.class})
   public OperationResponseBody locks(@Nullable String key) {
-    List<KeyActivity> activity = runtime.engine().activity();
     return key == null
         ? NodeReport.of(
-            activity,
+            runtime.engine().activity(),
             runtime.engine().losses(),
             runtime.store() instanceof RedisLockStore store ? store.rolls() : List.of())
-        : KeyReport.of(key, runtime.store().inspect(checked(key)).join(), activity);
+        : KeyReport.of(checked(key), new KeyInspector(runtime));
   }
 
   @DeleteOperation

@@ -127,6 +127,7 @@ public final class LockedPublisher {
     return bridge
         .await(() -> call.acquire(false))
         .thenMany(Flux.defer(this::work))
+        .doOnError(failure -> call.failed())
         .onErrorResume(failure -> bridge.await(this::release).thenMany(Flux.error(failure)))
         .concatWith(bridge.await(this::release).thenMany(Flux.defer(this::completed)))
         .onErrorResume(this::failed)

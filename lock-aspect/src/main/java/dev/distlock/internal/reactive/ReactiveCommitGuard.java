@@ -84,7 +84,7 @@ final class ReactiveCommitGuard implements TransactionSynchronization {
   public Mono<Void> afterCompletion(int status) {
     return Mono.fromRunnable(
         () -> {
-          commit.ended(status == STATUS_COMMITTED);
+          commit.ended(Commit.Outcome.of(status));
           completed.complete(true);
         });
   }

@@ -31,6 +31,7 @@ final class ReactiveTransaction {
 
   final TransactionHolds keys = new TransactionHolds();
 
+  private final Commit commit;
   private final CallFactory owner;
   private final ReactorBridge bridge;
   private final List<ResourceHolderSupport> connections;
@@ -43,6 +44,7 @@ final class ReactiveTransaction {
             .filter(ResourceHolderSupport.class::isInstance)
             .map(ResourceHolderSupport.class::cast)
             .toList();
+    commit = new Commit(List.of(), keys, context.isCurrentTransactionReadOnly());
     this.owner = owner;
     this.bridge = bridge;
   }
@@ -147,7 +149,7 @@ final class ReactiveTransaction {
 
     @Override
     public Mono<Void> beforeCommit(boolean readOnly) {
-      var commit = new Commit(List.of(), transaction.keys, readOnly);
+      Commit commit = transaction.commit;
       return transaction
           .bridge
           .await(commit::begin)
@@ -170,6 +172,7 @@ final class ReactiveTransaction {
 
     @Override
     public Mono<Void> afterCompletion(int status) {
+      transaction.commit.ended(Commit.Outcome.of(status));
       return transaction.bridge.await(transaction.keys::release);
     }
   }

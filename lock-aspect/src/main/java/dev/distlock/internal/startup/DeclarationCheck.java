@@ -62,7 +62,8 @@ public final class DeclarationCheck
     this.declarations = declarations;
     this.beanFactory = beanFactory;
     this.aspectType = aspectType;
-    this.beanRules = new BeanRules(new SameLock(declarations), beanFactory, allowedSelfCalls);
+    this.beanRules =
+        new BeanRules(new SameLock(declarations, beanFactory), beanFactory, allowedSelfCalls);
   }
 
   /** Runs before proxying, which would fail on a final class without naming the lock. */

@@ -51,9 +51,7 @@ public final class LocalLockStore implements LockStore {
   @Override
   public synchronized CompletableFuture<Answer> acquire(Owner owner, Ask ask) {
     if (madeUnavailable) {
-      return failedFuture(
-          new StoreFault(
-              StoreFault.Kind.PERMANENT, "TestLocks.makeUnavailable() was called", null));
+      return unavailable();
     }
     if (madeBusy.contains(owner.key())) {
       return completedFuture(Answer.busy("TestLocks.makeBusy()"));
@@ -102,6 +100,13 @@ public final class LocalLockStore implements LockStore {
 
   @Override
   public synchronized CompletableFuture<Optional<KeyStatus>> inspect(String key) {
+    if (madeUnavailable) {
+      return unavailable();
+    }
+    if (madeBusy.contains(key)) {
+      return completedFuture(
+          Optional.of(new KeyStatus(false, List.of("TestLocks.makeBusy()"), -1, 0)));
+    }
     return completedFuture(Optional.ofNullable(entries.get(key)).map(this::describe));
   }
 
@@ -147,6 +152,11 @@ public final class LocalLockStore implements LockStore {
     madeUnavailable = false;
     entries.values().forEach(holders -> holders.removeIf(entry -> entry.owner == null));
     entries.values().removeIf(List::isEmpty);
+  }
+
+  private static <T> CompletableFuture<T> unavailable() {
+    return failedFuture(
+        new StoreFault(StoreFault.Kind.PERMANENT, "TestLocks.makeUnavailable() was called", null));
   }
 
   private @Nullable Entry entryOf(Owner owner) {

@@ -6,6 +6,7 @@ import com.baomidou.dynamic.datasource.aop.DynamicLocalTransactionInterceptor;
 import com.baomidou.dynamic.datasource.tx.ConnectionFactory;
 import com.baomidou.dynamic.datasource.tx.ConnectionProxy;
 import com.baomidou.dynamic.datasource.tx.TransactionContext;
+import dev.distlock.internal.call.Commit.Outcome;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -83,20 +84,20 @@ public final class DynamicDataSources
     private final MethodInvocation method;
     private final @Nullable String callersXid = TransactionContext.getXID();
     private @Nullable OpenTransaction transaction;
+    private Outcome outcome = Outcome.ROLLED_BACK;
 
     Body(MethodInvocation method) {
       this.method = method;
     }
 
     @Nullable Object runInside(MethodInterceptor advice) throws Throwable {
-      boolean committed = false;
       try {
         Object result = advice.invoke(this);
-        committed = true;
+        outcome = Outcome.COMMITTED;
         return result;
       } finally {
         if (transaction != null) {
-          transactions.end(transaction, committed);
+          transactions.end(transaction, outcome);
         }
       }
     }
@@ -117,6 +118,7 @@ public final class DynamicDataSources
         throw thrown;
       }
       guardCommit(begun, null);
+      outcome = Outcome.UNKNOWN;
       return result;
     }
 

@@ -1,5 +1,6 @@
 package dev.distlock.internal.transaction;
 
+import dev.distlock.internal.call.Commit.Outcome;
 import jakarta.transaction.RollbackException;
 import jakarta.transaction.Status;
 import jakarta.transaction.Synchronization;
@@ -31,9 +32,9 @@ record JtaTransactions(JtaTransactionManager bean, ThreadTransactions transactio
       try {
         jta.registerSynchronization(new Callbacks(transactions, transaction));
       } catch (RollbackException | IllegalStateException willCommitNothingMore) {
-        transactions.end(transaction, false);
+        transactions.end(transaction, Outcome.ROLLED_BACK);
       } catch (SystemException e) {
-        transactions.end(transaction, false);
+        transactions.end(transaction, Outcome.ROLLED_BACK);
         throw new TransactionSystemException("JTA could not keep a lock until the commit", e);
       }
     }
@@ -52,7 +53,13 @@ record JtaTransactions(JtaTransactionManager bean, ThreadTransactions transactio
 
     @Override
     public void afterCompletion(int status) {
-      transactions.end(transaction, status == Status.STATUS_COMMITTED);
+      transactions.end(
+          transaction,
+          switch (status) {
+            case Status.STATUS_COMMITTED -> Outcome.COMMITTED;
+            case Status.STATUS_ROLLEDBACK -> Outcome.ROLLED_BACK;
+            default -> Outcome.UNKNOWN;
+          });
     }
   }
 }

@@ -2,6 +2,7 @@ package dev.distlock.internal.transaction;
 
 import dev.distlock.internal.call.CallStack;
 import dev.distlock.internal.call.Commit;
+import dev.distlock.internal.call.Commit.Outcome;
 import dev.distlock.internal.call.TransactionHolds;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -67,14 +68,12 @@ final class OpenTransaction {
   }
 
   /** Frees the keys. Only the first call counts. */
-  void end(boolean committed) {
+  void end(Outcome outcome) {
     if (!hasEnded()) {
       state = State.ENDED;
-      keys.release().join();
       Commit attempt = commit;
-      if (attempt != null) {
-        attempt.ended(committed);
-      }
+      (attempt != null ? attempt : new Commit(stack.guardingCommits(), keys, false)).ended(outcome);
+      keys.release().join();
     }
   }
 }

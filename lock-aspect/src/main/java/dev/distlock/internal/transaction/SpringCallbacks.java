@@ -5,6 +5,7 @@ import static org.springframework.transaction.support.TransactionSynchronization
 import static org.springframework.transaction.support.TransactionSynchronizationManager.isSynchronizationActive;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.registerSynchronization;
 
+import dev.distlock.internal.call.Commit.Outcome;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.TransactionSynchronization;
 
@@ -90,7 +91,7 @@ final class SpringCallbacks implements TransactionSynchronization {
     @Override
     public void afterCompletion(int status) {
       if (equals(last)) {
-        owner.end(transaction, status == STATUS_COMMITTED);
+        owner.end(transaction, Outcome.of(status));
       }
     }
   }

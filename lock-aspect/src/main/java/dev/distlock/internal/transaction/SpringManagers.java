@@ -3,6 +3,7 @@ package dev.distlock.internal.transaction;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.getResource;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.isSynchronizationActive;
 
+import dev.distlock.internal.call.Commit.Outcome;
 import java.util.ArrayList;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -75,12 +76,15 @@ public final class SpringManagers implements BeanPostProcessor, PriorityOrdered 
     /** Only a manager that runs no synchronizations, as Kafka's, has a transaction left to end. */
     @Override
     public void afterCommit(TransactionExecution execution, @Nullable Throwable failure) {
-      find(execution).ifPresent(open -> transactions.end(open, failure == null));
+      find(execution)
+          .ifPresent(
+              open ->
+                  transactions.end(open, failure == null ? Outcome.COMMITTED : Outcome.UNKNOWN));
     }
 
     @Override
     public void afterRollback(TransactionExecution execution, @Nullable Throwable failure) {
-      find(execution).ifPresent(open -> transactions.end(open, false));
+      find(execution).ifPresent(open -> transactions.end(open, Outcome.ROLLED_BACK));
     }
 
     private Optional<OpenTransaction> find(TransactionExecution execution) {

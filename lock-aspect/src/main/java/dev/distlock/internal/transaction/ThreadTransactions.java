@@ -1,6 +1,7 @@
 package dev.distlock.internal.transaction;
 
 import dev.distlock.internal.call.CallStack;
+import dev.distlock.internal.call.Commit.Outcome;
 import dev.distlock.internal.call.TransactionHolds;
 import dev.distlock.internal.call.Transactions;
 import java.sql.Connection;
@@ -54,9 +55,9 @@ public final class ThreadTransactions {
   }
 
   /** Leaves nothing on a pooled thread, which might never come here again. */
-  void end(OpenTransaction transaction, boolean committed) {
+  void end(OpenTransaction transaction, Outcome outcome) {
     known.get().remove(transaction);
-    transaction.end(committed);
+    transaction.end(outcome);
   }
 
   /** Returns the transactions around a call that begins now. */

@@ -130,7 +130,7 @@ class AttributesTest {
     assertThat(lock.options().minHoldTime()).hasMillis(500);
     assertThat(lock.options().permits()).isEqualTo(3);
     assertThat(lock.options().untilTransactionEnds()).isFalse();
-    assertThat(lock.interruptOnLoss()).isFalse();
+    assertThat(lock.annotation().interruptOnLoss()).isFalse();
   }
 
   @ParameterizedTest

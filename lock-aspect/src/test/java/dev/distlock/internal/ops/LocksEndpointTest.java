@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import dev.distlock.LockHandle;
 import dev.distlock.LockLostException;
 import dev.distlock.LockOptions;
+import dev.distlock.LockStatus;
 import dev.distlock.internal.redis.recovery.RollStatus;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.FaultProxy;
@@ -81,7 +82,7 @@ class LocksEndpointTest {
   void foreignOwnerValueIsCutShort() {
     redis.commands().set("lock:legacy", "x".repeat(100_000));
 
-    KeyReport.Holder holder = report("legacy").holders().get(0);
+    LockStatus.Holder holder = report("legacy").holders().get(0);
     assertThat(holder.owner()).startsWith("xxx").hasSizeLessThan(500);
     assertThat(holder.pid()).isNull();
   }

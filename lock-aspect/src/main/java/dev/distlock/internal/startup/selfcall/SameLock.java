@@ -1,5 +1,8 @@
 package dev.distlock.internal.startup.selfcall;
 
+import static org.springframework.beans.factory.BeanFactoryUtils.beanNamesForTypeIncludingAncestors;
+
+import dev.distlock.LockKeyCustomizer;
 import dev.distlock.LockMode;
 import dev.distlock.internal.declaration.Declaration;
 import dev.distlock.internal.declaration.Declarations;
@@ -12,6 +15,7 @@ import java.util.function.IntFunction;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 
@@ -22,8 +26,10 @@ public final class SameLock {
   private static final Set<Class<?>> IMMUTABLE = Set.of(String.class, UUID.class);
 
   private final Declarations declarations;
+  private final ListableBeanFactory beans;
 
-  public SameLock(Declarations declarations) {
+  public SameLock(Declarations declarations, ListableBeanFactory beans) {
+    this.beans = beans;
     this.declarations = declarations;
   }
 
@@ -34,6 +40,10 @@ public final class SameLock {
    *     passed straight on, or a negative number
    */
   boolean isHeld(LockedMethod caller, LockedMethod callee, IntUnaryOperator passed) {
+    if (beanNamesForTypeIncludingAncestors(beans, LockKeyCustomizer.class, true, false).length
+        > 0) {
+      return false; // It may answer differently by the time of the inner call.
+    }
     IntFunction<@Nullable String> own = index -> name(caller, index, index);
     IntFunction<@Nullable String> given = index -> name(callee, index, passed.applyAsInt(index));
     return locks(callee)

@@ -30,7 +30,8 @@ public record SelfCall(LockedMethod callee, StackTraceElement caller) {
         bean,
         caller + " calls it through this, which misses Spring's proxy and takes no lock",
         ("Call it on an injected reference to the bean (@Lazy or ObjectProvider), move it to another"
-                + " bean, or give the caller the same lock. If the call is meant to take no lock,"
+                + " bean, or give the caller the same lock if there is no LockKeyCustomizer."
+                + " If the call is meant to take no lock,"
                 + " add %s.%s to distributed-lock.allow-self-calls")
             .formatted(caller.getClassName(), sourceName()));
   }

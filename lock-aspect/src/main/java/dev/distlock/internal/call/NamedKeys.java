@@ -1,0 +1,33 @@
+package dev.distlock.internal.call;
+
+import dev.distlock.LockKeyCustomizer;
+import dev.distlock.internal.engine.KeyLimits;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The names that a caller has given, and the keys that stand for them. Both are sorted, and have no
+ * repeats.
+ */
+record NamedKeys(List<String> names, List<String> keys, UnaryOperator<String> keyOf) {
+
+  static NamedKeys of(Collection<String> given, @Nullable LockKeyCustomizer customizer) {
+    List<String> names = KeyLimits.checked(given);
+    if (customizer == null) {
+      return new NamedKeys(names, names, UnaryOperator.identity());
+    }
+    Map<String, String> keys = new HashMap<>();
+    names.forEach(name -> keys.put(name, customizer.customize(name)));
+    return new NamedKeys(
+        names, KeyLimits.checked(keys.values()), name -> keys.getOrDefault(name, name));
+  }
+
+  /** Returns a key of the library's own, which handles do not show. */
+  static NamedKeys unnamed(String key) {
+    return new NamedKeys(List.of(), List.of(key), UnaryOperator.identity());
+  }
+}

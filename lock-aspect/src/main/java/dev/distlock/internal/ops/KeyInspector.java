@@ -1,0 +1,54 @@
+package dev.distlock.internal.ops;
+
+import dev.distlock.LockStatus;
+import dev.distlock.LockUnavailableException;
+import dev.distlock.internal.engine.KeyActivity;
+import dev.distlock.internal.lifecycle.LockRuntime;
+import dev.distlock.internal.redis.HolderText;
+import dev.distlock.internal.store.KeyStatus;
+import dev.distlock.internal.store.StoreFault;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.Optional;
+import java.util.concurrent.CompletionException;
+import org.springframework.util.StringUtils;
+
+/** Tells who has a key, on any node, and takes nothing. */
+public record KeyInspector(LockRuntime runtime) {
+
+  private static final int MAX_SHOWN = 400;
+
+  /** Takes the final key. */
+  public Optional<LockStatus> inspect(String key) {
+    try {
+      return runtime.store().inspect(key).join().map(status -> describe(key, status));
+    } catch (CompletionException e) {
+      StoreFault fault = StoreFault.of(e);
+      throw new LockUnavailableException(key, String.valueOf(fault.getMessage()), fault);
+    }
+  }
+
+  int waitersFor(String key) {
+    return runtime.engine().activity(key).map(KeyActivity::waiters).orElse(0);
+  }
+
+  private LockStatus describe(String key, KeyStatus status) {
+    return new LockStatus(
+        key,
+        status.shared(),
+        status.owners().stream().map(KeyInspector::holder).toList(),
+        status.millisLeft() < 0
+            ? ChronoUnit.FOREVER.getDuration()
+            : Duration.ofMillis(status.millisLeft()),
+        status.lineLength(),
+        waitersFor(key));
+  }
+
+  private static LockStatus.Holder holder(String owner) {
+    String shown = StringUtils.truncate(owner, MAX_SHOWN);
+    HolderText.Writer writer = HolderText.writerOf(shown);
+    return writer == null
+        ? new LockStatus.Holder(shown, null, null)
+        : new LockStatus.Holder(shown, writer.host(), writer.pid());
+  }
+}
