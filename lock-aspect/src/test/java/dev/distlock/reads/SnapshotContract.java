@@ -276,6 +276,8 @@ abstract class SnapshotContract {
   void postponedRefreshStillStopsAStaleWrite() {
     shop.inView(
         () -> {
+          // Without auto-commit, a find outside a transaction would take the next one's snapshot.
+          shop.inTransaction(() -> shop.entities.find(Stock.class, sku));
           Stock stock = shop.entities.find(Stock.class, sku);
           shop.elsewhere("update stock set units = 7 where sku = ?", sku);
           assertThatThrownBy(

@@ -19,17 +19,9 @@ import org.springframework.jdbc.datasource.ConnectionHolder;
  * Two things can answer a read with what was true before the lock. A {@link SessionCache} is
  * refreshed. A {@link Snapshot} cannot be, so work that reads from an old one must fail.
  */
-public final class FreshReads implements ReadGuard {
-
-  private final List<SessionCache> caches;
-  private final ThreadTransactions transactions;
-  private final MethodTransaction.Finder methods;
-
-  public FreshReads(List<SessionCache> caches, ThreadTransactions transactions, BeanFactory beans) {
-    this.caches = caches;
-    this.transactions = transactions;
-    methods = new MethodTransaction.Finder(beans);
-  }
+public record FreshReads(
+    List<SessionCache> caches, ThreadTransactions transactions, BeanFactory beans)
+    implements ReadGuard {
 
   @Override
   public Check keyAcquired(String key, @Nullable Invocation invocation) {
@@ -37,7 +29,7 @@ public final class FreshReads implements ReadGuard {
     if (getResourceMap().isEmpty() && unbound.isEmpty()) {
       return Check.NONE;
     }
-    MethodTransaction method = methods.of(invocation);
+    MethodTransaction method = MethodTransaction.of(invocation, beans);
     List<Object> resources = new ArrayList<>(getResourceMap().values());
     resources.removeIf(method::suspends);
 

@@ -38,12 +38,8 @@ public final class LockedReads {
   }
 
   ReadGuard.Check watch() {
-    snapshots.forEach(
-        (connection, snapshot) -> {
-          if (snapshot == Snapshot.TAKEN) {
-            stale.add(new StatementWatch(connection));
-          }
-        });
-    return snapshots.containsValue(Snapshot.TAKEN) ? stale : ReadGuard.Check.NONE;
+    snapshots.values().removeIf(snapshot -> snapshot != Snapshot.TAKEN);
+    snapshots.keySet().forEach(connection -> stale.add(new StatementWatch(connection)));
+    return snapshots.isEmpty() ? ReadGuard.Check.NONE : stale;
   }
 }

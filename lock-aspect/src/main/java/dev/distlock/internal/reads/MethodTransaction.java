@@ -9,16 +9,10 @@ import static org.springframework.transaction.support.TransactionSynchronization
 import static org.springframework.transaction.support.TransactionSynchronizationManager.isCurrentTransactionReadOnly;
 
 import dev.distlock.internal.call.Invocation;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.BeanWrapper;
 import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.transaction.TransactionDefinition;
@@ -28,7 +22,6 @@ import org.springframework.transaction.interceptor.TransactionAttributeSource;
 import org.springframework.transaction.support.ResourceHolderSupport;
 import org.springframework.transaction.support.ResourceTransactionManager;
 import org.springframework.util.StringUtils;
-import org.springframework.util.function.SingletonSupplier;
 
 /**
  * What the {@code @Transactional} of a locked method is about to do.
@@ -60,62 +53,39 @@ public record MethodTransaction(
             || definition.getPropagationBehavior() == PROPAGATION_NOT_SUPPORTED);
   }
 
-  /** Picks a method's manager as Spring does. */
-  static final class Finder {
-
-    private final BeanFactory beans;
-    private final Supplier<Optional<TransactionAttributeSource>> attributes;
-
-    /** The keys under which a manager binds its resources, by qualifier. JTA has none. */
-    private final Map<String, List<Object>> resourceKeys = new ConcurrentHashMap<>();
-
-    Finder(BeanFactory beans) {
-      this.beans = beans;
-      var sources = beans.getBeanProvider(TransactionAttributeSource.class);
-      attributes = SingletonSupplier.of(() -> Optional.ofNullable(sources.getIfUnique()));
+  /** Picks the method's manager as Spring does. */
+  static MethodTransaction of(@Nullable Invocation call, BeanFactory beans) {
+    var source = beans.getBeanProvider(TransactionAttributeSource.class).getIfUnique();
+    TransactionAttribute attribute =
+        call == null || source == null
+            ? null
+            : source.getTransactionAttribute(
+                call.method(), call.joinPoint().getTarget().getClass());
+    if (attribute == null || !isActualTransactionActive()) {
+      return new MethodTransaction(attribute, List.of());
     }
+    String qualifier = attribute.getQualifier();
+    return new MethodTransaction(
+        attribute,
+        resourcesOf(
+            StringUtils.hasText(qualifier)
+                ? qualifiedBeanOfType(beans, TransactionManager.class, qualifier)
+                : beans.getBeanProvider(TransactionManager.class).getIfUnique()));
+  }
 
-    MethodTransaction of(@Nullable Invocation call) {
-      TransactionAttribute attribute = call == null ? null : attributeOf(call);
-      if (attribute == null || !isActualTransactionActive()) {
-        return new MethodTransaction(attribute, List.of());
-      }
-      List<Object> keys =
-          resourceKeys.computeIfAbsent(
-              Objects.toString(attribute.getQualifier(), ""), this::resourceKeysOf);
-      if (keys.isEmpty()) {
-        return new MethodTransaction(attribute, getResourceMap().values());
-      }
-      boolean running =
-          getResource(keys.get(0)) instanceof ResourceHolderSupport holder
-              && holder.isSynchronizedWithTransaction();
-      return new MethodTransaction(
-          attribute, running ? keys.stream().map(key -> getResource(key)).toList() : List.of());
+  /** A JTA transaction spans every resource. */
+  private static Collection<Object> resourcesOf(@Nullable TransactionManager manager) {
+    if (!(manager instanceof ResourceTransactionManager local)) {
+      return getResourceMap().values();
     }
-
-    private @Nullable TransactionAttribute attributeOf(Invocation call) {
-      Class<?> target = call.joinPoint().getTarget().getClass();
-      return attributes
-          .get()
-          .map(source -> source.getTransactionAttribute(call.method(), target))
-          .orElse(null);
+    if (!(getResource(local.getResourceFactory()) instanceof ResourceHolderSupport holder)
+        || !holder.isSynchronizedWithTransaction()) {
+      return List.of();
     }
-
-    private List<Object> resourceKeysOf(String qualifier) {
-      TransactionManager manager =
-          StringUtils.hasText(qualifier)
-              ? qualifiedBeanOfType(beans, TransactionManager.class, qualifier)
-              : beans.getBeanProvider(TransactionManager.class).getIfUnique();
-      if (!(manager instanceof ResourceTransactionManager local)) {
-        return List.of();
-      }
-      // The managers of JPA and Hibernate also bind their connection, but share no type.
-      BeanWrapper properties = new BeanWrapperImpl(local);
-      Object dataSource =
-          properties.isReadableProperty("dataSource")
-              ? properties.getPropertyValue("dataSource")
-              : null;
-      return Stream.of(local.getResourceFactory(), dataSource).filter(Objects::nonNull).toList();
-    }
+    // The managers of JPA and Hibernate also bind their connection, but share no type.
+    var bean = new BeanWrapperImpl(local);
+    Object dataSource =
+        bean.isReadableProperty("dataSource") ? bean.getPropertyValue("dataSource") : null;
+    return Arrays.asList(holder, dataSource == null ? null : getResource(dataSource));
   }
 }

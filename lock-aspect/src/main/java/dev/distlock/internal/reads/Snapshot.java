@@ -32,24 +32,20 @@ public enum Snapshot {
 
   /** Records that the library's own read has taken this Spring transaction's snapshot. */
   public static void takenByRefresh(Connection connection) {
-    MySqlSession session = MySqlSession.of(connection);
-    if (session != null) {
-      registerSynchronization(new AfterRefresh(connection, session.counters()));
-    }
+    registerSynchronization(AfterRefresh.now(connection));
   }
 
   /** If so, the application has done nothing for which a further lock could be refused. */
   static boolean onlyRefreshHasRead(Connection connection) {
-    return getSynchronizations().stream()
-        .anyMatch(each -> each instanceof AfterRefresh refresh && refresh.isLatestOn(connection));
+    return getSynchronizations().contains(AfterRefresh.now(connection));
   }
 
   private record AfterRefresh(Connection connection, Map<String, String> counters)
       implements TransactionSynchronization {
 
-    boolean isLatestOn(Connection other) {
-      MySqlSession session = connection.equals(other) ? MySqlSession.of(other) : null;
-      return session != null && session.counters().equals(counters);
+    static AfterRefresh now(Connection connection) {
+      MySqlSession session = MySqlSession.of(connection);
+      return new AfterRefresh(connection, session == null ? Map.of() : session.counters());
     }
   }
 }

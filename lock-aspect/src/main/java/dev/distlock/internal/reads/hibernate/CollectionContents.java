@@ -8,49 +8,43 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import org.hibernate.event.spi.EventSource;
+import java.util.UUID;
 import org.hibernate.persister.collection.CollectionPersister;
+import org.hibernate.type.BasicType;
+import org.hibernate.type.CollectionType;
 import org.hibernate.type.Type;
 import org.jspecify.annotations.Nullable;
 
-/** A copy of the rows of one mapped collection, in no order, to be compared with another. */
-final class CollectionContents {
+/** Copies the rows of one mapped collection, in no order, and compares such copies. */
+@SuppressWarnings({"deprecation", "removal"}) // The types that dirty checking uses.
+record CollectionContents(CollectionPersister role, Values values) {
 
-  private record Row(@Nullable Object index, Object element) {}
+  /** The index counts only for a map or an ordered list. */
+  record Row(@Nullable Object index, Object element) {}
 
-  private final EventSource session;
-  private final Values values;
-  private final Type elementType;
-  private final @Nullable Type indexType;
-  private final List<Row> rows = new ArrayList<>();
-
-  @SuppressWarnings({"deprecation", "removal"}) // The types that dirty checking uses.
-  CollectionContents(CollectionPersister role, EventSource session) {
-    this.session = session;
-    values = new Values(session);
-    elementType = role.getElementType();
-    indexType = role.hasIndex() ? role.getIndexType() : null;
+  static CollectionContents of(CollectionType type, Values values) {
+    var model = values.session().getFactory().getMappingMetamodel();
+    return new CollectionContents(model.getCollectionDescriptor(type.getRole()), values);
   }
 
   /** Takes an attribute's value, or Hibernate's snapshot of one, which is a map for a set. */
-  static CollectionContents of(
-      CollectionPersister role, EventSource session, @Nullable Object collection) {
-    var contents = new CollectionContents(role, session);
+  List<Row> rowsOf(@Nullable Object collection) {
+    List<Row> rows = new ArrayList<>();
     if (collection instanceof Map<?, ?> map) {
-      map.forEach(contents::add);
+      map.forEach((index, element) -> add(rows, index, element));
     } else if (collection instanceof Collection<?> elements) {
       int position = 0;
       for (Object element : elements) {
-        contents.add(position++, element);
+        add(rows, position++, element);
       }
     }
-    return contents;
+    return rows;
   }
 
-  /** The index counts only for a map or an ordered list. An empty element has no row. */
-  void add(@Nullable Object index, @Nullable Object element) {
-    if (element != null && values.compare(elementType, element, null, false) != SAME) {
-      rows.add(new Row(index, elementType.deepCopy(element, session.getFactory())));
+  /** An empty element has no row. */
+  void add(List<Row> rows, @Nullable Object index, @Nullable Object element) {
+    if (element != null && values.compare(role.getElementType(), element, null, false) != SAME) {
+      rows.add(new Row(index, values.copy(role.getElementType(), element)));
     }
   }
 
@@ -59,13 +53,11 @@ final class CollectionContents {
    *
    * @param written whether the others are these rows as the database stored them
    */
-  List<Object> differences(CollectionContents other, boolean written) {
-    Map<Integer, List<Row>> unmatched =
-        other.rows.stream().collect(groupingBy(row -> values.hash(elementType, row.element)));
+  List<Object> differences(List<Row> rows, List<Row> others, boolean written) {
+    Map<Integer, List<Row>> unmatched = others.stream().collect(groupingBy(this::hash));
     List<Object> differing = new ArrayList<>();
     for (Row row : rows) {
-      List<Row> candidates =
-          unmatched.getOrDefault(values.hash(elementType, row.element), List.of());
+      List<Row> candidates = unmatched.getOrDefault(hash(row), List.of());
       int match = 0;
       while (match < candidates.size() && differ(row, candidates.get(match), written)) {
         match++;
@@ -80,9 +72,22 @@ final class CollectionContents {
     return differing;
   }
 
+  /** Equal for rows that may be alike. */
+  private int hash(Row row) {
+    Type type = role.getElementType();
+    Object plain = type.isEntityType() ? values.idOf(row.element) : row.element;
+    if (plain instanceof String text
+        && !(type instanceof BasicType<?> basic && basic.getValueConverter() != null)) {
+      return text.stripTrailing().hashCode();
+    }
+    return plain instanceof Long || plain instanceof Integer || plain instanceof UUID
+        ? plain.hashCode()
+        : 0;
+  }
+
   private boolean differ(Row mine, Row other, boolean written) {
-    return (indexType != null
-            && values.compare(indexType, mine.index, other.index, written) == DIFFERENT)
-        || values.compare(elementType, mine.element, other.element, written) == DIFFERENT;
+    return (role.hasIndex()
+            && values.compare(role.getIndexType(), mine.index, other.index, written) == DIFFERENT)
+        || values.compare(role.getElementType(), mine.element, other.element, written) == DIFFERENT;
   }
 }

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.distlock.DistributedLockException;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import org.hibernate.Hibernate;
 import org.hibernate.LockMode;
 import org.hibernate.SessionEventListener;
@@ -18,60 +18,41 @@ import org.hibernate.metamodel.mapping.EntityMappingType;
 import org.hibernate.persister.collection.CollectionPersister;
 import org.hibernate.type.CollectionType;
 
-/** Loads again those collections, of entities of one type, that another writer has changed. */
-final class CollectionRefresh {
+/** Loads one collection attribute again, for each owner whose rows another writer has changed. */
+record CollectionRefresh(
+    ContextRefresh context, EntityAttribute attribute, CollectionContents contents) {
 
-  private final ContextRefresh context;
-  private final EventSource session;
-  private final List<LoadedEntity> entities;
-
-  CollectionRefresh(ContextRefresh context, List<LoadedEntity> entities) {
-    this.context = context;
-    this.entities = entities;
-    session = context.session;
-  }
-
-  void run() {
-    for (EntityAttribute attribute : entities.get(0).attributes()) {
-      if (attribute.type() instanceof CollectionType type) {
-        run(
-            attribute,
-            session.getFactory().getMappingMetamodel().getCollectionDescriptor(type.getRole()));
+  /** Refreshes the collections of entities of one type. */
+  static void run(ContextRefresh context, StoredRows database, List<LoadedEntity> entities) {
+    for (EntityAttribute attribute : entities.get(0).attributes) {
+      if (attribute.type() instanceof CollectionType type
+          && EntityAttribute.isSelectable(type.getElementType(context.session.getFactory()))) {
+        var contents = CollectionContents.of(type, context.values);
+        var owners = entities.stream().filter(it -> it.hasWhole(attribute, contents.role()));
+        var rows = database.elements(owners.toList(), attribute, contents.role());
+        rows.forEach(new CollectionRefresh(context, attribute, contents)::merge);
       }
     }
   }
 
-  private void run(EntityAttribute attribute, CollectionPersister role) {
-    List<LoadedEntity> owners = entities.stream().filter(each -> each.hasWhole(attribute)).toList();
-    Map<LoadedEntity, List<Object[]>> rows =
-        new StoredRows(context, entities.get(0).persister()).elements(owners, attribute, role);
-    for (LoadedEntity owner : owners) {
-      if (rows != null && rows.containsKey(owner)) {
-        var stored = new CollectionContents(role, session);
-        rows.get(owner).forEach(row -> stored.add(role.hasIndex() ? row[1] : null, row[0]));
-        merge(owner, attribute, role, stored);
-      }
+  private void merge(LoadedEntity owner, List<Object[]> rows) {
+    if (rows.isEmpty()) {
+      return; // The owner itself is gone.
     }
-  }
-
-  private void merge(
-      LoadedEntity owner,
-      EntityAttribute attribute,
-      CollectionPersister role,
-      CollectionContents stored) {
+    List<CollectionContents.Row> stored = new ArrayList<>();
+    rows.forEach(row -> contents.add(stored, row[row.length - 1], row[0]));
     var old = (PersistentCollection<?>) requireNonNull(owner.loaded(attribute));
     // An immutable collection has no snapshot.
-    var loaded =
-        CollectionContents.of(role, session, requireNonNullElse(old.getStoredSnapshot(), old));
-    List<Object> differing = loaded.differences(stored, owner.isWritten());
-    List<Object> own = differing.stream().filter(element -> isOwnDoing(element, role)).toList();
+    var loaded = contents.rowsOf(requireNonNullElse(old.getStoredSnapshot(), old));
+    List<Object> differing = contents.differences(loaded, stored, owner.isWritten());
+    List<Object> own = differing.stream().filter(this::isOwnDoing).toList();
     if (own.size() == differing.size() || !context.isTelling(owner, attribute)) {
       return;
     }
     // A child that the caller has just saved may be about to be added, and would then be in twice.
     if (!owner.hasPendingChange(attribute) && own.stream().noneMatch(this::isOfOpenTransaction)) {
-      reload(owner, attribute, role, old);
-    } else if (role.isInverse() || !owner.isOptimistic()) {
+      reload(owner, old);
+    } else if (contents.role().isInverse() || !owner.isOptimistic()) {
       throw context.conflict(owner, attribute);
     }
   }
@@ -79,46 +60,40 @@ final class CollectionRefresh {
   /**
    * A write of the element changes only a collection that it owns, or whose restriction it meets.
    */
-  private boolean isOwnDoing(Object element, CollectionPersister role) {
-    if (!(role.getAttributeMapping().getElementDescriptor().getPartMappingType()
-        instanceof EntityMappingType target)) {
-      return false;
-    }
-    return context.isOwnDoing(element)
+  private boolean isOwnDoing(Object element) {
+    CollectionPersister role = contents.role();
+    return role.getAttributeMapping().getElementDescriptor().getPartMappingType()
+            instanceof EntityMappingType target
+        && context.isOwnDoing(element)
         && (role.isInverse()
             || role.isOneToMany()
             || target.hasWhereRestrictions()
-            || !session.contains(element));
+            || !context.session.contains(element));
   }
 
   private boolean isOfOpenTransaction(Object element) {
-    EntityEntry entry =
-        session.getPersistenceContextInternal().getEntry(Hibernate.unproxy(element));
+    EntityEntry entry = EntityNotes.entryOf(context.session, Hibernate.unproxy(element));
     return entry != null && entry.getLockMode() == LockMode.WRITE;
   }
 
   /** The owner gets a new collection, so that a caller can go on iterating the old one. */
-  private void reload(
-      LoadedEntity owner,
-      EntityAttribute attribute,
-      CollectionPersister role,
-      PersistentCollection<?> old) {
+  private void reload(LoadedEntity owner, PersistentCollection<?> old) {
+    EventSource session = context.session;
+    CollectionPersister role = contents.role();
     Object id = requireNonNull(old.getKey());
     PersistenceContext entries = session.getPersistenceContextInternal();
     entries.removeCollectionByKey(new CollectionKey(role, id));
     entries.removeCollectionEntry(old);
     old.unsetSession(session);
 
-    PersistentCollection<?> fresh =
-        ((CollectionType) attribute.type()).instantiate(session, role, id);
+    var fresh = ((CollectionType) attribute.type()).instantiate(session, role, id);
     fresh.setOwner(owner.instance);
     entries.addUninitializedCollection(role, fresh, id);
     owner.refresh(attribute, fresh);
     fresh.forceInitialization();
 
     old.clearDirty();
-    session.addEventListeners(
-        new Replaced(context.key, ContextRefresh.name(owner, attribute), old));
+    session.addEventListeners(new Replaced(context.key, owner.nameOf(attribute), old));
   }
 
   /** Nothing would save a change to the old collection, so the flush fails. */

@@ -2,11 +2,10 @@ package dev.distlock.internal.reads.hibernate;
 
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
+import static org.hibernate.event.spi.EventType.POST_LOAD;
 
 import dev.distlock.DistributedLockException;
-import dev.distlock.internal.Text;
 import jakarta.persistence.PersistenceException;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
@@ -19,9 +18,9 @@ import org.hibernate.Hibernate;
 import org.hibernate.LockMode;
 import org.hibernate.engine.spi.EntityEntry;
 import org.hibernate.event.spi.EventSource;
-import org.hibernate.event.spi.EventType;
 import org.hibernate.event.spi.PostLoadEvent;
 import org.hibernate.event.spi.PostLoadEventListener;
+import org.hibernate.persister.entity.EntityPersister;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +34,7 @@ import org.jspecify.annotations.Nullable;
 final class ContextRefresh {
 
   final EventSource session;
+  final Values values;
   final String key;
 
   /** For each query so far, whether the database takes it. */
@@ -47,6 +47,7 @@ final class ContextRefresh {
 
   ContextRefresh(EventSource session, String key, Map<String, Boolean> workingQueries) {
     this.session = session;
+    this.values = new Values(session);
     this.key = key;
     this.workingQueries = workingQueries;
   }
@@ -77,20 +78,17 @@ final class ContextRefresh {
       session.setHibernateFlushMode(flushMode);
       filters.putAll(enabled);
     }
-    entities.stream()
-        .filter(entity -> entity.isRefreshed() && !entity.hasPendingChange())
-        .forEach(this::firePostLoad);
+    entities.stream().filter(LoadedEntity::needsPostLoad).forEach(this::firePostLoad);
     return !entities.isEmpty();
   }
 
   /** Rows go first, as what has become of a child explains the collections that hold it. */
   private void merge(List<LoadedEntity> entities) {
-    Collection<List<LoadedEntity>> types =
+    Map<EntityPersister, List<LoadedEntity>> types =
         entities.stream()
-            .collect(groupingBy(LoadedEntity::persister, LinkedHashMap::new, toList()))
-            .values();
-    types.forEach(type -> new RowRefresh(this, type).run());
-    types.forEach(type -> new CollectionRefresh(this, type).run());
+            .collect(groupingBy(LoadedEntity::persister, LinkedHashMap::new, toList()));
+    types.forEach((type, all) -> new RowRefresh(this, new StoredRows(this, type)).run(all));
+    types.forEach((type, all) -> CollectionRefresh.run(this, new StoredRows(this, type), all));
   }
 
   /** Whether a change of this attribute's column can only be another writer's. */
@@ -105,11 +103,8 @@ final class ContextRefresh {
 
   /** Whether the context itself explains that this entity has joined or left an association. */
   boolean isOwnDoing(@Nullable Object entity) {
-    if (entity == null) {
-      return true;
-    }
-    if (!Hibernate.isInitialized(entity)) {
-      return false;
+    if (entity == null || !Hibernate.isInitialized(entity)) {
+      return entity == null;
     }
     Object instance = Hibernate.unproxy(entity);
     EntityEntry entry = session.getPersistenceContextInternal().getEntry(instance);
@@ -121,17 +116,9 @@ final class ContextRefresh {
     return new DistributedLockException(
         key,
         "cannot refresh %s: the caller has changed it, and so has the database."
-                .formatted(name(entity, attribute))
+                .formatted(entity.nameOf(attribute))
             + " Make that change under the lock, or set freshReads = false",
         null);
-  }
-
-  static String name(LoadedEntity entity, EntityAttribute attribute) {
-    return "%s.%s of id %s"
-        .formatted(
-            entity.persister().getMappedClass().getSimpleName(),
-            attribute.path(),
-            Text.quote(String.valueOf(entity.entry.getId())));
   }
 
   /** Lets the entity derive its transient fields again. */
@@ -142,11 +129,9 @@ final class ContextRefresh {
     LockMode lockMode = entity.entry.getLockMode();
     entity.entry.setLockMode(LockMode.READ);
     try {
-      session
-          .getFactory()
-          .getEventEngine()
-          .getListenerRegistry()
-          .getEventListenerGroup(EventType.POST_LOAD)
+      var events = session.getFactory().getEventEngine().getListenerRegistry();
+      events
+          .getEventListenerGroup(POST_LOAD)
           .fireEventOnEachListener(event, PostLoadEventListener::onPostLoad);
     } finally {
       entity.entry.setLockMode(lockMode);

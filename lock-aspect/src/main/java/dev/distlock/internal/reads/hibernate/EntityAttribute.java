@@ -1,5 +1,6 @@
 package dev.distlock.internal.reads.hibernate;
 
+import static dev.distlock.internal.reads.hibernate.LoadedEntity.UNFETCHED;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
@@ -23,7 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A part of an entity that is refreshed as a whole. An embeddable is one part, unless it holds a
- * collection: HQL cannot select such an embeddable, so each of its members is a part.
+ * collection or a {@code @Parent}: HQL cannot select such an embeddable, so each of its members is
+ * a part.
  *
  * @param index its place in the entity's state, or in its parent
  */
@@ -76,7 +78,7 @@ record EntityAttribute(
       @Nullable EntityAttribute parent) {
     String path = (parent == null ? "" : parent.path + ".") + mapping.getAttributeName();
     var attribute = new EntityAttribute(path, type, writerOf(mapping, type), index, parent);
-    if (type instanceof ComponentType embeddable && holdsCollection(embeddable)) {
+    if (type instanceof ComponentType embeddable && !isSelectable(embeddable)) {
       var members = ((EmbeddableValuedModelPart) mapping).getEmbeddableTypeDescriptor();
       for (int i = 0; i < embeddable.getSubtypes().length; i++) {
         add(all, members.getAttributeMapping(i), embeddable.getSubtypes()[i], i, attribute);
@@ -98,10 +100,12 @@ record EntityAttribute(
     return Collections.max(columns);
   }
 
-  private static boolean holdsCollection(Type type) {
+  /** Whether HQL can select a value of this type on its own. */
+  static boolean isSelectable(Type type) {
     return type instanceof ComponentType embeddable
-        ? Arrays.stream(embeddable.getSubtypes()).anyMatch(EntityAttribute::holdsCollection)
-        : type.isCollectionType();
+        ? embeddable.getMappingModelPart().getParentInjectionAttributePropertyAccess() == null
+            && Arrays.stream(embeddable.getSubtypes()).allMatch(EntityAttribute::isSelectable)
+        : !type.isCollectionType();
   }
 
   /** Returns {@link LoadedEntity#UNFETCHED} for a part that cannot be reached. */
@@ -110,8 +114,8 @@ record EntityAttribute(
       return state[index];
     }
     Object owner = parent.get(state);
-    return owner == null || LoadedEntity.isUnfetched(owner)
-        ? LoadedEntity.UNFETCHED
+    return owner == null || UNFETCHED.equals(owner)
+        ? UNFETCHED
         : ((ComponentType) parent.type).getPropertyValue(owner, index);
   }
 

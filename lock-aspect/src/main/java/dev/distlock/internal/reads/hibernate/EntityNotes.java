@@ -1,11 +1,12 @@
 package dev.distlock.internal.reads.hibernate;
 
 import java.util.BitSet;
-import java.util.Collections;
-import java.util.IdentityHashMap;
-import java.util.Set;
+import java.util.HashMap;
+import java.util.Map;
 import org.hibernate.engine.spi.EntityEntry;
 import org.hibernate.engine.spi.EntityEntryExtraState;
+import org.hibernate.event.spi.EventSource;
+import org.hibernate.persister.collection.CollectionPersister;
 import org.jspecify.annotations.Nullable;
 
 /** What is known of one managed entity. Hibernate keeps it with the entity's entry. */
@@ -20,9 +21,11 @@ final class EntityNotes implements EntityEntryExtraState {
   boolean wroteCollection;
 
   /** The attributes that were refreshed, of an entity whose updates compare columns. */
-  @Nullable BitSet refreshed;
+  final BitSet refreshed = new BitSet(0);
 
-  private Set<Object> wholeCollections = Set.of();
+  /** The collections that hold all their rows: no query or filter chose among them. */
+  final Map<CollectionPersister, Object> wholeCollections = new HashMap<>(0);
+
   private @Nullable EntityEntryExtraState next;
 
   static EntityNotes of(EntityEntry entry) {
@@ -40,16 +43,11 @@ final class EntityNotes implements EntityEntryExtraState {
     return notes.stateAsRead != entry.getLoadedState() || notes.wroteCollection;
   }
 
-  /** Records a collection that holds all its rows: no query or filter chose among them. */
-  void addWhole(Object collection) {
-    if (wholeCollections.isEmpty()) {
-      wholeCollections = Collections.newSetFromMap(new IdentityHashMap<>(2));
-    }
-    wholeCollections.add(collection);
-  }
-
-  boolean isWhole(Object collection) {
-    return !wholeCollections.isEmpty() && wholeCollections.contains(collection);
+  /** Null also for a read-only entity, whose entry may be shared between sessions. */
+  static @Nullable EntityEntry entryOf(EventSource session, @Nullable Object entity) {
+    EntityEntry entry =
+        entity == null ? null : session.getPersistenceContextInternal().getEntry(entity);
+    return entry == null || entry.getLoadedState() == null ? null : entry;
   }
 
   @Override

@@ -37,10 +37,11 @@ public final class HibernateCache implements SessionCache, SmartInitializingSing
   @Override
   public void afterSingletonsInstantiated() {
     for (Object bean : beansOfTypeIncludingAncestors(beans, EntityManagerFactory.class).values()) {
-      if ((bean instanceof EntityManagerFactoryInfo info
+      Object own =
+          bean instanceof EntityManagerFactoryInfo info
               ? info.getNativeEntityManagerFactory()
-              : bean)
-          instanceof SessionFactoryImplementor factory) {
+              : bean;
+      if (own instanceof SessionFactoryImplementor factory) {
         HibernateEvents.listenTo(factory);
       }
     }
@@ -89,9 +90,8 @@ public final class HibernateCache implements SessionCache, SmartInitializingSing
     if (!connected && LoadedEntity.allIn(session).isEmpty()) {
       return;
     }
-    boolean mySql = session.getJdbcServices().getDialect() instanceof MySQLDialect;
     try {
-      session.doWork(connection -> inOwnTransaction(connection, mySql, refresh));
+      session.doWork(connection -> inOwnTransaction(connection, refresh));
     } finally {
       if (!connected) {
         session.getJdbcCoordinator().afterTransaction();
@@ -99,11 +99,12 @@ public final class HibernateCache implements SessionCache, SmartInitializingSing
     }
   }
 
-  private static void inOwnTransaction(Connection connection, boolean mySql, ContextRefresh refresh)
+  private static void inOwnTransaction(Connection connection, ContextRefresh refresh)
       throws SQLException {
     boolean autoCommit = connection.getAutoCommit();
     // Without auto-commit, a query between two transactions takes the snapshot for the second.
-    boolean leavesSnapshot = mySql && !autoCommit;
+    boolean leavesSnapshot =
+        !autoCommit && refresh.session.getJdbcServices().getDialect() instanceof MySQLDialect;
     if (leavesSnapshot) {
       connection.commit();
     }
@@ -134,9 +135,8 @@ public final class HibernateCache implements SessionCache, SmartInitializingSing
       @Override
       public boolean hasOverwritten() {
         return unprotected(session)
-            .anyMatch(
-                entity ->
-                    changes.getOrDefault(entity.instance, entity::hasPendingChange).getAsBoolean());
+            .map(entity -> changes.getOrDefault(entity.instance, entity::hasPendingChange))
+            .anyMatch(BooleanSupplier::getAsBoolean);
       }
     };
   }

@@ -1,12 +1,23 @@
 package dev.distlock.internal.reads.hibernate;
 
+import static dev.distlock.internal.reads.hibernate.EntityNotes.entryOf;
+import static org.hibernate.event.spi.EventType.AUTO_FLUSH;
+import static org.hibernate.event.spi.EventType.FLUSH_ENTITY;
+import static org.hibernate.event.spi.EventType.INIT_COLLECTION;
+import static org.hibernate.event.spi.EventType.LOAD;
+import static org.hibernate.event.spi.EventType.POST_COLLECTION_RECREATE;
+import static org.hibernate.event.spi.EventType.POST_COLLECTION_UPDATE;
+import static org.hibernate.event.spi.EventType.POST_LOAD;
+
+import java.lang.StackWalker.StackFrame;
 import java.util.Arrays;
-import java.util.BitSet;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.function.Predicate;
 import org.hibernate.StaleObjectStateException;
+import org.hibernate.collection.spi.AbstractPersistentCollection;
 import org.hibernate.collection.spi.PersistentCollection;
 import org.hibernate.engine.OptimisticLockStyle;
 import org.hibernate.engine.spi.CollectionEntry;
@@ -20,14 +31,16 @@ import org.hibernate.event.service.spi.EventListenerRegistry;
 import org.hibernate.event.spi.AbstractCollectionEvent;
 import org.hibernate.event.spi.AutoFlushEvent;
 import org.hibernate.event.spi.EventSource;
-import org.hibernate.event.spi.EventType;
 import org.hibernate.event.spi.FlushEntityEvent;
 import org.hibernate.event.spi.InitializeCollectionEvent;
 import org.hibernate.event.spi.LoadEvent;
 import org.hibernate.event.spi.LoadEventListener;
 import org.hibernate.event.spi.LoadEventListener.LoadType;
+import org.hibernate.event.spi.PostCollectionRecreateEvent;
 import org.hibernate.event.spi.PostLoadEvent;
 import org.hibernate.persister.collection.CollectionPersister;
+import org.hibernate.type.ComponentType;
+import org.hibernate.type.Type;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,27 +60,15 @@ final class HibernateEvents {
       return;
     }
     EventListenerRegistry events = factory.getEventEngine().getListenerRegistry();
-    var loads = events.getEventListenerGroup(EventType.LOAD);
-    loads.appendListener((event, type) -> SessionNotes.of(event.getSession()).loaders--);
-    loads.prependListener(HibernateEvents::beforeLoad);
-    var collections = events.getEventListenerGroup(EventType.INIT_COLLECTION);
-    collections.appendListener(event -> SessionNotes.of(event.getSession()).loaders--);
-    collections.prependListener(HibernateEvents::beforeLazyCollection);
-    events.getEventListenerGroup(EventType.POST_LOAD).prependListener(HibernateEvents::loaded);
-    events
-        .getEventListenerGroup(EventType.AUTO_FLUSH)
-        .appendListener(HibernateEvents::beforeStatement);
-    events.getEventListenerGroup(EventType.FLUSH_ENTITY).appendListener(HibernateEvents::flushing);
-    events
-        .getEventListenerGroup(EventType.POST_COLLECTION_UPDATE)
-        .appendListener(HibernateEvents::wrote);
-    events
-        .getEventListenerGroup(EventType.POST_COLLECTION_RECREATE)
-        .appendListener(
-            event -> {
-              wrote(event);
-              noteWhole(event.getSession(), event.getCollection());
-            });
+    events.prependListeners(LOAD, HibernateEvents::beforeLoad);
+    events.appendListeners(LOAD, (event, type) -> SessionNotes.of(event.getSession()).loaders--);
+    events.prependListeners(INIT_COLLECTION, HibernateEvents::beforeLazyCollection);
+    events.appendListeners(INIT_COLLECTION, event -> SessionNotes.of(event.getSession()).loaders--);
+    events.prependListeners(POST_LOAD, HibernateEvents::loaded);
+    events.appendListeners(AUTO_FLUSH, HibernateEvents::beforeStatement);
+    events.appendListeners(FLUSH_ENTITY, HibernateEvents::flushing);
+    events.appendListeners(POST_COLLECTION_UPDATE, HibernateEvents::wrote);
+    events.appendListeners(POST_COLLECTION_RECREATE, HibernateEvents::wrote);
   }
 
   private static void beforeLoad(LoadEvent event, LoadType type) {
@@ -88,12 +89,27 @@ final class HibernateEvents {
     notes.stateAsRead = entry.getLoadedState();
     notes.wasVisible = SessionNotes.of(event.getSession()).loaders > 0;
     if (notes.wasVisible && event.getPersister().hasCollections()) {
-      for (Object value : entry.getLoadedState()) {
-        if (value instanceof PersistentCollection<?> eager && eager.wasInitialized()) {
-          noteWhole(event.getSession(), eager);
-        }
+      noteEager(
+          event.getSession(), event.getPersister().getPropertyTypes(), entry.getLoadedState());
+    }
+  }
+
+  private static void noteEager(EventSource session, Type[] types, Object[] values) {
+    for (int i = 0; i < types.length; i++) {
+      if (types[i] instanceof ComponentType part && part.getReturnedClass().isInstance(values[i])) {
+        noteEager(session, part.getSubtypes(), part.getPropertyValues(values[i]));
+      } else if (values[i] instanceof PersistentCollection<?> eager
+          && eager.wasInitialized()
+          // A loader that has thrown is still counted.
+          && isInside(Integer.MAX_VALUE, "onLoad", "onInitializeCollection")) {
+        noteWhole(session, eager);
       }
     }
+  }
+
+  private static boolean isInside(int depth, String... methods) {
+    Predicate<StackFrame> matches = frame -> List.of(methods).contains(frame.getMethodName());
+    return StackWalker.getInstance().walk(frames -> frames.limit(depth).anyMatch(matches));
   }
 
   private static void beforeLazyCollection(InitializeCollectionEvent event) {
@@ -137,7 +153,7 @@ final class HibernateEvents {
         && role != null
         && (StoredRows.TENANT_FILTER.containsAll(filters)
             || !role.isAffectedByEnabledFilters(session))) {
-      EntityNotes.of(owner).addWhole(collection);
+      EntityNotes.of(owner).wholeCollections.put(role, collection);
     }
   }
 
@@ -146,9 +162,7 @@ final class HibernateEvents {
     Set<String> tables = SessionNotes.of(event.getSession()).bulkTables;
     if (!mayHaveRunBulkStatement(event.getSession())) {
       tables.clear();
-    } else if (StackWalker.getInstance()
-        .walk(
-            frames -> frames.limit(16).anyMatch(f -> f.getMethodName().equals("executeUpdate")))) {
+    } else if (isInside(17, "executeUpdate")) {
       tables.addAll(event.getQuerySpaces());
     }
   }
@@ -167,26 +181,26 @@ final class HibernateEvents {
     SessionNotes.of(event.getSession()).hasFlushedAChange = true;
     // The refresh has replaced the old values with which the write would have failed by itself.
     EntityNotes notes = entry.getExtraState(EntityNotes.class);
-    BitSet refreshed = notes == null ? null : notes.refreshed;
-    if (refreshed != null
+    if (notes != null
+        && !notes.refreshed.isEmpty()
         && (dirty == null
             || entry.getPersister().optimisticLockStyle() == OptimisticLockStyle.ALL
-            || Arrays.stream(dirty).anyMatch(refreshed::get))) {
+            || Arrays.stream(dirty).anyMatch(notes.refreshed::get))) {
       throw new StaleObjectStateException(entry.getEntityName(), entry.getId());
     }
   }
 
+  /** A stateless session fires this event too, and then {@code event.getSession()} throws. */
   private static void wrote(AbstractCollectionEvent event) {
-    EntityEntry owner = entryOf(event.getSession(), event.getAffectedOwnerOrNull());
-    if (owner != null) {
-      EntityNotes.of(owner).wroteCollection = true;
+    if (event.getCollection() instanceof AbstractPersistentCollection<?> collection
+        && collection.getSession() instanceof EventSource session) {
+      EntityEntry owner = entryOf(session, event.getAffectedOwnerOrNull());
+      if (owner != null) {
+        EntityNotes.of(owner).wroteCollection = true;
+      }
+      if (event instanceof PostCollectionRecreateEvent) {
+        noteWhole(session, collection);
+      }
     }
-  }
-
-  /** Null also for a read-only entity, whose entry may be shared between sessions. */
-  private static @Nullable EntityEntry entryOf(EventSource session, @Nullable Object entity) {
-    EntityEntry entry =
-        entity == null ? null : session.getPersistenceContextInternal().getEntry(entity);
-    return entry == null || entry.getLoadedState() == null ? null : entry;
   }
 }

@@ -4,8 +4,8 @@ import static dev.distlock.internal.reads.hibernate.Values.Likeness.DIFFERENT;
 import static dev.distlock.internal.reads.hibernate.Values.Likeness.SAME;
 import static org.springframework.core.annotation.AnnotationUtils.findAnnotation;
 
+import dev.distlock.internal.Text;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +21,7 @@ import org.hibernate.engine.spi.EntityEntry;
 import org.hibernate.engine.spi.PersistenceContext;
 import org.hibernate.engine.spi.Status;
 import org.hibernate.event.spi.EventSource;
+import org.hibernate.persister.collection.CollectionPersister;
 import org.hibernate.persister.entity.EntityPersister;
 import org.hibernate.type.CollectionType;
 import org.jspecify.annotations.Nullable;
@@ -36,9 +37,11 @@ final class LoadedEntity {
 
   final Object instance;
   final EntityEntry entry;
+  final EntityNotes notes;
+  final List<EntityAttribute> attributes;
 
   private final EventSource session;
-  private final List<EntityAttribute> attributes;
+  private final Values values;
   private final @Nullable Object[] current;
   private boolean refreshed;
 
@@ -48,6 +51,8 @@ final class LoadedEntity {
     this.entry = entry;
     this.session = session;
     this.attributes = attributes;
+    values = new Values(session);
+    notes = EntityNotes.of(entry);
     current = persister().getValues(instance);
   }
 
@@ -71,16 +76,14 @@ final class LoadedEntity {
     return all;
   }
 
-  static boolean isUnfetched(@Nullable Object value) {
-    return UNFETCHED.equals(value);
-  }
-
   EntityPersister persister() {
     return entry.getPersister();
   }
 
-  List<EntityAttribute> attributes() {
-    return attributes;
+  String nameOf(EntityAttribute attribute) {
+    String id = Text.quote(String.valueOf(entry.getId()));
+    return "%s.%s of id %s"
+        .formatted(persister().getMappedClass().getSimpleName(), attribute.path(), id);
   }
 
   List<String> tables() {
@@ -105,17 +108,16 @@ final class LoadedEntity {
           && collection.wasInitialized()
           && collection.getKey() != null;
     }
-    return !isUnfetched(value) && !isUnfetched(current(attribute));
+    return !UNFETCHED.equals(value) && !UNFETCHED.equals(current(attribute));
   }
 
-  boolean hasWhole(EntityAttribute collection) {
-    return has(collection) && EntityNotes.of(entry).isWhole(loaded(collection));
+  boolean hasWhole(EntityAttribute collection, CollectionPersister role) {
+    return has(collection) && notes.wholeCollections.get(role) == loaded(collection);
   }
 
   Values.Likeness compareWithCurrent(EntityAttribute attribute) {
     return has(attribute)
-        ? new Values(session)
-            .compare(attribute.type(), loaded(attribute), current(attribute), false)
+        ? values.compare(attribute.type(), loaded(attribute), current(attribute), false)
         : SAME;
   }
 
@@ -144,20 +146,17 @@ final class LoadedEntity {
         && attribute.path().equals(persister().getVersionMapping().getPartName())) {
       return;
     }
-    attribute.set(
-        entry.getLoadedState(), attribute.type().deepCopy(value, session.getFactory()), session);
+    attribute.set(entry.getLoadedState(), values.copy(attribute.type(), value), session);
     int index = attribute.set(current, value, session);
     persister().setValue(instance, index, current[index]);
     refreshed = true;
     if (persister().optimisticLockStyle().isAllOrDirty() && !attribute.type().isCollectionType()) {
-      EntityNotes notes = EntityNotes.of(entry);
-      notes.refreshed = notes.refreshed == null ? new BitSet() : notes.refreshed;
       notes.refreshed.set(index);
     }
   }
 
-  boolean isRefreshed() {
-    return refreshed;
+  boolean needsPostLoad() {
+    return refreshed && !hasPendingChange();
   }
 
   boolean isOptimistic() {
@@ -168,13 +167,9 @@ final class LoadedEntity {
     return EntityNotes.isWritten(entry);
   }
 
-  boolean wasVisibleAndUntouched() {
-    return EntityNotes.of(entry).wasVisible && !isWritten();
-  }
-
   /** A dynamic insert leaves out a null, and the column then gets its default. */
   boolean mayHaveDefault(EntityAttribute attribute) {
-    return EntityNotes.of(entry).stateAsRead == null
+    return notes.stateAsRead == null
         && (loaded(attribute) == null || attribute.type().isComponentType())
         && findAnnotation(persister().getMappedClass(), DynamicInsert.class) != null;
   }
@@ -182,7 +177,7 @@ final class LoadedEntity {
   /** Whether the open transaction has written every column, so that nobody else can have since. */
   boolean isOwnRow() {
     return entry.getLockMode() == LockMode.WRITE
-        && (EntityNotes.of(entry).stateAsRead == null
+        && (notes.stateAsRead == null
             || (tables().size() == 1
                 && findAnnotation(persister().getMappedClass(), DynamicUpdate.class) == null));
   }
@@ -197,31 +192,23 @@ final class LoadedEntity {
 
   /** Returns a test of whether the entity has been changed from now on. */
   BooleanSupplier watch() {
-    List<Predicate<Object[]>> changes =
+    Predicate<Object[]> changed =
         attributes.stream()
             .filter(this::has)
             .map(each -> differsFrom(each, current(each)))
-            .toList();
-    return () -> {
-      Object[] state = persister().getValues(instance);
-      return changes.stream().anyMatch(change -> change.test(state));
-    };
+            .reduce(state -> false, Predicate::or);
+    return () -> changed.test(persister().getValues(instance));
   }
 
   /** Returns a test of a state against a copy of this value. */
   private Predicate<Object[]> differsFrom(EntityAttribute attribute, @Nullable Object value) {
-    var factory = session.getFactory();
     if (attribute.type() instanceof CollectionType type) {
-      var role = factory.getMappingMetamodel().getCollectionDescriptor(type.getRole());
-      var before = CollectionContents.of(role, session, value);
-      return state ->
-          !before
-              .differences(CollectionContents.of(role, session, attribute.get(state)), false)
-              .isEmpty();
+      var contents = CollectionContents.of(type, values);
+      var rows = contents.rowsOf(value);
+      return now ->
+          !contents.differences(rows, contents.rowsOf(attribute.get(now)), false).isEmpty();
     }
-    Object before = attribute.type().deepCopy(value, factory);
-    return state ->
-        new Values(session).compare(attribute.type(), before, attribute.get(state), false)
-            == DIFFERENT;
+    Object before = values.copy(attribute.type(), value);
+    return now -> values.compare(attribute.type(), before, attribute.get(now), false) == DIFFERENT;
   }
 }

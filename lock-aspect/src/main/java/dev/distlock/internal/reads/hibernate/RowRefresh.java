@@ -9,42 +9,25 @@ import java.util.Map;
 import org.hibernate.Hibernate;
 import org.hibernate.type.EntityType;
 import org.hibernate.type.OneToOneType;
+import org.hibernate.type.Type;
 import org.jspecify.annotations.Nullable;
 
 /** Merges other writers' changes into loaded entities of one type, attribute by attribute. */
-final class RowRefresh {
+record RowRefresh(ContextRefresh context, StoredRows database) {
 
-  private final ContextRefresh context;
-  private final Values values;
-  private final StoredRows database;
-  private final List<LoadedEntity> entities;
-
-  RowRefresh(ContextRefresh context, List<LoadedEntity> entities) {
-    this.context = context;
-    this.entities = entities.stream().filter(entity -> !entity.isOwnRow()).toList();
-    values = new Values(context.session);
-    database = new StoredRows(context, entities.get(0).persister());
-  }
-
-  void run() {
-    if (entities.isEmpty()) {
-      return;
-    }
+  void run(List<LoadedEntity> all) {
+    List<LoadedEntity> entities = all.stream().filter(entity -> !entity.isOwnRow()).toList();
     List<EntityAttribute> columns =
-        entities.get(0).attributes().stream()
+        all.get(0).attributes.stream()
             .filter(each -> !each.type().isCollectionType())
             .filter(each -> entities.stream().anyMatch(entity -> entity.has(each)))
             .toList();
-    Map<LoadedEntity, List<Object[]>> rows = database.values(entities, columns);
-    if (rows == null) {
-      return;
-    }
-    for (LoadedEntity entity : entities) {
-      List<Object[]> found = rows.get(entity);
-      if (found == null) {
-        missing(entity, columns);
-      } else if (found.size() == 1) { // or else tenants share the id, under a filter of their own
-        merge(entity, columns, found.get(0));
+    for (var found : database.values(entities, columns).entrySet()) {
+      List<Object[]> rows = found.getValue();
+      if (rows.isEmpty()) {
+        missing(found.getKey(), columns);
+      } else if (rows.size() == 1) { // or else tenants share the id, under a filter of their own
+        merge(found.getKey(), columns, rows.get(0));
       }
     }
   }
@@ -53,14 +36,13 @@ final class RowRefresh {
   private void missing(LoadedEntity entity, List<EntityAttribute> columns) {
     @Nullable Object[] hidden = database.hiddenRow(entity, columns);
     if (hidden == null) {
-      columns.stream()
-          .filter(each -> !entity.isOptimistic() && entity.compareWithCurrent(each) == DIFFERENT)
-          .findFirst()
-          .ifPresent(
-              pending -> {
-                throw context.conflict(entity, pending);
-              });
-    } else if (!merge(entity, columns, hidden) && !entity.wasVisibleAndUntouched()) {
+      for (EntityAttribute each : columns) {
+        if (!entity.isOptimistic() && entity.compareWithCurrent(each) == DIFFERENT) {
+          throw context.conflict(entity, each);
+        }
+      }
+    } else if (!merge(entity, columns, hidden)
+        && (!entity.notes.wasVisible || entity.isWritten())) {
       return;
     }
     context.changedByOthers.add(entity.instance);
@@ -78,8 +60,9 @@ final class RowRefresh {
         continue;
       }
       Object stored = resolve(entity, attribute, row[i]);
-      if (stored == entity.loaded(attribute)) {
-        continue; // a key that leads nowhere
+      if (stored == entity.loaded(attribute)
+          || (stored == null && database.hasKey(entity, attribute))) {
+        continue; // a key that leads nowhere, or to a hidden row
       }
       if (attribute.type() instanceof OneToOneType
           && context.isOwnDoing(entity.loaded(attribute))
@@ -104,12 +87,13 @@ final class RowRefresh {
   private boolean differs(
       LoadedEntity entity, EntityAttribute attribute, @Nullable Object selected) {
     Object loaded = entity.loaded(attribute);
-    return !LoadedEntity.isUnfetched(selected)
-        && (attribute.type() instanceof EntityType reference
-                ? values.compare(
-                    values.idType(reference), values.idOf(loaded), selected, entity.isWritten())
-                : values.compare(attribute.type(), loaded, selected, entity.isWritten()))
-            == DIFFERENT;
+    Type type = attribute.type();
+    if (type instanceof EntityType reference) {
+      type = context.values.idType(reference);
+      loaded = context.values.idOf(loaded);
+    }
+    return !LoadedEntity.UNFETCHED.equals(selected)
+        && context.values.compare(type, loaded, selected, entity.isWritten()) == DIFFERENT;
   }
 
   /** A reference that was loaded stays so: the caller may read it after the session has closed. */
@@ -139,6 +123,7 @@ final class RowRefresh {
     return !entity.isOptimistic()
         && entity.compareWithCurrent(attribute) == DIFFERENT
         && !(HibernateEvents.mayHaveRunBulkStatement(context.session)
-            && values.compare(attribute.type(), entity.current(attribute), stored, true) == SAME);
+            && context.values.compare(attribute.type(), entity.current(attribute), stored, true)
+                == SAME);
   }
 }

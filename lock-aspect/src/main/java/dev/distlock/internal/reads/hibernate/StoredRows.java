@@ -1,5 +1,8 @@
 package dev.distlock.internal.reads.hibernate;
 
+import static dev.distlock.internal.reads.hibernate.LoadedEntity.UNFETCHED;
+import static java.util.Objects.requireNonNull;
+
 import dev.distlock.internal.reads.MySqlSession;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -7,6 +10,7 @@ import java.sql.Savepoint;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -26,16 +30,17 @@ import org.hibernate.persister.collection.CollectionPersister;
 import org.hibernate.persister.entity.EntityPersister;
 import org.hibernate.query.QueryProducer;
 import org.hibernate.type.BasicType;
+import org.hibernate.type.EntityType;
 import org.hibernate.type.ManyToOneType;
 import org.hibernate.type.Type;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Reads what the database holds for loaded entities of one type. It selects attributes, since the
- * session would answer a query for the entities with those it has. A result of null means that the
- * rows cannot be read.
+ * session would answer a query for the entities with those it has. A result has each entity's rows,
+ * in the order of the entities, and is empty if they cannot be read.
  */
-final class StoredRows {
+record StoredRows(ContextRefresh context, EntityPersister persister) {
 
   static final Set<String> TENANT_FILTER = Set.of(TenantIdBinder.FILTER_NAME);
 
@@ -44,52 +49,52 @@ final class StoredRows {
 
   private static final String TRANSACTION_ABORTED = "25P02";
 
-  private final EventSource session;
-  private final Map<String, Boolean> working;
-  private final EntityPersister persister;
-
-  StoredRows(ContextRefresh context, EntityPersister persister) {
-    this.persister = persister;
-    session = context.session;
-    working = context.workingQueries;
-  }
-
   /**
    * Returns a row of values for each entity that is still visible. A reference is given by its id.
    * A value that is not known is {@link LoadedEntity#UNFETCHED}.
    */
-  @Nullable Map<LoadedEntity, List<Object[]>> values(
+  Map<LoadedEntity, List<Object[]>> values(
       List<LoadedEntity> entities, List<EntityAttribute> attributes) {
     var selections = new StringBuilder();
     var joins = new StringBuilder();
     for (int i = 0; i < attributes.size(); i++) {
-      String path = "e." + attributes.get(i).path();
-      if (isPlainForeignKey(attributes.get(i).type())) {
+      String path = attributes.get(i).path();
+      Type type = attributes.get(i).type();
+      if (type instanceof EntityType reference && isPlainForeignKey(type)) {
         // fk() has the wrong type for a generic id, and id() may join, which would drop the row.
+        // treat() names the target where the attribute's type is a type variable.
         selections.append(
-            ", (select id(n.%s) from %s n where n = e)"
-                .formatted(attributes.get(i).path(), persister.getEntityName()));
-      } else if (attributes.get(i).type().isEntityType()) {
+            ", (select id(treat(n.%s as %s)) from %s n where n = e)"
+                .formatted(path, reference.getAssociatedEntityName(), persister.getEntityName()));
+      } else if (type.isEntityType()) {
         selections.append(", id(j%d)".formatted(i));
-        joins.append(" left join %s j%d".formatted(path, i));
+        joins.append(" left join e.%s j%d".formatted(path, i));
       } else {
-        selections.append(", ").append(path);
+        selections.append(", e.").append(path);
       }
     }
     return select(selections.toString(), joins.toString(), entities, true);
   }
 
+  /** Whether a reference has a foreign key, even if a join cannot find its target. */
+  boolean hasKey(LoadedEntity entity, EntityAttribute attribute) {
+    String test = ", case when fk(e.%s) is null then 0 else 1 end".formatted(attribute.path());
+    return attribute.type() instanceof ManyToOneType
+        && select(test, "", List.of(entity), true).getOrDefault(entity, List.of()).stream()
+            .anyMatch(row -> row[0].equals(1));
+  }
+
   private boolean isPlainForeignKey(Type type) {
     return type instanceof ManyToOneType reference
         && reference.isReferenceToPrimaryKey()
-        && !new Values(session).idType(reference).isComponentType();
+        && !context.values.idType(reference).isComponentType();
   }
 
   /** Returns the plain values of a row that a {@code @SQLRestriction} hides; null if it is gone. */
   @Nullable Object @Nullable [] hiddenRow(LoadedEntity entity, List<EntityAttribute> attributes) {
     Object[] state =
         persister.hasWhereRestrictions()
-            ? persister.getDatabaseSnapshot(entity.entry.getId(), session)
+            ? persister.getDatabaseSnapshot(entity.entry.getId(), context.session)
             : null;
     // Hibernate 6 reads that with no regard for the tenant.
     for (int i = 0; state != null && i < state.length; i++) {
@@ -100,47 +105,41 @@ final class StoredRows {
     }
     return state == null
         ? null
-        : attributes.stream()
-            .map(
-                each ->
-                    each.parent() == null && isPlain(each.type())
-                        ? state[each.index()]
-                        : LoadedEntity.UNFETCHED)
-            .toArray();
+        : attributes.stream().map(it -> isPlain(it) ? state[it.index()] : UNFETCHED).toArray();
   }
 
-  private boolean isPlain(Type type) {
-    return type instanceof BasicType || isPlainForeignKey(type);
+  private boolean isPlain(EntityAttribute attribute) {
+    Type type = attribute.type();
+    return attribute.parent() == null && (type instanceof BasicType || isPlainForeignKey(type));
   }
 
   /** Returns the element and any index of each row of a collection, or one empty row. */
-  @Nullable Map<LoadedEntity, List<Object[]>> elements(
+  Map<LoadedEntity, List<Object[]>> elements(
       List<LoadedEntity> owners, EntityAttribute collection, CollectionPersister role) {
     int base = role.getAttributeMapping().getIndexMetadata().getListIndexBase();
     String index = !role.hasIndex() ? "" : base > 0 ? ", index(c) - " + base : ", index(c)";
     return select(", c" + index, " left join e." + collection.path() + " c", owners, false);
   }
 
-  private @Nullable Map<LoadedEntity, List<Object[]>> select(
-      String selections, String joins, List<LoadedEntity> entities, boolean mayLackTable) {
+  private Map<LoadedEntity, List<Object[]>> select(
+      String selections, String joins, List<LoadedEntity> entities, boolean mayFail) {
     String hql =
         "select id(e)%s from %s e%s where id(e) in :ids"
             .formatted(selections, persister.getEntityName(), joins);
+    Map<LoadedEntity, List<Object[]>> rows = new LinkedHashMap<>();
     try {
-      if (entities.isEmpty() || (mayLackTable && !works(hql, entities.get(0)))) {
-        return null;
-      }
-      int batch = MAX_PARAMETERS / persister.getIdentifierMapping().getJdbcTypeCount();
-      Map<LoadedEntity, List<Object[]>> rows = new HashMap<>();
-      for (int from = 0; from < entities.size(); from += batch) {
-        rows.putAll(select(hql, entities.subList(from, Math.min(from + batch, entities.size()))));
+      if (!entities.isEmpty() && (!mayFail || works(hql, entities.get(0)))) {
+        int batch = MAX_PARAMETERS / persister.getIdentifierMapping().getJdbcTypeCount();
+        for (int from = 0; from < entities.size(); from += batch) {
+          select(hql, entities.subList(from, Math.min(from + batch, entities.size())), rows);
+        }
       }
       return rows;
     } catch (JDBCException e) {
       // The locked method cannot read through such a connection either.
       if (TRANSACTION_ABORTED.equals(e.getSQLState())
           || MySqlSession.isStreaming(e.getSQLException())) {
-        return null;
+        return Map.of();
       }
       throw e;
     }
@@ -148,27 +147,25 @@ final class StoredRows {
 
   /** An entity that only a native query returns may have no table. */
   private boolean works(String hql, LoadedEntity sample) {
-    if (!working.containsKey(hql)) {
-      working.put(hql, session.doReturningWork(connection -> tryOut(hql, sample, connection)));
+    Map<String, Boolean> known = context.workingQueries;
+    if (!known.containsKey(hql)) {
+      known.put(hql, context.session.doReturningWork(link -> tryOut(hql, sample, link)));
     }
-    return Boolean.TRUE.equals(working.get(hql));
+    return Boolean.TRUE.equals(known.get(hql));
   }
 
   /** A failure in the caller's session, or on PostgreSQL at all, would doom its transaction. */
   private boolean tryOut(String hql, LoadedEntity sample, Connection connection)
       throws SQLException {
+    EventSource session = context.session;
     boolean aborts =
         session.getJdbcServices().getDialect() instanceof PostgreSQLDialect
             && !session.getTransactionCoordinator().getTransactionCoordinatorBuilder().isJta();
     Savepoint savepoint = aborts ? connection.setSavepoint() : null;
     SessionFactory factory = session.getFactory();
+    var options = factory.withOptions().connection(connection).autoJoinTransactions(false);
     try (Session trial =
-        factory
-            .withOptions()
-            .connection(connection)
-            .autoJoinTransactions(false)
-            .tenantIdentifier(session.getTenantIdentifierValue())
-            .openSession()) {
+        options.tenantIdentifier(session.getTenantIdentifierValue()).openSession()) {
       query(trial, hql, List.of(sample));
       return true;
     } catch (RuntimeException e) {
@@ -189,32 +186,28 @@ final class StoredRows {
   private static List<Object[]> query(
       QueryProducer session, String hql, List<LoadedEntity> entities) {
     List<Object> ids = entities.stream().map(entity -> entity.entry.getId()).toList();
-    try (Stream<Object[]> rows =
-        session
-            .createSelectionQuery(hql, Object[].class)
-            .setParameter("ids", ids)
-            .getResultStream()) {
+    var query = session.createSelectionQuery(hql, Object[].class).setParameter("ids", ids);
+    try (Stream<Object[]> rows = query.getResultStream()) {
       return rows.toList();
     }
   }
 
-  private Map<LoadedEntity, List<Object[]>> select(String hql, List<LoadedEntity> entities) {
+  private void select(
+      String hql, List<LoadedEntity> entities, Map<LoadedEntity, List<Object[]>> rows) {
     Map<EntityKey, LoadedEntity> byId = new HashMap<>();
-    entities.forEach(entity -> byId.put(entity.entry.getEntityKey(), entity));
-    Map<LoadedEntity, List<Object[]>> rows = new HashMap<>();
-    for (Object[] row : query(session, hql, entities)) {
-      LoadedEntity entity =
-          entities.size() == 1
-              ? entities.get(0)
-              : byId.get(session.generateEntityKey(row[0], persister));
+    for (LoadedEntity entity : entities) {
+      byId.put(entity.entry.getEntityKey(), entity);
+      rows.put(entity, new ArrayList<>(1));
+    }
+    for (Object[] row : query(context.session, hql, entities)) {
+      EntityKey id = context.session.generateEntityKey(row[0], persister);
+      LoadedEntity entity = entities.size() == 1 ? entities.get(0) : byId.get(id);
       if (entity == null) {
         // The database spells an id its own way, as a padded CHAR, so only it can match them.
-        entities.forEach(each -> rows.putAll(select(hql, List.of(each))));
-        return rows;
+        entities.forEach(each -> select(hql, List.of(each), rows));
+        return;
       }
-      rows.computeIfAbsent(entity, first -> new ArrayList<>(1))
-          .add(Arrays.copyOfRange(row, 1, row.length));
+      requireNonNull(rows.get(entity)).add(Arrays.copyOfRange(row, 1, row.length));
     }
-    return rows;
   }
 }

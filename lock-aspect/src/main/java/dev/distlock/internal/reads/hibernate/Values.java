@@ -1,11 +1,14 @@
 package dev.distlock.internal.reads.hibernate;
 
+import static dev.distlock.internal.reads.hibernate.Values.Likeness.DIFFERENT;
+import static dev.distlock.internal.reads.hibernate.Values.Likeness.SAME;
+import static dev.distlock.internal.reads.hibernate.Values.Likeness.UNKNOWN;
+
 import jakarta.persistence.EntityManagerFactory;
 import java.sql.Blob;
 import java.sql.Clob;
 import java.util.Map;
 import java.util.Objects;
-import java.util.UUID;
 import org.hibernate.Hibernate;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.hibernate.engine.spi.SessionImplementor;
@@ -40,20 +43,18 @@ record Values(SessionImplementor session) {
       return compareMembers(embeddable, a, b, written);
     }
     if (a == b || a == null || b == null) {
-      return a == b ? Likeness.SAME : Likeness.DIFFERENT;
+      return a == b ? SAME : DIFFERENT;
     }
     if (a instanceof Blob || a instanceof Clob) {
-      return Likeness.UNKNOWN;
+      return UNKNOWN;
     }
     if (type.isAnyType()) {
-      return Hibernate.unproxy(a) == Hibernate.unproxy(b) ? Likeness.SAME : Likeness.DIFFERENT;
+      return Hibernate.unproxy(a) == Hibernate.unproxy(b) ? SAME : DIFFERENT;
     }
     if (type.isEqual(a, b, factory())) {
-      return Likeness.SAME;
+      return SAME;
     }
-    return type instanceof BasicType<?> basic
-        ? compareAsStored(basic, a, b, written)
-        : Likeness.DIFFERENT;
+    return type instanceof BasicType<?> basic ? compareAsStored(basic, a, b, written) : DIFFERENT;
   }
 
   private Likeness compareMembers(
@@ -62,10 +63,11 @@ record Values(SessionImplementor session) {
     Object[] left = a == null ? new Object[types.length] : embeddable.getPropertyValues(a);
     Object[] right = b == null ? new Object[types.length] : embeddable.getPropertyValues(b);
     boolean otherClass = a != null && b != null && !a.getClass().equals(b.getClass());
-    Likeness all =
-        otherClass && embeddable.getMappingModelPart().getEmbeddableTypeDescriptor().isPolymorphic()
-            ? Likeness.DIFFERENT
-            : Likeness.SAME;
+    if (otherClass
+        && embeddable.getMappingModelPart().getEmbeddableTypeDescriptor().isPolymorphic()) {
+      return DIFFERENT;
+    }
+    Likeness all = SAME;
     for (int i = 0; i < types.length; i++) {
       Likeness member = compare(types[i], left[i], right[i], written);
       all = member.compareTo(all) > 0 ? member : all;
@@ -80,20 +82,20 @@ record Values(SessionImplementor session) {
     Object column = asStored(type, b);
     if (Rounding.same(asStored(type, a), column, written)
         || (written && type.isEqual(readBack(type, a), b, factory()))) {
-      return Likeness.SAME;
+      return SAME;
     }
     Object copy = readBack(type, b);
     boolean recognisesItself =
         copy == b
             ? hasEquals(b)
             : type.isEqual(b, copy, factory()) || Objects.deepEquals(column, asStored(type, copy));
-    return recognisesItself ? Likeness.DIFFERENT : Likeness.UNKNOWN;
+    return recognisesItself ? DIFFERENT : UNKNOWN;
   }
 
   @SuppressWarnings({"unchecked", "rawtypes"})
   private @Nullable Object readBack(BasicType type, Object value) {
     return type.getValueConverter() == null
-        ? type.deepCopy(value, factory())
+        ? copy(type, value)
         : type.convertToDomainValue(type.convertToRelationalValue(value));
   }
 
@@ -115,23 +117,13 @@ record Values(SessionImplementor session) {
   }
 
   private static boolean hasEquals(Object value) {
-    return value instanceof Enum
-        || value instanceof Class
-        || !ClassUtils.getMethod(value.getClass(), "equals", Object.class)
-            .getDeclaringClass()
-            .equals(Object.class);
+    Class<?> owner =
+        ClassUtils.getMethod(value.getClass(), "equals", Object.class).getDeclaringClass();
+    return value instanceof Class || !owner.equals(Object.class);
   }
 
-  /** Equal for values that {@link #compare} may find alike. */
-  int hash(Type type, Object value) {
-    Object plain = type.isEntityType() ? idOf(value) : value;
-    if (plain instanceof String text
-        && !(type instanceof BasicType<?> basic && basic.getValueConverter() != null)) {
-      return text.stripTrailing().hashCode();
-    }
-    return plain instanceof Long || plain instanceof Integer || plain instanceof UUID
-        ? plain.hashCode()
-        : 0;
+  Object copy(Type type, @Nullable Object value) {
+    return type.deepCopy(value, factory());
   }
 
   @Nullable Object idOf(@Nullable Object entity) {
