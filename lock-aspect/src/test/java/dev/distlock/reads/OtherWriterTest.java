@@ -33,7 +33,9 @@ class OtherWriterTest {
           shop.elsewhere("update folder set fee = 10.02 where id = ?", folder.id);
           shop.lock();
           assertThat(folder.fee).isEqualTo("10.02");
-          assertThat(folder.touched.getNano()).as("not changed by others").isEqualTo(123456789);
+          assertThat(folder.touched)
+              .as("not changed by others")
+              .isEqualTo("2026-03-02T08:00:00.123456789");
         });
   }
 

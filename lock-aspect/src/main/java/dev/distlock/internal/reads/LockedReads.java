@@ -3,7 +3,6 @@ package dev.distlock.internal.reads;
 import dev.distlock.internal.call.ReadGuard;
 import java.sql.Connection;
 import java.util.IdentityHashMap;
-import java.util.Map;
 
 /** What is known, as a key is taken, of the reads that will follow. */
 public final class LockedReads {
@@ -12,7 +11,7 @@ public final class LockedReads {
   public final MethodTransaction method;
   public final StaleReadCheck stale;
 
-  private final Map<Connection, Snapshot> snapshots = new IdentityHashMap<>();
+  private final IdentityHashMap<Connection, Snapshot> snapshots = new IdentityHashMap<>();
 
   LockedReads(String key, MethodTransaction method) {
     this.key = key;

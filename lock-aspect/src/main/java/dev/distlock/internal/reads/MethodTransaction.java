@@ -42,7 +42,7 @@ public record MethodTransaction(
 
   /** Whether the body runs in a read-only transaction, of its own or of the caller. */
   public boolean isReadOnly() {
-    return definition != null && callers.isEmpty()
+    return (definition != null && callers.isEmpty())
         ? definition.isReadOnly()
         : isCurrentTransactionReadOnly();
   }

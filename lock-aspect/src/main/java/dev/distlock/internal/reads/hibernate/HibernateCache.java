@@ -123,7 +123,7 @@ public final class HibernateCache implements SessionCache, SmartInitializingSing
   private static StaleReadCheck.Watch watch(EventSource session) {
     SessionNotes notes = SessionNotes.of(session);
     int finds = notes.finds;
-    Map<Object, BooleanSupplier> changes = new IdentityHashMap<>();
+    var changes = new IdentityHashMap<Object, BooleanSupplier>();
     unprotected(session).forEach(entity -> changes.put(entity.instance, entity.watch()));
     return new StaleReadCheck.Watch() {
       @Override

@@ -90,6 +90,7 @@ final class Rounding {
   }
 
   /** Most columns keep a time, but not its zone. */
+  @SuppressWarnings("JavaUtilDate") // An entity may hold one, and java.sql.Date has no instant.
   private static @Nullable Duration sinceOrigin(Object value) {
     if (value instanceof Timestamp time) {
       return sinceOrigin(time.toInstant());
