@@ -89,7 +89,7 @@ class ChaosTest {
     for (Counter counter : Counter.values()) {
       System.out.printf("%-12s %,12d%n", counter, history.count(counter));
     }
-    System.out.printf("%-12s %,12d%nViolations: %s%n", "SHARED", shared, findings.keySet());
+    System.out.printf("%-12s %,12d%nViolations: %s%n", "SHARED", shared, findings);
     assertThat(findings).as("violations, with seed " + seed).isEmpty();
     assertThat(finished).as("reached its acquisitions and faults in %d s", seconds).isTrue();
   }

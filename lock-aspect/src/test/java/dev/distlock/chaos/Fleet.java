@@ -6,7 +6,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
 
-/** The worker processes. The last one runs release 0.2.0. */
+/**
+ * The worker processes. The last one runs release 0.2.0.
+ *
+ * <p>Only one is replaced at a time. Otherwise a paused worker could be the only one left, and
+ * after a flush nobody would remember it, which no recovery can cover.
+ */
 final class Fleet implements AutoCloseable {
 
   static final int SIZE = 3;
@@ -16,12 +21,13 @@ final class Fleet implements AutoCloseable {
   private static final Duration START_UP = Duration.ofMinutes(1);
 
   private final IntFunction<ChildJvm> launcher;
+  private final List<ChildJvm> starting = new ArrayList<>();
   private final List<ChildJvm> workers = new ArrayList<>();
 
   Fleet(IntFunction<ChildJvm> launcher) {
     this.launcher = launcher;
     for (int i = 0; i < SIZE; i++) {
-      workers.add(launcher.apply(i));
+      workers.add(launch(i));
     }
   }
 
@@ -31,16 +37,18 @@ final class Fleet implements AutoCloseable {
 
   /** Does not wait for the replacement, so it starts in the midst of the next faults. */
   void killAndReplace(int index) {
+    awaitReady();
     workers.get(index).kill();
-    workers.set(index, launcher.apply(index));
+    workers.set(index, launch(index));
   }
 
   void shutDownAndReplace(int index) {
     shutDown(index);
-    workers.set(index, launcher.apply(index));
+    workers.set(index, launch(index));
   }
 
   private void shutDown(int index) {
+    awaitReady();
     workers.get(index).send("shut down");
     workers.get(index).awaitExit(START_UP);
   }
@@ -50,12 +58,19 @@ final class Fleet implements AutoCloseable {
   }
 
   void withReleasedWorker() {
-    workers.set(RELEASED, launcher.apply(RELEASED));
+    workers.set(RELEASED, launch(RELEASED));
   }
 
-  /** Call once, before the first fault. */
+  private ChildJvm launch(int index) {
+    ChildJvm worker = launcher.apply(index);
+    starting.add(worker);
+    return worker;
+  }
+
+  /** Waits until every worker has had a lock. */
   void awaitReady() {
-    workers.forEach(worker -> worker.awaitLine(Worker.READY, START_UP));
+    starting.forEach(worker -> worker.awaitLine(Worker.READY, START_UP));
+    starting.clear();
   }
 
   /** A worker ends by itself only on an exception that the API does not declare. */

@@ -25,7 +25,8 @@ final class Nemesis {
     CRASH_PRIMARY(2),
     REPLACE_PRIMARY(3),
     ISOLATE_PRIMARY(2),
-    MOVE_SLOT(3),
+    MOVE_SLOT(2),
+    FLUSH_AND_MOVE_SLOT(2),
     STEP_CLOCK(2),
     LEAVE_AND_FLUSH(2),
     FLUSH_REPEATEDLY(1);
@@ -59,7 +60,12 @@ final class Nemesis {
       Collections.shuffle(hand, random);
     }
     Fault fault = hand.remove(hand.size() - 1);
+
     RedisServer primary = redis.somePrimary(random);
+    // In the terms of a Tenure, to trace a violation to its fault.
+    System.out.printf(
+        "%d: %s. Release 0.2.0 has pid %d%n",
+        System.nanoTime(), fault, fleet.worker(Fleet.RELEASED).pid());
     switch (fault) {
       case PAUSE_WORKER -> pauseWorker();
       case KILL_WORKER -> fleet.killAndReplace(random.nextInt(Fleet.SIZE));
@@ -70,9 +76,8 @@ final class Nemesis {
       case CRASH_PRIMARY -> redis.crash(primary);
       case REPLACE_PRIMARY -> redis.replace(primary, random);
       case ISOLATE_PRIMARY -> redis.isolate(primary, random);
-      case MOVE_SLOT ->
-          redis.moveSlot(
-              "lock:" + Resource.SLOW.get(random.nextInt(Resource.SLOW.size())).name(), random);
+      case MOVE_SLOT -> redis.moveSlot(someLongHeldKey(), false, random);
+      case FLUSH_AND_MOVE_SLOT -> flushAndMoveSlot();
       case STEP_CLOCK -> stepClock(primary);
       case LEAVE_AND_FLUSH -> {
         fleet.shutDownAndReplace(random.nextInt(Fleet.SIZE));
@@ -97,6 +102,17 @@ final class Nemesis {
     }
     Thread.sleep(random.nextInt(200, 3_500));
     worker.resume();
+  }
+
+  private String someLongHeldKey() {
+    return "lock:" + Resource.SLOW.get(random.nextInt(Resource.SLOW.size())).name();
+  }
+
+  /** Nodes of 0.2.0 take such a slot for new, and would be second holders. */
+  private void flushAndMoveSlot() {
+    fleet.withoutReleasedWorker();
+    redis.moveSlot(someLongHeldKey(), true, random);
+    fleet.withReleasedWorker();
   }
 
   /** Forward by more than a lease, and later back. Nodes of 0.2.0 cannot stand the first. */

@@ -26,10 +26,8 @@ interface RedisFaults extends AutoCloseable {
   /** Cuts the primary off from its peers until they have replaced it. */
   void isolate(RedisServer primary, Random random) throws InterruptedException;
 
-  /**
-   * Moves the slot of a lock to another primary, if there is one. Perhaps flushes the old first.
-   */
-  default void moveSlot(String key, Random random) {}
+  /** Moves the slot of a lock to another primary, if there is one. */
+  default void moveSlot(String key, boolean flushFirst, Random random) {}
 
   void heal();
 
@@ -121,12 +119,12 @@ interface RedisFaults extends AutoCloseable {
     }
 
     @Override
-    public void moveSlot(String key, Random random) {
+    public void moveSlot(String key, boolean flushFirst, Random random) {
       int slot = random.nextInt(5) == 0 ? 0 : ClusterRedis.slotOf(key);
       RedisServer from = redis.primaryOf(slot);
       List<RedisServer> others =
           redis.primaries().stream().filter(node -> !node.equals(from)).toList();
-      if (random.nextBoolean()) {
+      if (flushFirst) {
         from.commands().flushall();
       }
       redis.moveSlot(slot, others.get(random.nextInt(others.size())));

@@ -78,6 +78,7 @@ public final class Worker {
     for (int i = 0; i < QUICK_THREADS; i++) {
       worker.repeat(Worker::quickKeys, 0);
     }
+    node.locks().acquire("ready:" + ProcessHandle.current().pid(), Duration.ofMinutes(5)).close();
     System.out.println(READY);
     if (System.in.read() >= 0) {
       // What calls throw on a context that has closed is not the subject here.

@@ -16,9 +16,6 @@ final class LinkMonitor {
   private static final long NEAR = MICROSECONDS.toNanos(300);
   private static final int CHECKS_PER_ATTEMPT = 4;
 
-  static final StoreFault CLOSED =
-      new StoreFault(StoreFault.Kind.REFUSED, "the connection to Redis was closed", null);
-
   /** Completes at the first answer after {@link #stop}, which shows that the link still works. */
   final CompletableFuture<Boolean> answeredLate = new CompletableFuture<>();
 
@@ -58,6 +55,16 @@ final class LinkMonitor {
     }
   }
 
+  /** Returns whether the link is open, and reports it if not. */
+  boolean checkOpen() {
+    boolean open = link.isOpen();
+    if (!open) {
+      onFailure.accept(
+          new StoreFault(StoreFault.Kind.REFUSED, "the connection to Redis was closed", null));
+    }
+    return open;
+  }
+
   boolean isNear() {
     return near;
   }
@@ -69,9 +76,7 @@ final class LinkMonitor {
   private void check(int silentChecks) {
     int silent = unanswered.get() > 0 && !heard ? silentChecks + 1 : 0;
     heard = false;
-    if (!link.isOpen()) {
-      onFailure.accept(CLOSED);
-    } else if (silent >= (prompt ? CHECKS_PER_ATTEMPT : 2 * CHECKS_PER_ATTEMPT)) {
+    if (silent >= (prompt ? CHECKS_PER_ATTEMPT : 2 * CHECKS_PER_ATTEMPT)) {
       String message =
           "Redis did not answer within %d ms, %s distributed-lock.redis-timeout"
               .formatted(
@@ -79,7 +84,7 @@ final class LinkMonitor {
                   prompt ? "half of" : "the");
       onFailure.accept(
           new StoreFault(StoreFault.Kind.REFUSED, StoreFault.Code.SILENCE, message, null));
-    } else {
+    } else if (checkOpen()) {
       checkLater(silent);
     }
   }

@@ -169,10 +169,7 @@ final class PrimaryConnection {
   }
 
   private void sendRound() {
-    if (!link.isOpen()) {
-      end(LinkMonitor.CLOSED);
-    }
-    if (ending.get() != null) {
+    if (!monitor.checkOpen() || ending.get() != null) {
       return; // So what is queued is known not to have run, which matters to a release.
     }
     List<ScriptOperation> operations = new ArrayList<>();

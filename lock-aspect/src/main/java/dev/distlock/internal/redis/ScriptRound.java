@@ -33,13 +33,6 @@ final class ScriptRound {
   /** Sending more often while answers are handed out would only make batches small. */
   private static final int ANSWERS_BETWEEN_SENDS = 10;
 
-  private static final StoreFault UNTRUSTED =
-      new StoreFault(
-          Kind.IN_DOUBT,
-          Code.RECOVERY,
-          "the answer came from a Redis that may have lost locks, or been replaced",
-          null);
-
   final List<ScriptOperation> operations;
   private final StoreParts parts;
   private final PrimaryConnection connection;
@@ -213,7 +206,7 @@ final class ScriptRound {
         if (isError(reply)) {
           faults[i] = RedisErrors.ofReply(RedisLink.text(reply));
         } else if (!counts || (grants && operation.verb.acquires() && !admitted)) {
-          faults[i] = UNTRUSTED;
+          faults[i] = untrusted(Kind.IN_DOUBT);
         } else if (grants && shortfall.join() != null) {
           faults[i] = shortfall.join();
         } else {
@@ -240,7 +233,7 @@ final class ScriptRound {
       }
     }
     if (!counts) {
-      connection.react(UNTRUSTED.as(Kind.REFUSED));
+      connection.react(untrusted(Kind.REFUSED));
     }
   }
 
@@ -266,6 +259,11 @@ final class ScriptRound {
   private void fail(ScriptOperation operation, StoreFault fault, boolean ran) {
     boolean mayHaveRun = ran || (!parts.driver().isDirect() && fault.kind() == Kind.REFUSED);
     operation.completeExceptionally(mayHaveRun ? fault.as(Kind.IN_DOUBT) : fault);
+  }
+
+  private static StoreFault untrusted(Kind kind) {
+    String message = "the answer came from a Redis that may have lost locks, or been replaced";
+    return new StoreFault(kind, Code.RECOVERY, message, null);
   }
 
   private static boolean isError(Object reply) {

@@ -7,10 +7,13 @@ import static dev.distlock.internal.redis.recovery.Timing.LEAST_PAUSE;
 import static dev.distlock.internal.redis.recovery.Timing.NAMING_LAG;
 import static dev.distlock.internal.redis.recovery.Timing.NEVER;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.stream.Collectors.joining;
 
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -92,8 +95,20 @@ final class Deadlines {
     return vouch > solePrimaryFrom + NAMING_LAG + FRESH;
   }
 
-  /** Returns how much longer the node is awaited. */
-  long nanosLeft(RollReply.Entry node, long now) {
+  /** Names those whose deadline has passed, as {@code roll.lua} expects. */
+  String overdue(List<RollReply.Entry> awaited, long now) {
+    return awaited.stream()
+        .filter(node -> nanosLeft(node, now) <= 0)
+        .map(node -> node.name() + "/")
+        .collect(joining(" "));
+  }
+
+  long secondsLeft(List<RollReply.Entry> awaited, long now) {
+    long nanos = awaited.stream().mapToLong(node -> nanosLeft(node, now)).reduce(0, Math::max);
+    return NANOSECONDS.toSeconds(nanos) + 1;
+  }
+
+  private long nanosLeft(RollReply.Entry node, long now) {
     Absence absence = absences.get(node.name());
     return absence != null
         ? absence.deadline - now

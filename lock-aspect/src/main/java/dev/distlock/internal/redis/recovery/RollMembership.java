@@ -4,8 +4,6 @@ import static dev.distlock.internal.redis.recovery.Timing.FRESH;
 import static dev.distlock.internal.redis.recovery.Timing.LEAST_PAUSE;
 import static dev.distlock.internal.redis.recovery.Timing.NEVER;
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-import static java.util.stream.Collectors.joining;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.internal.redis.recovery.Enrolment.Standing;
@@ -124,12 +122,7 @@ public final class RollMembership {
     me.put("phase", phase);
     me.put("paused", now >= pauseEndsAt);
     me.put("vouched", isVouched(now));
-    me.put(
-        "overdue",
-        awaited().stream()
-            .filter(absent -> deadlines.nanosLeft(absent, now) <= 0)
-            .map(absent -> absent.name() + "/")
-            .collect(joining(" ")));
+    me.put("overdue", deadlines.overdue(awaited(), now));
     me.put("enrolled", isEnrolled());
     me.put("since", enrolment.since());
     me.put("clock", serverClock.fenceBound(now));
@@ -288,8 +281,8 @@ public final class RollMembership {
 
   /** Returns the latest instant to which a confirmation in this epoch may extend a belief. */
   public synchronized long trustedUntil() {
-    boolean extend =
-        roll != null && roll.open() ? vouchedAt != NEVER : deadlines.isSolePrimaryAt(vouchedAt);
+    boolean open = roll != null && roll.open();
+    boolean extend = open ? vouchedAt != NEVER : deadlines.isSolePrimaryAt(vouchedAt);
     return extend ? Clock.deadline(deadlines.countedVouch(), sessionTime.toMillis()) : NEVER;
   }
 
@@ -324,10 +317,7 @@ public final class RollMembership {
 
   /** Returns the seconds until the last awaited node is given up. */
   public synchronized long secondsLeft(long now) {
-    return awaited().stream()
-            .mapToLong(absent -> NANOSECONDS.toSeconds(deadlines.nanosLeft(absent, now)))
-            .reduce(0, Math::max)
-        + 1;
+    return deadlines.secondsLeft(awaited(), now);
   }
 
   /** Waits no longer for the node. Returns whether it was awaited. */
