@@ -1,5 +1,6 @@
 package dev.distlock.recovery;
 
+import static dev.distlock.support.Background.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -41,6 +42,24 @@ class ClockStepTest extends RecoveryFixture {
     writer.close();
     reader.close();
     traffic.awaitProgress();
+  }
+
+  @Test
+  void secondStepForwardIsNoticedThoughTheEpochBeganAtThatTime() {
+    RedisServer redis = own(SteppableClocks.forServersOf(RedisServer::start));
+    LockNode node = readyNode(redis.springProperties());
+    redis.stepClock(Duration.ofMinutes(10));
+    assertLocksFlowWithin(SOON, node);
+    redis.stepClock(Duration.ofMinutes(-10));
+    long heartbeats = calls(redis, "evalsha");
+    eventually().until(() -> calls(redis, "evalsha") > heartbeats + 1);
+    LockHandle lock = take(node.locks(), KEY);
+
+    redis.stepClock(Duration.ofMinutes(10));
+
+    assertLocksFlowWithin(SOON, node);
+    assertThat(storeOf(node).recoveries()).isEqualTo(2);
+    lock.close();
   }
 
   @Test

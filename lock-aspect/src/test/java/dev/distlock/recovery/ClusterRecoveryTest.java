@@ -5,8 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.distlock.LockHandle;
+import dev.distlock.LockOptions;
 import dev.distlock.faults.Traffic;
 import dev.distlock.internal.redis.recovery.RollStatus;
+import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.ChildJvm;
 import dev.distlock.testkit.ClusterRedis;
@@ -166,6 +168,22 @@ class ClusterRecoveryTest extends RecoveryFixture {
 
     assertStillHeld(other, lock);
     lock.close();
+  }
+
+  @Test
+  void releaseToAWaiterIsNoLossWhileTheSlotHasNoCounter() {
+    ClusterRedis cluster = own(ClusterRedis.start());
+    LockNode holder = readyNode(cluster.springProperties());
+    LockNode other = readyNode(cluster.springProperties());
+    awaitRoll(2, holder, other);
+    LockHandle lock = take(holder.locks(), KEY, LockOptions.defaults().shared());
+    cluster.primaryOf(REDIS_KEY).commands().flushall();
+    assertStillHeld(other, lock);
+    Background<LockHandle> next = joinLine(other);
+
+    lock.close();
+
+    next.result().close();
   }
 
   private static RedisServer otherThan(RedisServer primary, ClusterRedis cluster) {

@@ -65,6 +65,15 @@ local function acquire(key, holder, verb, millis, ask)
   return fence()
 end
 
+-- A release that failed for want of a counter would be sent again, and be told "not yours". So
+-- without one, the line is left to the next ask.
+local function passOn(key)
+  local least = tonumber(LEAST_COUNTER)
+  if key.line ~= '' and (least == 0 or (tonumber(call('GET', FENCE)) or 0) >= least) then
+    serveLine(key)
+  end
+end
+
 local function release(key, holder, held, keepMillis, bars)
   if not held then
     if remove(key, 'w:' .. holder.owner) then
@@ -88,7 +97,7 @@ local function release(key, holder, held, keepMillis, bars)
   if bars then
     put(key, 'b:' .. holder.owner, now() + BAR_MILLIS, '')
   end
-  serveLine(key)
+  passOn(key)
 end
 
 local function renewOrRelease(key, holder, verb, millis, counter)
@@ -129,7 +138,7 @@ end
 local function evict(key)
   local taken = key.holder and 1 or 0
   vacate(key)
-  serveLine(key)
+  passOn(key)
   return taken
 end
 

@@ -198,9 +198,13 @@ end
 -- Returns the entries of the nodes that have not answered, and whether all of those are overdue.
 local function findAwaited()
   local awaited, allOverdue = {}, true
-  for text, name in roll.nodes:gmatch('((%S+/)%d+/[' .. REMEMBERED .. PRESENT .. '] )') do
-    awaited[#awaited + 1] = text
-    allOverdue = allOverdue and me.vouched == '1' and (' ' .. me.overdue):find(' ' .. name, 1, true)
+  for text in roll.nodes:gmatch('%S+ ') do
+    local state = text:sub(-2, -2)
+    if state == REMEMBERED or state == PRESENT then
+      awaited[#awaited + 1] = text
+      allOverdue = allOverdue and me.vouched == '1'
+        and (' ' .. me.overdue):find(' ' .. parse(text)[1].name .. '/', 1, true)
+    end
   end
   return table.concat(awaited), allOverdue
 end

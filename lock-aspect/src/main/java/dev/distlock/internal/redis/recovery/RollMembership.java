@@ -146,8 +146,7 @@ public final class RollMembership {
     } else if (reply.joined()) {
       enrolment.startAgain();
     }
-    if (!serverClock.read(
-        reply, roll != null && roll.server().equals(reply.server()), sentAt, now)) {
+    if (!serverClock.read(reply, roll, sentAt, now)) {
       doubt();
     }
     roll = reply;

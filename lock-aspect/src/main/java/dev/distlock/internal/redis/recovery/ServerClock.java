@@ -2,6 +2,8 @@ package dev.distlock.internal.redis.recovery;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * What this node knows of one primary's clock, which expires its keys and makes its fences. Times
  * of that clock are in microseconds; {@code now} is the node's own.
@@ -23,10 +25,11 @@ final class ServerClock {
    * Returns false if the clock has jumped in the reply's epoch, which expires keys early. The old
    * reading then stands, so that lock scripts go on refusing until a new epoch has begun.
    */
-  boolean read(RollReply reply, boolean sameServer, long sentAt, long now) {
-    if (sameServer && reply.time() > latest(now)) {
+  boolean read(RollReply reply, @Nullable RollReply last, long sentAt, long now) {
+    if (last != null && last.server().equals(reply.server()) && reply.time() > latest(now)) {
       counterBeforeJump = fenceBound(now);
-      if (reply.began() <= latest(now)) {
+      // A known epoch may have begun at such a time too, before the clock last stepped back.
+      if (reply.epoch().equals(last.epoch()) || reply.began() <= latest(now)) {
         return false;
       }
     }
