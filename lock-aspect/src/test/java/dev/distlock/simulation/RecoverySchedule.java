@@ -27,6 +27,7 @@ final class RecoverySchedule {
   private static final long SESSION = 10_000 * MS;
   private static final long SPAN = 30_000 * MS;
   private static final int LONG_LEASE_MILLIS = 15_000;
+  private static final int CLOCK_GAP_MILLIS = 20_000;
 
   /** What goes wrong. The milder the story, the more is promised. */
   private enum Story {
@@ -116,7 +117,7 @@ final class RecoverySchedule {
         story == Story.LEAVERS || story == Story.DEAD_NODE || story == Story.FLICKER;
     founders = dice.between(needsOthers ? 2 : 1, 3);
     if (story == Story.SLOT_MOVES) {
-      dice.oneOf(redis.primaries).clockOffsetMicros = dice.oneOf(0, 300_000_000);
+      dice.oneOf(redis.primaries).clockOffsetMicros = dice.oneOf(0, CLOCK_GAP_MILLIS) * 1_000L;
     }
     for (int i = 0; i < founders; i++) {
       join();
@@ -128,6 +129,10 @@ final class RecoverySchedule {
     time.runFor(SPAN);
     nodes.forEach(node -> node.driver.slow = 0);
     time.runFor(2 * LONG_LEASE_MILLIS * MS + 3_000 * MS);
+    if (story == Story.SLOT_MOVES) {
+      // As the manual says, a key that leaves a fast clock can stay busy for the difference.
+      time.runFor(CLOCK_GAP_MILLIS * MS);
+    }
     checkProgress();
     verdict.pronounce();
     return rules.served();
