@@ -20,6 +20,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -104,6 +105,31 @@ class OncePerPeriodTest {
     }
   }
 
+  @Import(SetClock.class)
+  static class Repeated {
+
+    @Scheduled(cron = "0 * * * * *")
+    @Scheduled(cron = "30 * * * * *")
+    @DistributedLock(key = "'${job}'", oncePerPeriod = true)
+    public void cron() {
+      runs.incrementAndGet();
+    }
+
+    @Scheduled(cron = "0 * * * * *")
+    @Scheduled(fixedRate = 1, initialDelay = 1, timeUnit = HOURS)
+    @DistributedLock(key = "'${job}'", oncePerPeriod = true)
+    public void mixed() {
+      runs.incrementAndGet();
+    }
+
+    @Scheduled(fixedRate = 2, timeUnit = HOURS)
+    @Scheduled(fixedRate = 2, initialDelay = 1, timeUnit = HOURS)
+    @DistributedLock(key = "'${job}'", oncePerPeriod = true)
+    public void staggered() {
+      runs.incrementAndGet();
+    }
+  }
+
   static class NotScheduled {
     @DistributedLock(oncePerPeriod = true)
     public void job() {}
@@ -132,7 +158,7 @@ class OncePerPeriodTest {
     for (String setting : settings) {
       properties.put(setting.split("=")[0], setting.split("=")[1]);
     }
-    nodes.add(app.startNode(properties, Jobs.class));
+    nodes.add(app.startNode(properties, Jobs.class, Repeated.class));
     return nodes.get(nodes.size() - 1);
   }
 
@@ -188,6 +214,55 @@ class OncePerPeriodTest {
       }
     }
     assertThat(runs).hasValue(4);
+  }
+
+  private static void tickAt(LockNode node, String clock, Consumer<Repeated> job) {
+    node.bean(SetClock.class).now = Instant.parse("2100-06-01T" + clock + "Z");
+    job.accept(node.bean(Repeated.class));
+  }
+
+  @Test
+  void nodesAgreeOnTheDueTimeWhateverTicksTheyHaveMissed() {
+    LockNode a = node();
+    LockNode b = node();
+    tickAt(a, "10:00:00", Repeated::cron);
+    for (String due : List.of("10:00:30", "10:01:00", "10:01:30")) {
+      runs.set(0);
+      tickAt(b, due, Repeated::cron);
+      tickAt(a, due, Repeated::cron);
+      assertThat(runs).as(due).hasValue(1);
+    }
+    tickAt(b, "10:02:30", Repeated::cron);
+    tickAt(a, "10:02:30", Repeated::cron);
+    assertThat(runs).hasValue(2);
+  }
+
+  @Test
+  void cronTickIsNotTakenForThatOfARateBesideIt() {
+    for (LockNode node : List.of(node(), node())) {
+      tickAt(node, "10:00:00", Repeated::mixed);
+      tickAt(node, "10:01:00", Repeated::mixed);
+    }
+    assertThat(runs).hasValue(2);
+
+    nodes.forEach(node -> tickAt(node, "10:01:20", Repeated::mixed));
+    assertThat(runs).hasValue(3);
+  }
+
+  @Test
+  void equalRatesOfOneMethodEachHaveTheirPeriod() {
+    for (LockNode node : List.of(node(), node())) {
+      node.bean(Repeated.class).staggered();
+      node.bean(Repeated.class).staggered();
+    }
+    assertThat(runs).hasValue(2);
+  }
+
+  @Test
+  void jobsThatShareAKeyAndAMethodNameEachRun() {
+    LockNode node = node();
+    tickAt(node, "10:00:00", Repeated::cron);
+    assertThat(tick(node, "10:00:00")).isTrue();
   }
 
   @Test

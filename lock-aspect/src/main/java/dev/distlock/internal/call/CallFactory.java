@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
 
 /** Makes each {@link LockedCall}, with the application's engine, observer and default times. */
 public final class CallFactory {
@@ -57,7 +58,7 @@ public final class CallFactory {
         LockRequest request = request(named(lock.keys(target, args)), lock.options(), lock);
         Schedule.Period period = lock.tick();
         if (period != null) {
-          requests.add(claim(period, invocation.method().getName(), request));
+          requests.add(claim(period, invocation, request));
         }
         requests.add(request);
       } else {
@@ -67,8 +68,13 @@ public final class CallFactory {
     return requests;
   }
 
-  /** It is taken first, so that a node that has nothing to run does not make the job's key busy. */
-  private static LockRequest claim(Schedule.Period period, String method, LockRequest job) {
+  /**
+   * It is taken first, so that a node that has nothing to run does not make the job's key busy. It
+   * names the method, since several jobs may share a key.
+   */
+  private static LockRequest claim(Schedule.Period period, Invocation invocation, LockRequest job) {
+    String type = ClassUtils.getUserClass(invocation.joinPoint().getTarget()).getSimpleName();
+    String method = type + "." + invocation.method().getName();
     return new LockRequest(
         NamedKeys.unnamed(job.keys().get(0) + "@" + method + ":" + period.name()),
         new LeaseSpec(false, 1, job.spec().leaseMillis(), period.holdMillis()),

@@ -1,5 +1,7 @@
 package dev.distlock.internal.declaration;
 
+import static java.util.Comparator.comparing;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static org.springframework.beans.factory.annotation.BeanFactoryAnnotationUtils.qualifiedBeanOfType;
 import static org.springframework.format.datetime.standard.DurationFormatterUtils.detectAndParse;
 
@@ -9,9 +11,9 @@ import java.time.Instant;
 import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.config.EmbeddedValueResolver;
@@ -35,33 +37,30 @@ public final class Schedule {
    */
   public record Period(String name, long holdMillis, boolean fromEnd) {}
 
-  private interface Trigger {
-    /** Returns about when this node's scheduler is to fire it next. */
-    Instant next();
-
-    Period fired();
-  }
+  private record Cron(CronExpression expression, Clock clock) {}
 
   /** A due time stays taken this long past the next one, for a node whose clock is behind. */
   private static final Duration CLOCK_DIFFERENCE = Duration.ofMinutes(1);
 
-  private final List<Trigger> triggers = new ArrayList<>();
+  private final List<Cron> crons = new ArrayList<>();
+  private final List<Interval> intervals = new ArrayList<>();
   private final EmbeddedValueResolver values;
+  private Instant lastDue;
 
   /** Spring has checked the annotations' values by the first tick. */
   Schedule(
       Collection<Scheduled> annotations, ConfigurableListableBeanFactory beans, Instant started) {
     values = new EmbeddedValueResolver(beans);
+    lastDue = started;
     for (Scheduled each : annotations) {
       String cron = resolve(each.cron());
       Duration rate = duration(each.fixedRate(), each.fixedRateString(), each);
-      Duration delay = duration(each.fixedDelay(), each.fixedDelayString(), each);
+      Duration length =
+          rate != null ? rate : duration(each.fixedDelay(), each.fixedDelayString(), each);
       if (!cron.isEmpty() && !cron.equals(Scheduled.CRON_DISABLED)) {
-        triggers.add(new Cron(CronExpression.parse(cron), clockOf(each, beans), started));
-      } else if (rate != null || delay != null) {
-        triggers.add(
-            new Interval(
-                rate != null ? rate : Objects.requireNonNull(delay), rate == null, started));
+        crons.add(new Cron(CronExpression.parse(cron), clockOf(each, beans)));
+      } else if (length != null) {
+        intervals.add(new Interval(intervals.size(), length, rate == null, started));
       }
     }
   }
@@ -71,12 +70,21 @@ public final class Schedule {
         || StringUtils.hasText(each.cron() + each.fixedRateString() + each.fixedDelayString());
   }
 
-  /** Spring does not say which of several triggers has fired. Returns null if all are disabled. */
+  /**
+   * Spring does not say which of several triggers has fired. A tick is a cron's if a due time has
+   * passed since the last, and otherwise the next interval's. Returns null if all are disabled.
+   */
   synchronized @Nullable Period tick() {
-    return triggers.stream()
-        .min(Comparator.comparing(Trigger::next))
-        .map(Trigger::fired)
-        .orElse(null);
+    if (!crons.isEmpty()) {
+      Instant now = crons.get(0).clock.instant();
+      Instant due = dueBy(now);
+      if (due.isAfter(lastDue) || intervals.isEmpty()) {
+        lastDue = due;
+        Duration hold = Duration.between(now, after(due)).plus(CLOCK_DIFFERENCE);
+        return new Period(due.toString(), hold.toMillis(), false);
+      }
+    }
+    return intervals.stream().min(comparing(each -> each.next)).map(Interval::fired).orElse(null);
   }
 
   private String resolve(String text) {
@@ -105,84 +113,55 @@ public final class Schedule {
         : clock.withZone(StringUtils.parseTimeZoneString(zone).toZoneId());
   }
 
-  /** A tick stands for the latest due time, however late the scheduler is. */
-  private static final class Cron implements Trigger {
-    private final CronExpression cron;
-    private final Clock clock;
-    private Instant next;
-
-    Cron(CronExpression cron, Clock clock, Instant started) {
-      this.cron = cron;
-      this.clock = clock;
-      next = after(started);
+  /** Returns the latest due time of any cron, however late the scheduler is. */
+  private Instant dueBy(Instant now) {
+    Instant due = now;
+    // An expression can only look forward, so this looks from ever further back.
+    for (long back = 1; after(due).isAfter(now) && due.isAfter(Instant.EPOCH); back *= 2) {
+      due = now.minusSeconds(back);
     }
-
-    @Override
-    public Instant next() {
-      return next;
+    while (!after(due).isAfter(now)) {
+      due = after(due);
     }
+    // A scheduler measures its wait on another clock, and so can be a little early.
+    long early = Math.min(Duration.between(due, after(due)).toMillis() / 100, 30_000);
+    return after(due).isAfter(now.plusMillis(early)) ? due : after(due);
+  }
 
-    @Override
-    public Period fired() {
-      Instant now = clock.instant();
-      Instant due = latestBy(now);
-      // A scheduler measures its wait on another clock, and so can be a little early.
-      long early = Math.min(Duration.between(due, after(due)).toMillis() / 100, 30_000);
-      due = after(due).isAfter(now.plusMillis(early)) ? due : after(due);
-      next = after(due);
-      return new Period(
-          due.toString(), Duration.between(now, next).plus(CLOCK_DIFFERENCE).toMillis(), false);
-    }
-
-    /** An expression can only look forward, so this looks from ever further back. */
-    private Instant latestBy(Instant now) {
-      Instant due = now;
-      for (long back = 1; after(due).isAfter(now) && due.isAfter(Instant.EPOCH); back *= 2) {
-        due = now.minusSeconds(back);
-      }
-      while (!after(due).isAfter(now)) {
-        due = after(due);
-      }
-      return due;
-    }
-
-    private Instant after(Instant instant) {
-      ZonedDateTime following = cron.next(instant.atZone(clock.getZone()));
-      return following == null ? instant.plus(Duration.ofDays(36_500)) : following.toInstant();
-    }
+  private Instant after(Instant instant) {
+    return crons.stream()
+        .flatMap(
+            cron -> Stream.ofNullable(cron.expression.next(instant.atZone(cron.clock.getZone()))))
+        .map(ZonedDateTime::toInstant)
+        .min(Instant::compareTo)
+        .orElse(instant.plus(Duration.ofDays(36_500)));
   }
 
   /** The period ends just before this node's next tick, so that a lone node misses no run. */
-  private static final class Interval implements Trigger {
-    private final Duration length;
+  private static final class Interval {
+    private final String name;
+    private final long millis;
     private final boolean fromEnd;
-    private final Instant started;
     private final long startedNanos;
-    private Instant next;
 
-    Interval(Duration length, boolean fromEnd, Instant started) {
-      this.length = length;
+    /** When the next tick is expected, in milliseconds since start-up; 0 before the first. */
+    private long next;
+
+    Interval(int position, Duration length, boolean fromEnd, Instant started) {
+      name = (fromEnd ? "delay" : "rate") + position + "-" + length;
+      millis = Math.max(1, length.toMillis());
       this.fromEnd = fromEnd;
-      this.started = started;
       startedNanos = System.nanoTime() - Duration.between(started, Instant.now()).toNanos();
-      next = started;
     }
 
-    @Override
-    public Instant next() {
-      return next;
-    }
-
-    @Override
-    public Period fired() {
-      Instant now = started.plusNanos(System.nanoTime() - startedNanos);
-      long millis = length.toMillis();
-      // At a fixed rate, the tick after a late one comes on time again.
-      long late = Duration.between(next, now).toMillis();
-      late = fromEnd || next.equals(started) || late < 0 || late > millis / 2 ? 0 : late;
-      next = now.plusMillis(millis - late);
+    Period fired() {
+      long now = NANOSECONDS.toMillis(System.nanoTime() - startedNanos);
+      // At a fixed rate, the tick after a late one comes on time again. For the first tick, the
+      // time since start-up is only the most that it can be late.
+      long late = fromEnd ? 0 : next == 0 ? now : Math.max(0, now - next) % millis;
+      next = now + millis - (next == 0 || late > millis / 2 ? 0 : late);
       long margin = Math.min(millis / 10, fromEnd ? 10 : 5_000);
-      return new Period((fromEnd ? "delay-" : "rate-") + length, millis - late - margin, fromEnd);
+      return new Period(name, millis - Math.min(late, millis / 2) - margin, fromEnd);
     }
   }
 }
