@@ -32,21 +32,15 @@ public final class DefaultDistributedLocks implements DistributedLocks {
   @Override
   public Optional<LockHandle> tryAcquire(String key) {
     LockedCall call = calls.create(Collections.singletonList(key), FAIL_FAST);
-    try {
-      return Optional.of(open(call, FAIL_FAST));
-    } catch (Refusal refusal) {
-      if (refusal.isBusy()) {
-        return Optional.empty();
-      }
-      throw refusal.toException();
-    }
+    return call.tryEnter() ? Optional.of(handleOf(call, FAIL_FAST)) : Optional.empty();
   }
 
   @Override
   public LockHandle acquire(Collection<String> keys, LockOptions options) {
     LockedCall call = calls.create(keys, options);
     try {
-      return open(call, options);
+      call.enter(null);
+      return handleOf(call, options);
     } catch (Refusal refusal) {
       throw call.explain(refusal);
     }
@@ -75,8 +69,7 @@ public final class DefaultDistributedLocks implements DistributedLocks {
     return CallHandle.viewOf(call);
   }
 
-  private LockHandle open(LockedCall call, LockOptions options) {
-    call.enter(null);
+  private LockHandle handleOf(LockedCall call, LockOptions options) {
     return CallHandle.owning(call, calls.stack(), options.untilTransactionEnds());
   }
 }

@@ -86,23 +86,18 @@ public final class DistributedLockAspect {
       CallFactory calls, LockedCall call, Invocation invocation) throws Throwable {
     Object result = null;
     Throwable failure = null;
-    boolean stillWorking = false;
+
     try {
       result = runBody(calls.stack(), call, invocation);
       if (result instanceof CompletionStage<?> work
-          && invocation.canReturn(CompletableFuture.class)) {
-        result = LockedStage.of(work, call, calls.callbacks());
-        stillWorking = true;
-        return result;
+          && invocation.method().getReturnType().isAssignableFrom(CompletableFuture.class)) {
+        return LockedStage.of(work, call, calls.callbacks());
       }
     } catch (Throwable thrown) {
       failure = thrown;
       call.failed();
-    } finally {
-      if (!stillWorking) {
-        call.release().join();
-      }
     }
+    call.release().join();
     failure = call.verdict(failure);
     if (failure != null) {
       throw failure;

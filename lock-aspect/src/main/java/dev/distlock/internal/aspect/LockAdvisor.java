@@ -1,12 +1,10 @@
 package dev.distlock.internal.aspect;
 
 import java.util.function.IntSupplier;
-import org.aopalliance.aop.Advice;
 import org.springframework.aop.Pointcut;
-import org.springframework.aop.PointcutAdvisor;
 import org.springframework.aop.aspectj.annotation.ReflectiveAspectJAdvisorFactory;
 import org.springframework.aop.aspectj.annotation.SingletonMetadataAwareAspectInstanceFactory;
-import org.springframework.core.Ordered;
+import org.springframework.aop.support.DefaultPointcutAdvisor;
 
 /**
  * Applies an {@code @Aspect}'s one advice wherever a Spring pointcut matches.
@@ -15,28 +13,17 @@ import org.springframework.core.Ordered;
  * takes seconds in a large application, and would miss annotations on interfaces, on overridden
  * methods and inside other annotations.
  */
-public final class LockAdvisor implements PointcutAdvisor, Ordered {
+@SuppressWarnings("serial") // Spring's base class is serializable, but an aspect is not
+public final class LockAdvisor extends DefaultPointcutAdvisor {
 
-  private final Advice advice;
-  private final Pointcut pointcut;
   private final IntSupplier order;
 
   /** Advisors are created before ordinary beans, so the order is asked for only when needed. */
   public LockAdvisor(Object aspect, Pointcut pointcut, IntSupplier order) {
     var instance = new SingletonMetadataAwareAspectInstanceFactory(aspect, "distributedLock");
-    this.advice = new ReflectiveAspectJAdvisorFactory().getAdvisors(instance).get(0).getAdvice();
-    this.pointcut = pointcut;
+    setAdvice(new ReflectiveAspectJAdvisorFactory().getAdvisors(instance).get(0).getAdvice());
+    setPointcut(pointcut);
     this.order = order;
-  }
-
-  @Override
-  public Advice getAdvice() {
-    return advice;
-  }
-
-  @Override
-  public Pointcut getPointcut() {
-    return pointcut;
   }
 
   @Override

@@ -24,9 +24,14 @@ final class LockedStage {
           }
           CompletableFuture<?> released = call.release();
           Runnable finish =
-              () ->
-                  finish(
-                      copy, value, call.verdict(failure == null ? null : Futures.cause(failure)));
+              () -> {
+                Throwable verdict = call.verdict(failure == null ? null : Futures.cause(failure));
+                if (verdict == null) {
+                  copy.complete(value);
+                } else {
+                  copy.completeExceptionally(verdict);
+                }
+              };
           released.thenRunAsync(finish, released.isDone() ? Runnable::run : callbacks);
         });
     call.losses.arm(() -> callbacks.execute(() -> failEarly(copy, call)));
@@ -36,17 +41,6 @@ final class LockedStage {
   private static void failEarly(CompletableFuture<?> copy, LockedCall call) {
     if (call.isRunning()) {
       copy.completeExceptionally(call.cutShort());
-    }
-  }
-
-  private static void finish(
-      CompletableFuture<@Nullable Object> copy,
-      @Nullable Object value,
-      @Nullable Throwable failure) {
-    if (failure == null) {
-      copy.complete(value);
-    } else {
-      copy.completeExceptionally(failure);
     }
   }
 }

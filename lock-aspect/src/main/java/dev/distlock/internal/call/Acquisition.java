@@ -59,11 +59,9 @@ final class Acquisition {
   }
 
   private void refuseIfLostMeanwhile() {
-    for (CompletableFuture<List<Hold>> answer : answers()) {
-      for (Hold hold : answer.join()) {
-        if (!hold.isHeld()) {
-          throw Refusal.lostWhileWaiting(hold.key());
-        }
+    for (Hold hold : answers().stream().flatMap(answer -> answer.join().stream()).toList()) {
+      if (!hold.isHeld()) {
+        throw Refusal.lostWhileWaiting(hold.key());
       }
     }
   }

@@ -78,11 +78,8 @@ final class CallReport {
   }
 
   private String byAndAfter() {
-    return " by "
-        + call.holder.method
-        + " after "
-        + NANOSECONDS.toMillis(System.nanoTime() - since)
-        + " ms";
+    long millis = NANOSECONDS.toMillis(System.nanoTime() - since);
+    return " by " + call.holder.method + " after " + millis + " ms";
   }
 
   private static void write(List<String> keys, String what) {

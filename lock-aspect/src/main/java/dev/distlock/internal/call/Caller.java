@@ -21,10 +21,7 @@ record Caller(
 
   @Nullable ReentrantHold find(String key) {
     LockedCall outer = innermostWith(key);
-    if (outer != null) {
-      return outer.find(key);
-    }
-    return transactions.find(key);
+    return outer != null ? outer.find(key) : transactions.find(key);
   }
 
   /** Goes by what the lender asked for: shared calls run side by side even under a writer. */

@@ -17,10 +17,6 @@ public record Invocation(Declaration declaration, ProceedingJoinPoint joinPoint)
     return ((MethodSignature) joinPoint.getSignature()).getMethod();
   }
 
-  public boolean canReturn(Class<?> type) {
-    return method().getReturnType().isAssignableFrom(type);
-  }
-
   /** Returns the result of a skip or a fallback, or throws. */
   public @Nullable Object refused(LockedCall call, Refusal refusal) throws Throwable {
     if (!refusal.isBusy()) {

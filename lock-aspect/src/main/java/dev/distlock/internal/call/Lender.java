@@ -53,12 +53,12 @@ final class Lender {
         waitNanos > 0
             ? loan.thenApply(begun -> true).completeOnTimeout(false, waitNanos, NANOSECONDS)
             : CompletableFuture.completedFuture(false);
-    return inTime.thenCompose(
-        begun ->
-            begun
-                ? Hold.DONE
-                : CompletableFuture.failedFuture(
-                    Refusal.busy(key, "another call of the same caller")));
+    return inTime.thenAccept(
+        begun -> {
+          if (!begun) {
+            throw Refusal.busy(key, "another call of the same caller");
+          }
+        });
   }
 
   private synchronized void forget(String key, Loans ended) {

@@ -99,6 +99,19 @@ public final class LockedCall implements ReentrantHold.User {
     }
   }
 
+  /** As {@link #enter} for a call with no method, but returns false if a key is busy. */
+  public boolean tryEnter() {
+    try {
+      enter(null);
+      return true;
+    } catch (Refusal refusal) {
+      if (refusal.isBusy()) {
+        return false;
+      }
+      throw refusal.toException();
+    }
+  }
+
   /** Once is enough, for the first newly acquired key whose reads must be fresh. */
   private void beginReads(@Nullable Invocation invocation) {
     for (LockRequest request : requests) {

@@ -8,7 +8,6 @@ import dev.distlock.LockOptions;
 import dev.distlock.internal.Text;
 import dev.distlock.internal.TimeLimits;
 import dev.distlock.internal.engine.KeyLimits;
-import dev.distlock.internal.engine.Refusal;
 import dev.distlock.internal.store.Clock;
 import java.time.Duration;
 import java.util.Collections;
@@ -53,18 +52,16 @@ public final class ThreadLock implements Lock {
   @Override
   public void lock() {
     NamedKeys key = key();
-    boolean locked = false;
-    while (!locked) {
-      locked = takeUninterruptibly(key, LONGEST_WAIT);
+    while (!takeUninterruptibly(key, LONGEST_WAIT)) {
+      // One wait has a limit, but this method has none.
     }
   }
 
   @Override
   public void lockInterruptibly() throws InterruptedException {
     NamedKeys key = key();
-    boolean locked = false;
-    while (!locked) {
-      locked = take(key, LONGEST_WAIT);
+    while (!take(key, LONGEST_WAIT)) {
+      // As in lock().
     }
   }
 
@@ -120,12 +117,9 @@ public final class ThreadLock implements Lock {
     LockedCall call =
         calls.create("DistributedLocks.asLock", List.of(calls.request(key, options, null)));
     try {
-      call.enter(null);
-    } catch (Refusal refusal) {
-      if (refusal.isBusy()) {
+      if (!call.tryEnter()) {
         return null;
       }
-      throw call.explain(refusal);
     } catch (LockInterruptedException e) {
       Thread.interrupted();
       throw new InterruptedException(e.getMessage());

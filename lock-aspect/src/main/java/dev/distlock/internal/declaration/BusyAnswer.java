@@ -46,11 +46,9 @@ interface BusyAnswer {
     if (ClassUtils.isVoidType(type) || (kind == ResultKind.SUSPEND && mayBeNull(locked, type))) {
       return null;
     }
+    String attribute = locked.annotation().oncePerPeriod() ? "oncePerPeriod" : "whenBusy = SKIP";
     throw new DeclarationMistake(
-        (locked.annotation().oncePerPeriod() ? "oncePerPeriod" : "whenBusy = SKIP")
-            + " has no "
-            + type.getSimpleName()
-            + " to return",
+        "%s has no %s to return".formatted(attribute, type.getSimpleName()),
         "Name a fallback method instead, or return "
             + (kind == ResultKind.SUSPEND
                 ? "Unit or a nullable type"

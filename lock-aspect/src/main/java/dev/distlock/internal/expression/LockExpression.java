@@ -63,10 +63,8 @@ public record LockExpression(
   private static void collect(@Nullable Object value, String source, List<String> keys) {
     if (value instanceof byte[] || value instanceof char[]) {
       throw new UnusableKeyPart(
-          source
-              + " is a "
-              + value.getClass().getSimpleName()
-              + ", which would be a key for each element. Turn it into a String");
+          "%s is a %s, which would be a key for each element. Turn it into a String"
+              .formatted(source, value.getClass().getSimpleName()));
     }
     Collection<?> elements = value == null ? null : KeyText.elements(value);
     if (elements == null) {

@@ -115,11 +115,8 @@ public final class LockRuntime
   }
 
   private synchronized Run open() {
-    Run present = run;
-    if (present == null) {
-      present = new Run();
-      run = present;
-    }
+    Run present = run != null ? run : new Run();
+    run = present;
     return present;
   }
 

@@ -126,7 +126,8 @@ final class PublisherWork {
   void letGoHere() {
     if (!stack.guardingCommits().contains(call)) {
       synchronized (this) {
-        waiting = Thread.currentThread();
+        // Any caller of the key comes here, and must not displace the thread in the signal.
+        waiting = threads.contains(Thread.currentThread()) ? Thread.currentThread() : waiting;
       }
       leave(0);
     }

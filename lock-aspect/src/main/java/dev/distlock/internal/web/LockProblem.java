@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.distlock.LockBusyException;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.Futures;
-import java.util.Map;
+import java.util.function.BiConsumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -14,25 +14,17 @@ import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
 
 /** The RFC 9457 answer to a refused lock. Its text is fixed, since a key may hold private data. */
-record LockProblem(HttpStatus status, String detail, Map<String, String> headers) {
+record LockProblem(HttpStatus status, String detail) {
 
   private static final Log LOG = LogFactory.getLog(LockProblem.class);
 
   private static final LockProblem BUSY =
       new LockProblem(
-          HttpStatus.CONFLICT,
-          "Another operation on this resource is in progress. Try again.",
-          Map.of(HttpHeaders.CONTENT_TYPE, MediaType.APPLICATION_PROBLEM_JSON_VALUE));
+          HttpStatus.CONFLICT, "Another operation on this resource is in progress. Try again.");
 
   private static final LockProblem UNAVAILABLE =
       new LockProblem(
-          HttpStatus.SERVICE_UNAVAILABLE,
-          "The operation cannot start at the moment. Try again.",
-          Map.of(
-              HttpHeaders.CONTENT_TYPE,
-              MediaType.APPLICATION_PROBLEM_JSON_VALUE,
-              HttpHeaders.RETRY_AFTER,
-              "1"));
+          HttpStatus.SERVICE_UNAVAILABLE, "The operation cannot start at the moment. Try again.");
 
   /**
    * Logs a refusal in one line and returns its answer. Returns null for any other failure, also one
@@ -49,6 +41,13 @@ record LockProblem(HttpStatus status, String detail, Map<String, String> headers
       return UNAVAILABLE;
     }
     return null;
+  }
+
+  void writeHeaders(BiConsumer<String, String> header) {
+    header.accept(HttpHeaders.CONTENT_TYPE, MediaType.APPLICATION_PROBLEM_JSON_VALUE);
+    if (equals(UNAVAILABLE)) {
+      header.accept(HttpHeaders.RETRY_AFTER, "1");
+    }
   }
 
   byte[] body() {

@@ -24,7 +24,7 @@ public final class MvcLockProblems implements HandlerExceptionResolver {
     }
     byte[] body = problem.body();
     response.setStatus(problem.status().value());
-    problem.headers().forEach(response::setHeader);
+    problem.writeHeaders(response::setHeader);
     response.setContentLength(body.length);
     try {
       response.getOutputStream().write(body);

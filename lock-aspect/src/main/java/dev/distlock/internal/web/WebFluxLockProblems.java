@@ -18,7 +18,7 @@ public final class WebFluxLockProblems implements WebExceptionHandler, Ordered {
     }
     byte[] body = problem.body();
     response.setStatusCode(problem.status());
-    problem.headers().forEach(response.getHeaders()::set);
+    problem.writeHeaders(response.getHeaders()::set);
     response.getHeaders().setContentLength(body.length);
     return response.writeWith(Mono.just(response.bufferFactory().wrap(body)));
   }

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.asm.ClassReader;
 import org.springframework.asm.Opcodes;
@@ -126,9 +127,8 @@ public final class BeanCode {
         code.read(new ClassReader(file));
       }
     } catch (IOException | RuntimeException unreadable) {
-      System.getLogger(BeanCode.class.getName())
-          .log(
-              System.Logger.Level.WARNING,
+      LogFactory.getLog(BeanCode.class)
+          .warn(
               "Cannot read the class file of %s (%s). Make sure that it calls no locked method through this"
                   .formatted(className.replace('/', '.'), unreadable));
     }

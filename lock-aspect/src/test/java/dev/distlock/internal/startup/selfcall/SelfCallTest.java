@@ -6,6 +6,9 @@ import static dev.distlock.internal.startup.Applications.with;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.read.ListAppender;
 import dev.distlock.DistributedLock;
 import dev.distlock.DistributedLocks;
 import jakarta.annotation.PostConstruct;
@@ -13,15 +16,14 @@ import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.lang.reflect.Modifier;
 import java.nio.charset.StandardCharsets;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
-import java.util.logging.Logger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.slf4j.LoggerFactory;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.annotation.Autowired;
@@ -299,15 +301,16 @@ class SelfCallTest {
                 : super.getResourceAsStream(resource);
           }
         };
-    List<String> warnings = new ArrayList<>();
-    Logger log = Logger.getLogger(BeanCode.class.getName());
-    log.setFilter(entry -> !warnings.add(entry.getMessage()));
+    var warnings = new ListAppender<ILoggingEvent>();
+    Logger log = (Logger) LoggerFactory.getLogger(BeanCode.class);
+    warnings.start();
+    log.addAppender(warnings);
     try {
       assertStarts(with().withClassLoader(encrypted).withBean(encrypted.loadClass(name)));
     } finally {
-      log.setFilter(null);
+      log.detachAppender(warnings);
     }
-    assertThat(warnings)
+    assertThat(warnings.list)
         .singleElement()
         .asString()
         .contains("Cannot read the class file of " + name);
