@@ -42,7 +42,7 @@ public final class TransactionHolds implements ReentrantHold.User {
 
   /** Refuses the commit for keys that were lost under its work, even if they were not retained. */
   synchronized void callEnded(List<ReentrantHold> keys, @Nullable Throwable failure) {
-    keys.stream().filter(key -> key.hold.loss() != null).forEach(all::add);
+    all.addAll(keys.stream().filter(key -> key.hold.loss() != null).toList());
     lastFailure = failure;
   }
 

@@ -8,6 +8,7 @@ import static org.springframework.format.datetime.standard.DurationFormatterUtil
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -106,7 +107,9 @@ public final class Schedule {
             ? beans.getBeanProvider(TaskScheduler.class).getIfUnique()
             : qualifiedBeanOfType(beans, Object.class, name);
     Clock clock =
-        scheduler instanceof TaskScheduler own ? own.getClock() : Clock.systemDefaultZone();
+        scheduler instanceof TaskScheduler own
+            ? own.getClock()
+            : Clock.system(ZoneId.systemDefault());
     String zone = resolve(each.zone());
     return zone.isEmpty()
         ? clock
