@@ -156,7 +156,7 @@ class OncePerPeriodTest {
   private LockNode node(String... settings) {
     Map<String, String> properties = new HashMap<>(Map.of("job", key));
     for (String setting : settings) {
-      properties.put(setting.split("=")[0], setting.split("=")[1]);
+      properties.put(setting.split("=", 2)[0], setting.split("=", 2)[1]);
     }
     nodes.add(app.startNode(properties, Jobs.class, Repeated.class));
     return nodes.get(nodes.size() - 1);

@@ -61,6 +61,10 @@ class MinimumHoldOnFailureTest extends TransactionFixture {
     throw new IllegalStateException("declined");
   }
 
+  private static void swallow(Work failing) {
+    assertThat(catchThrowable(failing::run)).hasMessage("declined");
+  }
+
   /** Returns whether the key is still taken after the call. */
   private boolean keeps(Work call) {
     app.delete(key);
@@ -110,15 +114,11 @@ class MinimumHoldOnFailureTest extends TransactionFixture {
             keeps(
                 () ->
                     forms.submit(
-                        key,
-                        () -> catchThrowable(() -> calls.transaction(this::incrementAndThrow)))))
+                        key, () -> swallow(() -> calls.transaction(this::incrementAndThrow)))))
         .as("after a rollback of its own choosing")
         .isTrue();
     assertThat(
-            keeps(
-                () ->
-                    forms.submit(
-                        key, () -> catchThrowable(() -> forms.submit(key, () -> refuse())))))
+            keeps(() -> forms.submit(key, () -> swallow(() -> forms.submit(key, () -> refuse())))))
         .as("after an inner call has failed")
         .isTrue();
   }
@@ -140,7 +140,7 @@ class MinimumHoldOnFailureTest extends TransactionFixture {
             keeps(
                 () ->
                     calls.transaction(
-                        () -> catchThrowable(() -> forms.submit(key, this::incrementAndThrow)))))
+                        () -> swallow(() -> forms.submit(key, this::incrementAndThrow)))))
         .isTrue();
   }
 

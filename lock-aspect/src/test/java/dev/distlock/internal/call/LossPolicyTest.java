@@ -16,7 +16,7 @@ class LossPolicyTest {
 
   private void play(String events) {
     policy.arm(stops::incrementAndGet);
-    for (String event : events.split(" ")) {
+    for (String event : events.split(" ", -1)) {
       switch (event) {
         case "begin" -> policy.bodyBegan();
         case "commit" -> play(true);
