@@ -34,6 +34,14 @@
       <artifactId>h2</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.mariadb.jdbc</groupId>
+      <artifactId>mariadb-java-client</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.awaitility</groupId>
+      <artifactId>awaitility</artifactId>
+    </dependency>
+    <dependency>
       <groupId>redis.clients</groupId>
       <artifactId>jedis</artifactId>
     </dependency>
@@ -67,7 +75,7 @@
       <version>2.2.7</version>
     </dependency>
 
-    <!-- Only the JVMs of the fault table see JPA, so that it changes no other measurement. -->
+    <!-- Only the JVMs of the faults and the features see JPA, so that it changes nothing else. -->
     <dependency>
       <groupId>org.springframework</groupId>
       <artifactId>spring-orm</artifactId>
@@ -85,11 +93,6 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>org.awaitility</groupId>
-      <artifactId>awaitility</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
       <groupId>net.javacrumbs.shedlock</groupId>
       <artifactId>shedlock-provider-redis-spring</artifactId>
       <version>6.10.0</version>
@@ -103,6 +106,13 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
+          <includes>
+            <include>dev/distlock/benchmark/**</include>
+            <include>dev/distlock/testkit/**</include>
+            <!-- Of the library's tests, only what starts MariaDB. -->
+            <include>dev/distlock/reads/MariaDb.java</include>
+            <include>dev/distlock/support/Background.java</include>
+          </includes>
           <annotationProcessorPaths combine.children="append">
             <path>
               <groupId>org.openjdk.jmh</groupId>
@@ -123,6 +133,7 @@
             <configuration>
               <sources>
                 <source>${testkit.sources}</source>
+                <source>${project.basedir}/../lock-aspect/src/test/java</source>
               </sources>
             </configuration>
           </execution>

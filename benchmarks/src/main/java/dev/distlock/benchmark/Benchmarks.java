@@ -1,5 +1,6 @@
 package dev.distlock.benchmark;
 
+import dev.distlock.benchmark.cost.Features;
 import dev.distlock.benchmark.cost.Overhead;
 import dev.distlock.benchmark.cost.Scale;
 import dev.distlock.benchmark.cost.StartUp;
@@ -76,9 +77,11 @@ public final class Benchmarks {
     return switch (part) {
       case RACE -> race();
       case OVERHEAD -> Overhead.measure(settings);
+      case FEATURES -> Features.measure(settings);
       case SCALE -> Scale.measure(settings);
       case START_UP -> StartUp.measure(settings);
       case OVERLOAD -> Overload.measure(settings);
+      case STALLS -> Overload.stallEachWorkload(settings);
       case FAULTS -> FaultTables.measure(settings, faults);
     };
   }

@@ -2,14 +2,19 @@ package dev.distlock.benchmark;
 
 import dev.distlock.benchmark.contestant.Contestant;
 import dev.distlock.benchmark.fault.Fault;
+import dev.distlock.benchmark.load.Topology;
 import dev.distlock.benchmark.load.Workload;
 import dev.distlock.benchmark.race.Network;
 import dev.distlock.benchmark.race.Settings;
+import dev.distlock.reads.MariaDb;
+import java.io.File;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import org.springframework.core.env.SimpleCommandLinePropertySource;
 
@@ -21,11 +26,13 @@ final class CommandLine {
 
         --parts=a,b        of %s
                            (default: all but faults; only the race if workloads or contestants are named)
-        --faults           only the fault tables, which take about ten minutes
+        --faults           only the fault tables, which take about 12 minutes
         --faults=a,b       only these rows, of %s
         --workloads=a,b    of %s
         --contestants=a,b  of %s
                            (default: all but no-lock, which shows the exclusion check failing)
+        --previous=PATH    an earlier release's two jars, or its classes, as a class path;
+                           adds the contestant "previous"
         --networks=a,b     of %s (default: both for the main workloads, else loopback)
         --rounds=3         turns for each contestant in each workload
         --seconds=1.5      length of a turn
@@ -45,6 +52,7 @@ final class CommandLine {
           "faults",
           "workloads",
           "contestants",
+          "previous",
           "networks",
           "rounds",
           "seconds",
@@ -93,22 +101,49 @@ final class CommandLine {
             .map(arg -> arg.substring(JVM.length()))
             .toList();
     return new Settings(
-        choices("workloads", Workload.values(), List.of(Workload.values())),
+        workloads(),
         contestants(),
         choices("networks", Network.values(), List.of()),
         (int) Math.ceil(number("rounds", 3)),
         seconds("seconds", 1.5),
         seconds("warm-up", 30),
         jvmFlags,
+        previous(),
         target);
   }
 
+  private List<Workload> workloads() {
+    List<Workload> chosen = choices("workloads", Workload.values(), List.of(Workload.values()));
+    return chosen.stream().filter(CommandLine::canRun).toList();
+  }
+
+  private static boolean canRun(Workload workload) {
+    if (workload.topology() == Topology.WITH_DATABASE && !MariaDb.isInstalled()) {
+      System.out.println("Skipping " + workload + ": MariaDB is not installed");
+      return false;
+    }
+    return true;
+  }
+
+  private String previous() {
+    String path = Objects.requireNonNullElse(options.getProperty("previous"), "");
+    if (!Arrays.stream(path.split(File.pathSeparator)).map(Path::of).allMatch(Files::exists)) {
+      throw new IllegalArgumentException("--previous names a file that does not exist: " + path);
+    }
+    return path;
+  }
+
   private List<Contestant> contestants() {
-    List<Contestant> chosen =
-        choices(
-            "contestants",
-            Contestant.values(),
-            List.copyOf(EnumSet.complementOf(EnumSet.of(Contestant.NO_LOCK))));
+    Set<Contestant> usual =
+        EnumSet.complementOf(EnumSet.of(Contestant.NO_LOCK, Contestant.PREVIOUS));
+    Set<Contestant> all =
+        EnumSet.copyOf(choices("contestants", Contestant.values(), List.copyOf(usual)));
+    if (!previous().isEmpty()) {
+      all.add(Contestant.PREVIOUS);
+    } else if (all.contains(Contestant.PREVIOUS)) {
+      throw new IllegalArgumentException("The contestant previous needs --previous=PATH");
+    }
+    List<Contestant> chosen = List.copyOf(all);
     if (parts().contains(Part.FAULTS) && chosen.equals(List.of(Contestant.BASELINE))) {
       throw new IllegalArgumentException("The baseline cannot wait, so it has no fault table");
     }

@@ -6,9 +6,11 @@ import java.util.Locale;
 enum Part {
   RACE,
   OVERHEAD,
+  FEATURES,
   SCALE,
   START_UP,
   OVERLOAD,
+  STALLS,
   FAULTS;
 
   @Override

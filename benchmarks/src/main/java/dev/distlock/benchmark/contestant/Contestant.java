@@ -8,6 +8,11 @@ import org.springframework.util.ObjectUtils;
 /** Who takes part. */
 public enum Contestant {
   DISTLOCK("distlock", DistlockLockers.class, Map.of()),
+  /** An earlier release. With its own prefix, neither release sees the other's idle nodes. */
+  PREVIOUS(
+      "previous",
+      DistlockLockers.class,
+      Map.of("distributed-lock.key-prefix", "prev:", "benchmark.tag", "prev")),
   REDISSON("redisson", RedissonLockers.class, Map.of()),
   SPIN("si-spin", IntegrationLockers.class, Map.of(IntegrationLockers.TYPE_PROPERTY, "SPIN_LOCK")),
   PUB_SUB(
@@ -21,6 +26,10 @@ public enum Contestant {
   /** The {@code host:port} of the primary's replica, for clients that must be told. */
   public static final String REPLICA_PROPERTY = "benchmark.replica";
 
+  /** Gives this library the key prefix <code>{lock}:</code>. The peers ignore it. */
+  public static final Map<String, String> TAGGED_PREFIX =
+      Map.of("distributed-lock.key-prefix", "{${benchmark.tag:lock}}:");
+
   private final String label;
   private final Class<? extends Lockers> source;
 
@@ -33,9 +42,9 @@ public enum Contestant {
     this.settings = settings;
   }
 
-  /** Whether it is a library to compare with, which the baseline is not. */
+  /** Whether it is another library to compare with, which the baseline is not. */
   public boolean isPeer() {
-    return this != DISTLOCK && this != BASELINE && this != NO_LOCK;
+    return this != DISTLOCK && this != PREVIOUS && this != BASELINE && this != NO_LOCK;
   }
 
   /** Starts a Spring context with its own client and connections. It lasts as long as the JVM. */

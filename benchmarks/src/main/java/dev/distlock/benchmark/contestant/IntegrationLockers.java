@@ -4,19 +4,25 @@ import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration;
+import org.springframework.context.annotation.Import;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.integration.redis.util.RedisLockRegistry;
 import org.springframework.integration.redis.util.RedisLockRegistry.RedisLockType;
 
 /** Spring Integration's registry at its defaults, in either of its two modes. */
 @ImportAutoConfiguration(RedisAutoConfiguration.class)
+@Import(Database.class)
 class IntegrationLockers implements Lockers, DisposableBean {
   static final String TYPE_PROPERTY = "benchmark.lock-type";
 
   private final RedisLockRegistry registry;
+  private final Database database;
 
   IntegrationLockers(
-      RedisConnectionFactory factory, @Value("${" + TYPE_PROPERTY + "}") RedisLockType type) {
+      RedisConnectionFactory factory,
+      @Value("${" + TYPE_PROPERTY + "}") RedisLockType type,
+      Database database) {
+    this.database = database;
     registry = new RedisLockRegistry(factory, type.name());
     registry.setRedisLockType(type);
   }
@@ -28,6 +34,9 @@ class IntegrationLockers implements Lockers, DisposableBean {
           (id, body) -> Work.holding(registry.obtain("order:" + id), body);
       case BRIEF_WAIT ->
           (id, body) -> Work.holdingAfterBriefWait(registry.obtain("order:" + id), body);
+      case TRANSACTIONAL ->
+          (id, body) ->
+              Work.holding(registry.obtain("order:" + id), () -> database.update(id, body));
       default -> throw Work.unsupported(style);
     };
   }

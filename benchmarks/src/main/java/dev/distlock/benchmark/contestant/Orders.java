@@ -34,7 +34,7 @@ public class Orders {
     body.run();
   }
 
-  @DistributedLock(key = KEY)
+  @DistributedLock(key = KEY, waitTime = WAIT)
   @Transactional
   public void transactional(int id, Runnable body) {
     Work.updateRow(jdbc, id, body);

@@ -34,7 +34,7 @@ class RedissonLockers implements Lockers, DisposableBean {
   }
 
   private static Config config(Environment environment) {
-    Config config = new Config();
+    Config config = new Config().setPassword(environment.getProperty("spring.data.redis.password"));
     String[] cluster = environment.getProperty("spring.data.redis.cluster.nodes", String[].class);
     if (cluster != null) {
       for (String node : cluster) {

@@ -9,6 +9,7 @@ public enum Style {
   /** Exclusive, and throws after waiting for {@link #BRIEF_WAIT_MILLIS}. */
   BRIEF_WAIT,
   PROGRAMMATIC,
+  /** {@link #WAITING}, around a transaction that updates the key's row. */
   TRANSACTIONAL,
   FUTURE,
   MONO,

@@ -24,7 +24,7 @@ final class Work {
   }
 
   static void updateRow(JdbcTemplate jdbc, int id, Runnable body) {
-    jdbc.update("merge into orders key (id) values (?, ?)", id, System.nanoTime());
+    jdbc.update("update orders set touched = touched + 1 where id = ?", id);
     body.run();
   }
 

@@ -10,6 +10,7 @@ import dev.distlock.benchmark.fault.service.Request;
 import dev.distlock.testkit.FaultProxy;
 import dev.distlock.testkit.RedisServer;
 import dev.distlock.testkit.SentinelRedis;
+import dev.distlock.testkit.SteppableClocks;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -31,7 +32,12 @@ public enum Fault {
   HOLDER_CUT_OFF,
   HOLDER_PAUSED,
   HOLDER_DIES,
-  HOLDER_DIES_WITH_REDIS;
+  HOLDER_DIES_WITH_REDIS,
+  HOLDER_LEAVES_BEFORE_RESTART,
+  HOLDER_DIES_AMID_FLUSHES,
+  NEW_PASSWORD_AND_STALL,
+  /** Needs a C compiler. */
+  CLOCK_STEPS_BACK;
 
   /** Seconds of work: enough to span a fault, and less than any contestant's lease. */
   private static final int WORK = 15;
@@ -64,6 +70,10 @@ public enum Fault {
                 stage.holders(Node::kill);
                 restart(redis);
               });
+      case HOLDER_LEAVES_BEFORE_RESTART -> leaving(stage);
+      case HOLDER_DIES_AMID_FLUSHES -> flushes(stage);
+      case NEW_PASSWORD_AND_STALL -> newPassword(stage);
+      case CLOCK_STEPS_BACK -> clockStepsBack(stage);
     };
   }
 
@@ -186,6 +196,63 @@ public enum Fault {
       stage.sendRivals(PLAIN);
       SECONDS.sleep(65); // Longer than every contestant's lease.
       stage.holders(node -> node.jvm().resume());
+      return stage.finish();
+    }
+  }
+
+  private static List<Outcome> leaving(Stage stage) throws InterruptedException {
+    try (RedisServer redis = RedisServer.start()) {
+      stage.start(redis.springProperties());
+      stage.hold(PLAIN, 1);
+      stage.dismissHolders();
+      restart(redis);
+      stage.sendRivals(PLAIN);
+      return stage.finish();
+    }
+  }
+
+  /** The flushes go on for longer than the wait for a dead node. */
+  private static List<Outcome> flushes(Stage stage) throws InterruptedException {
+    try (RedisServer redis = RedisServer.start()) {
+      stage.start(redis.springProperties());
+      stage.hold(PLAIN, WORK);
+      stage.holders(Node::kill);
+      redis.commands().flushdb();
+      stage.sendRivals(PLAIN);
+      for (int flush = 0; flush < 8; flush++) {
+        SECONDS.sleep(5);
+        redis.commands().flushdb();
+      }
+      return stage.finish();
+    }
+  }
+
+  /** Open connections stay logged in, and new ones are refused until the change is undone. */
+  private static List<Outcome> newPassword(Stage stage) throws InterruptedException {
+    try (RedisServer redis = RedisServer.start("--requirepass", "old")) {
+      stage.start(redis.springProperties());
+      stage.hold(PLAIN, WORK);
+      redis.commands().configSet("requirepass", "new");
+      redis.freeze();
+      MILLISECONDS.sleep(1_500);
+      redis.thaw();
+      stage.sendRivals(PLAIN);
+      SECONDS.sleep(10);
+      redis.commands().configSet("requirepass", "old");
+      return stage.finish();
+    }
+  }
+
+  /** The step comes during the wait for a holder that died with Redis. */
+  private static List<Outcome> clockStepsBack(Stage stage) throws InterruptedException {
+    try (RedisServer redis = SteppableClocks.forServersOf(RedisServer::start)) {
+      stage.start(redis.springProperties());
+      stage.hold(PLAIN, WORK);
+      stage.holders(Node::kill);
+      restart(redis);
+      stage.sendRivals(PLAIN);
+      SECONDS.sleep(5);
+      redis.stepClock(Duration.ofMinutes(-10));
       return stage.finish();
     }
   }

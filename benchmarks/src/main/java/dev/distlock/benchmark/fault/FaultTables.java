@@ -9,6 +9,8 @@ import dev.distlock.benchmark.race.Settings;
 import dev.distlock.testkit.Ports;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
@@ -49,6 +51,10 @@ public final class FaultTables {
       contestants.forEach(
           one -> teams.add(new Team(one, settings, database.getPort(), log::println)));
       for (Fault fault : faults) {
+        if (fault == Fault.CLOCK_STEPS_BACK && !Files.isExecutable(Path.of("/usr/bin/cc"))) {
+          System.out.println("Skipping " + fault + ": no C compiler is installed");
+          continue;
+        }
         System.out.println("  " + fault);
         log.println("FAULT " + fault + " " + Instant.now());
         List<Outcome> outcomes = fault.play(new Stage(teams));

@@ -72,6 +72,13 @@ final class Node {
     events(Kind.ENTERED).forEach(entry -> events.add(new Event(Kind.LEFT, entry.account(), now)));
   }
 
+  /** Shuts the application down normally, unless that has been done. */
+  void stop() {
+    if (events(Kind.STOPPED).isEmpty()) {
+      jvm.send(NodeMain.STOP);
+    }
+  }
+
   boolean wasKilled() {
     return killed;
   }

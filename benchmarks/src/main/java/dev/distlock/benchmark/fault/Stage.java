@@ -54,6 +54,17 @@ final class Stage {
     teams.forEach(team -> team.rival.jvm().send(request + " " + RIVALS_WORK));
   }
 
+  /** The holders finish and shut down. This library's is last, and so nearest to what follows. */
+  void dismissHolders() {
+    for (int i = teams.size() - 1; i >= 0; i--) {
+      Node holder = teams.get(i).holder;
+      holder.await(NodeMain.ACCOUNTS, Kind.ENDED);
+      holder.stop();
+      holder.await(1, Kind.STOPPED);
+    }
+    workEnds = Instant.MAX;
+  }
+
   void holders(Consumer<Node> action) {
     teams.forEach(team -> action.accept(team.holder));
   }
@@ -62,7 +73,7 @@ final class Stage {
   List<Outcome> finish() {
     liveNodes().forEach(node -> node.await(NodeMain.ACCOUNTS, Kind.ENDED));
     awaitProbes(1);
-    liveNodes().forEach(node -> node.jvm().send(NodeMain.STOP));
+    liveNodes().forEach(Node::stop);
     liveNodes().forEach(node -> node.await(1, Kind.STOPPED));
     return teams.stream().map(team -> Outcome.of(team, began, rivalsArrived)).toList();
   }

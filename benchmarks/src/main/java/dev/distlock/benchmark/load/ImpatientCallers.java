@@ -12,7 +12,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /** A workload's calls at 80% of its rate, from many threads that each give up after 100 ms. */
@@ -20,29 +19,34 @@ public final class ImpatientCallers {
   private static final int THREADS = 256;
   private static final long PATIENCE = MILLISECONDS.toNanos(100);
 
+  /**
+   * The outcome.
+   *
+   * @param successesOfEach what each caller got while the rate after the stall was measured
+   */
+  public record Outcome(Healing.Outcome healing, List<Long> successesOfEach) {}
+
   private final Workload workload;
   private final LongAdder successes = new LongAdder();
   private final AtomicLongArray calledAt = new AtomicLongArray(THREADS);
+  private volatile AtomicLongArray successesOfEach = new AtomicLongArray(THREADS);
   private volatile boolean stopped;
 
   private ImpatientCallers(Workload workload) {
     this.workload = workload;
   }
 
-  /** Finds the workload's full rate first. The supplier gives as many nodes as it is asked for. */
-  public static Healing.Outcome throughAStall(
-      Workload workload, IntFunction<List<Lockers>> supplier, Runnable stall)
+  /** Finds the workload's full rate first, so the nodes must be warm. */
+  public static Outcome throughAStall(Workload workload, List<Lockers> nodes, Runnable stall)
       throws InterruptedException, ExecutionException {
-    List<Lockers> nodes = supplier.apply(workload.load().nodes());
-    var unused = Turn.run(workload.style(), workload.load(), nodes, Duration.ofSeconds(2));
     double fullRate =
         Turn.run(workload.style(), workload.load(), nodes, Duration.ofSeconds(1)).callsPerSecond();
-    return new ImpatientCallers(workload)
-        .run(nodes, (long) (THREADS * 1e9 / (0.8 * fullRate)), stall);
+    return new ImpatientCallers(workload).run(nodes, 0.8 * fullRate, stall);
   }
 
-  private Healing.Outcome run(List<Lockers> nodes, long gap, Runnable stall)
+  private Outcome run(List<Lockers> nodes, double offered, Runnable stall)
       throws InterruptedException {
+    long gap = (long) (THREADS * 1e9 / offered);
     List<Thread> callers =
         IntStream.range(0, THREADS)
             .mapToObj(i -> new Thread(() -> call(i, nodes.get(i % nodes.size()), gap)))
@@ -51,7 +55,16 @@ public final class ImpatientCallers {
     watch.scheduleAtFixedRate(() -> interruptSlowCalls(callers), 0, 20, MILLISECONDS);
     callers.forEach(Thread::start);
     try {
-      return Healing.observe(successes, stall);
+      Healing.Outcome healing =
+          Healing.observe(
+              offered,
+              successes,
+              () -> {
+                stall.run();
+                successesOfEach = new AtomicLongArray(THREADS);
+              });
+      return new Outcome(
+          healing, IntStream.range(0, THREADS).mapToObj(successesOfEach::get).toList());
     } finally {
       stopped = true;
       for (Thread caller : callers) {
@@ -83,6 +96,7 @@ public final class ImpatientCallers {
         node.locker(style)
             .call(load.keys().next(thread, random), () -> Caller.sleep(load.holdMillis()));
         successes.increment();
+        successesOfEach.incrementAndGet(thread);
       } catch (InterruptedException | RuntimeException gaveUp) {
         // Only successes are counted.
       }

@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.concurrent.ExecutionException;
 
 /** Runs a workload in bursts, with its sleeps taken out, until the compiler has little to do. */
-final class WarmUp {
+public final class WarmUp {
   private static final Duration BURST = Duration.ofMillis(400);
   private static final long QUIET_JIT_MILLIS = 20;
   private static final int QUIET_BURSTS = 2;
@@ -22,7 +22,7 @@ final class WarmUp {
 
   private final Map<Style, Double> locksTaken = new EnumMap<>(Style.class);
 
-  void run(Workload workload, List<Lockers> nodes, Duration limit)
+  public void run(Workload workload, List<Lockers> nodes, Duration limit)
       throws InterruptedException, ExecutionException {
     long start = System.nanoTime();
     if (locksTaken.isEmpty()) {

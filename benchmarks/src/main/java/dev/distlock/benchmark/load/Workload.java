@@ -16,7 +16,8 @@ public enum Workload {
   SLOW_BODY(Style.WAITING, Load.of(4, 32, Keys.UNIFORM).timed(5, 0)),
 
   PROGRAMMATIC(Style.PROGRAMMATIC, Load.freeKeys(16)),
-  TRANSACTIONAL(Style.TRANSACTIONAL, Load.freeKeys(8)),
+  TRANSACTIONAL(Style.TRANSACTIONAL, Load.freeKeys(8), Topology.WITH_DATABASE),
+  HOT_ROW(Style.TRANSACTIONAL, Load.of(4, 8, Keys.ONE), Topology.WITH_DATABASE),
   FUTURE(Style.FUTURE, Load.freeKeys(16)),
   MONO(Style.MONO, Load.freeKeys(16)),
   MANY_KEYS(Style.MANY_KEYS, Load.freeKeys(4)),
@@ -26,6 +27,7 @@ public enum Workload {
 
   JEDIS(Topology.JEDIS),
   CLUSTER(Topology.CLUSTER),
+  TAGGED_CLUSTER(Topology.TAGGED_CLUSTER),
   REPLICA(Topology.REPLICATED),
   EVICTING(Topology.EVICTING);
 
@@ -52,7 +54,7 @@ public enum Workload {
 
   /** Whether it runs on both networks by default. */
   public boolean isAlsoDelayed() {
-    return isHeadline() || this == TRANSACTIONAL || compareTo(CLUSTER) >= 0;
+    return isHeadline() || style == Style.TRANSACTIONAL || compareTo(CLUSTER) >= 0;
   }
 
   /** The four workloads of the chart. */
@@ -63,11 +65,13 @@ public enum Workload {
   /** Plain and waiting calls meet every peer; the other paths meet the nearest. */
   public boolean admits(Contestant contestant) {
     boolean common = style == Style.PLAIN || style == Style.WAITING;
+    boolean everyPeer = common && topology != Topology.JEDIS && !topology.isCluster();
     return switch (contestant) {
-      case DISTLOCK, NO_LOCK -> true;
+      case DISTLOCK, PREVIOUS, NO_LOCK -> true;
       case REDISSON -> topology != Topology.JEDIS;
-      case SPIN -> common || style == Style.PROGRAMMATIC;
-      case PUB_SUB, LOCK4J -> common && topology != Topology.JEDIS && topology != Topology.CLUSTER;
+      case SPIN -> common || style == Style.PROGRAMMATIC || style == Style.TRANSACTIONAL;
+      case PUB_SUB -> everyPeer || style == Style.TRANSACTIONAL;
+      case LOCK4J -> everyPeer;
       case BASELINE -> style == Style.PLAIN && topology == Topology.STANDALONE;
     };
   }
@@ -76,12 +80,17 @@ public enum Workload {
     return topology;
   }
 
+  public int nodes() {
+    return load.nodes();
+  }
+
   public String description() {
     return switch (this) {
       case MANY_KEYS -> load + ", " + Style.KEYS_PER_CALL + " keys per call";
       case SEMAPHORE -> load + ", " + Style.PERMITS + " permits";
-      case TRANSACTIONAL -> load + ", one H2 update per call";
+      case TRANSACTIONAL, HOT_ROW -> load + ", one MariaDB update per call";
       case CLUSTER -> load + ", 3 primaries";
+      case TAGGED_CLUSTER -> load + ", 3 primaries, key-prefix {lock}:";
       case REPLICA -> load + ", 1 replica";
       case EVICTING -> load + ", volatile-lru";
       default -> load.toString();

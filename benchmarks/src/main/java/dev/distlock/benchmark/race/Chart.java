@@ -26,7 +26,7 @@ final class Chart {
       for (int column = 0; column < COLUMNS && first + column < heats.size(); column++) {
         Heat heat = heats.get(first + column);
         chart.panel(heat, MARGIN + column * PANEL_WIDTH, top);
-        bars = Math.max(bars, heat.finishers().size());
+        bars = Math.max(bars, drawn(heat).size());
       }
       top += (bars + 2) * LINE;
     }
@@ -47,14 +47,18 @@ final class Chart {
         chart.panels);
   }
 
+  private static List<Contestant> drawn(Heat heat) {
+    return heat.finishers().stream().filter(one -> one != Contestant.PREVIOUS).toList();
+  }
+
   private void panel(Heat heat, int left, int top) {
     double fastest =
-        heat.finishers().stream()
+        drawn(heat).stream()
             .mapToDouble(contestant -> heat.spread(contestant, Figure.RATE::of).greatest())
             .reduce(1, Math::max);
     add("<g transform='translate(%d %d)'><text font-weight='bold'>%s</text>", left, top, heat);
     int y = 0;
-    for (Contestant contestant : heat.finishers()) {
+    for (Contestant contestant : drawn(heat)) {
       y += LINE;
       bar(contestant, heat.spread(contestant, Figure.RATE::of), BAR_WIDTH / fastest, y);
     }

@@ -12,6 +12,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
 
 /** The outcome of one workload on one network. A contestant that failed has no figures. */
 final class Heat {
@@ -75,6 +76,18 @@ final class Heat {
 
   double median(Contestant contestant, Figure figure) {
     return spread(contestant, figure::of).median();
+  }
+
+  /** Calls per second to the earlier release's, round by round, so that drift cancels out. */
+  Optional<Spread> rateToPrevious() {
+    List<Run> now = runs.get(Contestant.DISTLOCK);
+    List<Run> before = runs.get(Contestant.PREVIOUS);
+    if (now == null || before == null) {
+      return Optional.empty();
+    }
+    List<Integer> rounds = IntStream.range(0, now.size()).boxed().toList();
+    return Optional.of(
+        Spread.of(rounds, i -> Figure.RATE.of(now.get(i)) / Figure.RATE.of(before.get(i))));
   }
 
   /** Each figure has its own best peer: the fastest need not be the one that waits least. */

@@ -9,7 +9,8 @@ public final class Markdown {
   private Markdown() {}
 
   public static String header(Object... titles) {
-    return row(titles) + "|---".repeat(titles.length) + "|\n";
+    String row = row(titles);
+    return row + row.replaceAll("[^|\n]+", "---");
   }
 
   public static String row(Object... cells) {

@@ -14,6 +14,7 @@ import dev.distlock.benchmark.load.Healing;
 import dev.distlock.benchmark.load.ImpatientCallers;
 import dev.distlock.benchmark.load.ThisJvm;
 import dev.distlock.benchmark.load.Topology;
+import dev.distlock.benchmark.load.WarmUp;
 import dev.distlock.benchmark.load.Workload;
 import dev.distlock.testkit.FaultProxy;
 import dev.distlock.testkit.RedisServer;
@@ -28,7 +29,6 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -40,9 +40,12 @@ public final class Overload {
 
   private static final long QUIET_JIT_MILLIS = 300;
 
+  private static final String HEALING =
+      "calls/s offered | served before, % | served after, % | seconds until 80% is served";
+
   private Overload() {}
 
-  public static String measure(Settings settings) throws InterruptedException, ExecutionException {
+  public static String measure(Settings settings) throws InterruptedException {
     String oneKey;
     try (Venue venue = Venue.open(Topology.STANDALONE)) {
       List<ConfigurableApplicationContext> nodes =
@@ -52,7 +55,7 @@ public final class Overload {
       warmUp(venue, orders.subList(0, 3), settings.warmUpLimit());
       oneKey =
           "## A stall under impatient publishers\n\n3 nodes, one key, 90% shared, a timeout of 100 ms. Redis stalls for 0.8 s.\n\n"
-              + Markdown.header("calls/s offered", "calls/s served", "seconds to heal")
+              + Markdown.header(HEALING)
               + storm(venue, orders.subList(0, 3), 3_000)
               + storm(venue, orders.subList(0, 3), 7_500)
               + "\n## Readers on 8 nodes behind one writer\n\n"
@@ -61,7 +64,7 @@ public final class Overload {
               + readers(venue, nodes, 20_000);
       nodes.forEach(ConfigurableApplicationContext::close);
     }
-    return oneKey + manyLocksFarAway() + stallEachWorkload(settings);
+    return oneKey + manyLocksFarAway();
   }
 
   private static ConfigurableApplicationContext startNode(Map<String, String> redis) {
@@ -93,13 +96,18 @@ public final class Overload {
               .subscribe(null, gaveUp -> {}, successes::increment);
         };
     ticker.scheduleAtFixedRate(call, 0, SECONDS.toNanos(1) / callsPerSecond, NANOSECONDS);
-    Healing.Outcome outcome = Healing.observe(successes, () -> venue.stall(STALL));
+    Healing.Outcome outcome = Healing.observe(callsPerSecond, successes, () -> venue.stall(STALL));
     ticker.shutdown();
-    return Markdown.row((double) callsPerSecond, outcome.callsPerSecond(), secondsOf(outcome));
+    return Markdown.row(cells(outcome));
   }
 
-  private static Object secondsOf(Healing.Outcome outcome) {
-    return Double.isNaN(outcome.seconds()) ? "over 10" : outcome.seconds();
+  private static String cells(Healing.Outcome outcome) {
+    return String.join(
+        " | ",
+        Spread.round(outcome.offered()),
+        Spread.round(100 * outcome.before() / outcome.offered()),
+        Spread.round(100 * outcome.after() / outcome.offered()),
+        Double.isNaN(outcome.seconds()) ? "over 10" : Spread.round(outcome.seconds()));
   }
 
   private static String readers(Venue venue, List<ConfigurableApplicationContext> nodes, int count)
@@ -156,28 +164,29 @@ public final class Overload {
     }
   }
 
-  private static String stallEachWorkload(Settings settings)
+  public static String stallEachWorkload(Settings settings)
       throws InterruptedException, ExecutionException {
     StringBuilder table =
         new StringBuilder(
-            "\n## A stall under each workload\n\n256 threads offer 80% of its rate, and give up after 100 ms. Redis stalls for 0.8 s.\n\n"
-                + Markdown.header("workload", "calls/s served", "seconds to heal"));
+            "## A stall under each workload\n\n256 threads offer 80% of its rate, and give up after 100 ms. Redis stalls for 0.8 s.\n"
+                + "Each caller offers a 256th of the calls. What follows the stall is counted for at least 2 s.\n\n"
+                + Markdown.header("workload", HEALING, "successes of each caller after the stall"));
     Map<Topology, Venue> venues = new EnumMap<>(Topology.class);
     Map<Topology, List<Lockers>> started = new EnumMap<>(Topology.class);
+    WarmUp warmUp = new WarmUp();
     for (Workload workload : settings.workloads()) {
       Venue venue = venues.computeIfAbsent(workload.topology(), Venue::open);
-      List<Lockers> nodes =
+      List<Lockers> all =
           started.computeIfAbsent(workload.topology(), topology -> new ArrayList<>());
-      IntFunction<List<Lockers>> supplier =
-          count -> {
-            while (nodes.size() < count) {
-              nodes.add(Contestant.DISTLOCK.startNode(venue.properties(Network.LOOPBACK)));
-            }
-            return nodes.subList(0, count);
-          };
-      Healing.Outcome outcome =
-          ImpatientCallers.throughAStall(workload, supplier, () -> venue.stall(STALL));
-      table.append(Markdown.row(workload, outcome.callsPerSecond(), secondsOf(outcome)));
+      while (all.size() < workload.nodes()) {
+        all.add(Contestant.DISTLOCK.startNode(venue.properties(Network.LOOPBACK)));
+      }
+      List<Lockers> nodes = all.subList(0, workload.nodes());
+      warmUp.run(workload, nodes, settings.warmUpLimit());
+      ImpatientCallers.Outcome outcome =
+          ImpatientCallers.throughAStall(workload, nodes, () -> venue.stall(STALL));
+      Spread each = Spread.of(outcome.successesOfEach(), Long::doubleValue);
+      table.append(Markdown.row(workload, cells(outcome.healing()), each));
     }
     venues.values().forEach(Venue::close);
     return table.toString();

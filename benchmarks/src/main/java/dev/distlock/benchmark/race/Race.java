@@ -38,7 +38,8 @@ public final class Race implements AutoCloseable {
         System.out.println(Tables.details(heat));
       }
     }
-    Files.writeString(settings.results().resolve("chart.svg"), Chart.draw(heats));
+    List<Heat> headlines = heats.stream().filter(heat -> heat.workload.isHeadline()).toList();
+    Files.writeString(settings.results().resolve("chart.svg"), Chart.draw(headlines));
     return Tables.all(heats, settings);
   }
 

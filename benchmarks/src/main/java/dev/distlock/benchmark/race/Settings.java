@@ -7,11 +7,15 @@ import java.io.File;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * What to run, and for how long.
  *
  * @param networks empty for the default: loopback, and for some workloads the delay too
+ * @param previous the class path of an earlier release of the library, or empty
  * @param target the directory of the benchmarks' jar
  */
 public record Settings(
@@ -22,6 +26,7 @@ public record Settings(
     Duration turn,
     Duration warmUpLimit,
     List<String> jvmFlags,
+    String previous,
     Path target) {
 
   /** The extra flags, with {@code {name}} replaced so that each JVM can have its own files. */
@@ -36,12 +41,24 @@ public record Settings(
         .jvmArgs(jvmFlagsFor(name));
   }
 
-  /** This JVM's class path, and for Redisson the Netty that it was built for. */
+  /** Redisson gets the Netty that it was built for, and the earlier release its own classes. */
   public String classPath(Contestant contestant) {
     String own = System.getProperty("java.class.path");
-    return contestant == Contestant.REDISSON
-        ? jarsIn("redisson-lib") + File.pathSeparator + own
-        : own;
+    return switch (contestant) {
+      case REDISSON -> jarsIn("redisson-lib") + File.pathSeparator + own;
+      case PREVIOUS -> previous + File.pathSeparator + withoutTheLibrary();
+      default -> own;
+    };
+  }
+
+  /** Leaves out the benchmarks' jar, whose manifest would bring today's library back. */
+  private String withoutTheLibrary() {
+    Stream<File> jars =
+        Stream.of(Objects.requireNonNull(target.resolve("lib").toFile().listFiles()))
+            .filter(jar -> !jar.getName().matches("lock-(aspect|annotation)-.*"));
+    return Stream.concat(Stream.of(target.resolve("classes")), jars)
+        .map(Object::toString)
+        .collect(Collectors.joining(File.pathSeparator));
   }
 
   /** A class path entry for a directory that the build has filled. */

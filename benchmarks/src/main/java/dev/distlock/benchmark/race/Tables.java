@@ -24,7 +24,8 @@ final class Tables {
       few percent means that the JVM was not warm.
 
       Ratios are distlock's median to that of the best peer on the same figure. Above 1 is better
-      for calls/s, and below 1 for the rest. The baseline is not a peer.
+      for calls/s, and below 1 for the rest. The baseline is not a peer. The ratio to the previous
+      release is taken in each round.
 
       """;
 
@@ -32,7 +33,7 @@ final class Tables {
 
   static String all(List<Heat> heats, Settings settings) {
     return METHOD.formatted(settings.rounds(), settings.turn().toMillis() / 1e3)
-        + Markdown.header(cells("workload", figure -> figure.title))
+        + Markdown.header(cells("workload", figure -> figure.title, "calls/s to previous"))
         + heats.stream().map(Tables::ratios).collect(joining())
         + heats.stream().map(heat -> "\n" + details(heat)).collect(joining());
   }
@@ -47,6 +48,7 @@ final class Tables {
       table.append(Markdown.row(cells(contestant, spread, Math.round(jit * 100) + "%")));
     }
     table.append("\nCalls/s to the best peer: ").append(ratio(heat, Figure.RATE)).append('\n');
+    heat.rateToPrevious().ifPresent(it -> table.append("\nCalls/s to previous: " + it + "\n"));
     heat.failures()
         .forEach((who, why) -> table.append("\n**%s failed:** %s\n".formatted(who, why)));
     return table.toString();
@@ -54,7 +56,11 @@ final class Tables {
 
   private static String ratios(Heat heat) {
     String name = heat + (heat.failures().isEmpty() ? "" : " (a contestant failed)");
-    return Markdown.row(cells(name, figure -> ratio(heat, figure)));
+    return Markdown.row(
+        cells(
+            name,
+            figure -> ratio(heat, figure),
+            heat.rateToPrevious().map(Spread::toString).orElse("n/a")));
   }
 
   private static String ratio(Heat heat, Figure figure) {

@@ -1,1 +1,0 @@
-create table orders (id int primary key, touched bigint);
