@@ -8,6 +8,9 @@ const drawn = new WeakMap();
 /** The action that was last refused. Its notice stays for as long as it would be refused again. */
 let refused = null;
 
+/** Whether the fields have been given the numbers of a rush that was running when the page loaded. */
+let planShown = false;
+
 /** Redraws only what has changed, so that clicks, selections and tooltips survive the polling. */
 function draw(target, data, children) {
   const json = JSON.stringify(data);
@@ -48,6 +51,11 @@ function headline({ verdict, orders, plan }, running) {
   return [verdict.toLowerCase(), { EXACT: 'Exact', MISCOUNTED: 'Stock miscounted', UNDERSOLD: 'Undersold' }[verdict]];
 }
 
+const EXPLANATIONS = {
+  miscounted: 'Nothing was oversold, but checkouts overwrote each other’s stock, so it does not match the orders.',
+  undersold: 'Buyers went without, although there were units left.',
+};
+
 function result({ rush, width }) {
   if (!rush) return [element('p', 'soft', 'No rush yet.')];
   const { orders, unitsLeft, mostAtOnce, plan } = rush.outcome;
@@ -56,6 +64,7 @@ function result({ rush, width }) {
     element('p', `verdict ${look}`, text),
     element('p', 'figures soft',
       `${count(orders, 'order')} for ${count(plan.units, 'unit')} · stock says ${unitsLeft} left · ${mostAtOnce} in the checkout at once`),
+    ...(EXPLANATIONS[look] ? [element('p', 'explanation soft', EXPLANATIONS[look])] : []),
     timeline(rush, width),
     element('div', 'story', ...story(rush).map(line => element('p', '', line))),
   ];
@@ -78,15 +87,29 @@ function reportRow({ at, seller, orders }) {
     element('span', 'soft', `${count(orders, 'order')} in all`));
 }
 
+/** Returns why no fault can be caused now, or nothing. */
+function whyNoFault({ off, on }) {
+  if (off?.running) return 'The faults need the lock on. They are off until this rush ends.';
+  return on?.running && on.fault ? 'One fault to a rush. The faults are off until this rush ends.' : '';
+}
+
 function show({ sellers, rushes, reports, ownRedis }) {
+  const running = [rushes.off, rushes.on].find(rush => rush?.running);
+  if (running && !planShown) {
+    for (const name of ['units', 'buyers']) byId('plan').elements[name].value = running.outcome.plan[name];
+  }
+  planShown = true;
   for (const [side, rush] of Object.entries(rushes)) {
     const target = byId(side).querySelector('.result');
     draw(target, { rush: rush && { ...rush, now: lastMoment(rush) }, width: target.clientWidth }, result);
   }
   draw(byId('sellers'), sellers, rows => rows.map(sellerRow));
   draw(byId('reports'), reports.slice(0, Math.max(3, sellers.length)), rows => rows.map(reportRow));
-  byId('rush-off').disabled = byId('rush-on').disabled = Boolean(rushes.off?.running || rushes.on?.running);
-  byId('kill').disabled = Boolean(rushes.off?.running || (rushes.on?.running && rushes.on.fault));
+  byId('rush-off').disabled = byId('rush-on').disabled = Boolean(running);
+  const noFault = whyNoFault(rushes);
+  draw(byId('no-fault'), noFault, () => [noFault]);
+  byId('no-fault').hidden = !noFault;
+  byId('kill').disabled = Boolean(noFault);
   byId('restart-redis').disabled = byId('kill').disabled || !ownRedis;
   byId('your-redis').hidden = ownRedis;
 }
@@ -101,6 +124,13 @@ async function poll() {
 
 const ACTIONS = { 'rush-off': '/rush/off', 'rush-on': '/rush/on', kill: '/kill', 'restart-redis': '/restart-redis' };
 for (const [id, path] of Object.entries(ACTIONS)) {
-  byId(id).onclick = () => act({ path, parameters: () => new FormData(byId('plan')) });
+  byId(id).onclick = click => {
+    // The second click of a double click comes before the button has been disabled.
+    if (click.detail < 2) act({ path, parameters: () => new FormData(byId('plan')) });
+  };
 }
+byId('plan').onsubmit = submit => {
+  submit.preventDefault();
+  byId('rush-on').click();
+};
 poll();

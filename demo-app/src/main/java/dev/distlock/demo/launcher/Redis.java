@@ -28,6 +28,9 @@ record Redis(RedisAddress address, String prefix, Optional<RedisServer> server) 
       String password = UUID.randomUUID().toString();
       RedisServer server = RedisServer.start("--requirepass", password);
       cleanup.add(server::close);
+      // A first connection takes seconds on a busy machine, and would count as part of an outage.
+      server.commands().ping();
+      server.binaryCommands().ping();
       return new Redis(
           RedisAddress.parse(password + "@" + server.address()), prefix, Optional.of(server));
     }

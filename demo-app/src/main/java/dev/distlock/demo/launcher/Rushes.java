@@ -53,7 +53,10 @@ final class Rushes {
     }
     var sellers = running == null ? fleet.sellers() : running.sellers();
     if (fault == Fault.KILL_HOLDER && sellers.stream().filter(Seller::isUp).count() < 2) {
-      throw new DemoException("Nobody would be left to take over. Restart a seller first.");
+      throw new DemoException(
+          fleet.up().size() < 2
+              ? "Nobody would be left to take over. Restart a seller first."
+              : "This rush began with only one seller, so nobody would take over. Wait for it to end.");
     }
     if (running != null) {
       return () -> running.saboteur().order(fault, 0);

@@ -1,7 +1,6 @@
 package dev.distlock.demo.shop;
 
 import dev.distlock.DistributedLock;
-import dev.distlock.WhenBusy;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.scheduling.annotation.Scheduled;
@@ -18,12 +17,9 @@ class SalesReport {
     this.seller = seller;
   }
 
-  /**
-   * Every seller's timer fires, and one runs the job. The minimum hold turns away a seller whose
-   * timer fires late, after the first has already finished.
-   */
+  /** Every seller's timer fires, and one runs the job. */
   @Scheduled(cron = "*/5 * * * * *")
-  @DistributedLock(key = "'sales-report'", whenBusy = WhenBusy.SKIP, minHoldTime = "4s")
+  @DistributedLock(key = "'sales-report'", oncePerPeriod = true)
   public void write() {
     jdbc.sql(
             """

@@ -106,6 +106,13 @@ final class Browser implements AutoCloseable {
     eval(find(selector) + ".value = " + Json.write(value));
   }
 
+  void pressEnterIn(String selector) throws Exception {
+    eval(find(selector) + ".focus()");
+    call(
+        "Input.dispatchKeyEvent",
+        Map.of("type", "keyDown", "key", "Enter", "text", "\r", "windowsVirtualKeyCode", 13));
+  }
+
   String text(String selector) throws Exception {
     return eval(find(selector) + "?.textContent ?? ''").asText();
   }

@@ -169,12 +169,71 @@ class PageTest {
       browser.click("#rush-off");
       gate.awaitCheckout();
 
-      // As the second click of a double click does, before the page has disabled the button.
-      browser.eval("document.querySelector('#rush-off').onclick()");
+      // As a click in another tab does, before that has disabled its button.
+      browser.eval("document.querySelector('#rush-off').onclick({detail: 1})");
 
       browser.awaitText("#notice", "A rush is running");
     }
     browser.awaitElement("#notice[hidden]");
+  }
+
+  @Test
+  void aDoubleClickStartsOneRushAndThePageSaysWhyTheFaultsAreOff() throws Exception {
+    try (var gate = OrderGate.shut(DEMO.database())) {
+      browser.type("[name=buyers]", 1);
+      browser.eval(
+          "window.posts = 0; const send = fetch; fetch = (url, how) => { posts += how?.method === 'POST'; return send(url, how); }; 0");
+
+      browser.eval(
+          "[1, 2].forEach(detail => document.querySelector('#rush-off').onclick({detail}))");
+
+      gate.awaitCheckout();
+      browser.awaitText("#no-fault", "The faults need the lock on");
+      assertThat(browser.eval("posts").asInt()).isOne();
+      assertThat(browser.text("#notice")).isEmpty();
+    }
+    browser.awaitElement("#no-fault[hidden]");
+  }
+
+  @Test
+  void enterStartsARushAndAReloadKeepsItsNumbers() throws Exception {
+    try (var gate = OrderGate.shut(DEMO.database())) {
+      browser.type("[name=units]", 7);
+      browser.type("[name=buyers]", 2);
+
+      browser.pressEnterIn("[name=buyers]");
+      gate.awaitCheckout();
+      openPage();
+
+      assertThat(
+              browser
+                  .eval("[...new FormData(document.querySelector('#plan')).values()].join()")
+                  .asText())
+          .isEqualTo("7,2");
+    }
+    awaitExactSale("2 orders for 7 units · stock says 5 left");
+  }
+
+  @Test
+  void aMiscountedStockIsExplained() throws Exception {
+    DEMO.rushes().start(new Plan(false, 200, 24)).join();
+
+    browser.awaitText("#off .explanation", "overwrote each other");
+  }
+
+  @Test
+  void aKillInARushThatBeganWithOneSellerDoesNotAskForARestart() throws Exception {
+    List<Seller> others = DEMO.fleet().sellers().subList(1, 3);
+    others.forEach(Seller::kill);
+    patiently().until(() -> DEMO.fleet().up().size() == 1);
+    try (var gate = OrderGate.shut(DEMO.database())) {
+      DEMO.rushes().start(new Plan(true, 1, 1));
+      others.get(0).start().join();
+
+      browser.click("#kill");
+
+      browser.awaitText("#notice", "This rush began with only one seller");
+    }
   }
 
   @Test
