@@ -1,16 +1,31 @@
 package dev.distlock.internal.store;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
-/** The real clock, with one timer thread. */
+/**
+ * The real clock, with one timer thread.
+ *
+ * <p>Each call sets three alarms, and cancels them within a round trip or two. So an alarm that is
+ * not due soon first waits in a plain queue, and only one that survives there costs the timer's
+ * lock, a place in its heap, and a wake-up of its thread.
+ */
 public final class SystemClock implements Clock, AutoCloseable {
+  private static final long SWEEP_DELAY = MILLISECONDS.toNanos(20);
+
   private final long origin = System.nanoTime();
   private final ScheduledThreadPoolExecutor timer;
+  private final Queue<Task> unscheduled = new ConcurrentLinkedQueue<>();
+  private final AtomicBoolean sweepDue = new AtomicBoolean();
 
   public SystemClock(ThreadFactory threads) {
     timer = new ScheduledThreadPoolExecutor(1, threads, new ThreadPoolExecutor.DiscardPolicy());
@@ -23,14 +38,55 @@ public final class SystemClock implements Clock, AutoCloseable {
   }
 
   @Override
-  public Alarm at(long instant, Runnable task) {
-    Future<?> scheduled = timer.schedule(task, instant - now(), NANOSECONDS);
-    return () -> scheduled.cancel(false);
+  public Alarm at(long instant, Runnable action) {
+    Task task = new Task(instant, action);
+    if (instant - now() <= SWEEP_DELAY || timer.isShutdown()) {
+      task.schedule();
+    } else {
+      unscheduled.add(task);
+      if (!sweepDue.get() && !sweepDue.getAndSet(true)) {
+        timer.schedule(this::sweep, SWEEP_DELAY, NANOSECONDS);
+      }
+    }
+    return task;
+  }
+
+  private synchronized void sweep() {
+    sweepDue.set(false);
+    for (Task task; (task = unscheduled.poll()) != null; ) {
+      task.schedule();
+    }
   }
 
   /** Takes no new alarms. Those already set still ring, since a caller may be waiting for one. */
   @Override
-  public void close() {
+  public synchronized void close() {
+    sweep();
     timer.shutdown();
+  }
+
+  private final class Task implements Alarm {
+    private final long instant;
+    private @Nullable Runnable action;
+    private @Nullable Future<?> scheduled;
+
+    Task(long instant, Runnable action) {
+      this.instant = instant;
+      this.action = action;
+    }
+
+    synchronized void schedule() {
+      if (action != null) {
+        scheduled = timer.schedule(action, instant - now(), NANOSECONDS);
+      }
+    }
+
+    @Override
+    public synchronized void cancel() {
+      action = null;
+      if (scheduled != null) {
+        scheduled.cancel(false);
+      }
+    }
   }
 }

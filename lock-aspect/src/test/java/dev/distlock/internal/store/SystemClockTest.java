@@ -1,0 +1,59 @@
+package dev.distlock.internal.store;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SystemClockTest {
+  private static final Duration PATIENTLY = Duration.ofSeconds(30);
+
+  @AutoClose private final SystemClock clock = new SystemClock(Thread::new);
+
+  @ParameterizedTest
+  @ValueSource(longs = {-5, 0, 19, 21, 100})
+  void alarmRingsAndNeverEarly(long millis) {
+    long instant = in(millis);
+
+    assertThat(ringingAt(instant).join()).isGreaterThanOrEqualTo(instant);
+  }
+
+  @Test
+  void cancelledAlarmsStaySilentHoweverLongTheyHaveWaited() {
+    List<String> rung = new CopyOnWriteArrayList<>();
+    long instant = in(300);
+    clock.at(instant, () -> rung.add("cancelled at once")).cancel();
+    CompletableFuture<Clock.Alarm> later = new CompletableFuture<>();
+    clock.at(in(100), () -> later.join().cancel());
+    later.complete(clock.at(in(300), () -> rung.add("cancelled later")));
+
+    assertThat(ringingAt(in(301))).succeedsWithin(PATIENTLY);
+    assertThat(rung).isEmpty();
+  }
+
+  @Test
+  void alarmSetJustBeforeTheCloseStillRings() {
+    CompletableFuture<Long> rung = ringingAt(in(100));
+
+    clock.close();
+
+    assertThat(rung).succeedsWithin(PATIENTLY);
+  }
+
+  private long in(long millis) {
+    return clock.now() + MILLISECONDS.toNanos(millis);
+  }
+
+  private CompletableFuture<Long> ringingAt(long instant) {
+    CompletableFuture<Long> rung = new CompletableFuture<>();
+    clock.at(instant, () -> rung.complete(clock.now()));
+    return rung;
+  }
+}
