@@ -48,7 +48,6 @@ class ArchitectureTest {
     var layers =
         layeredArchitecture()
             .consideringOnlyDependenciesInLayers()
-            .withOptionalLayers(true)
             .ensureAllClassesAreContainedInArchitecture()
             .layer("api")
             .definedBy("dev.distlock", "dev.distlock.internal")
@@ -75,7 +74,11 @@ class ArchitectureTest {
         .should()
         .onlyDependOnClassesThat()
         .resideInAnyPackage(
-            "java..", "org.jspecify..", "com.google.errorprone.annotations..", "dev.distlock..")
+            "java..",
+            "org.jspecify..",
+            "com.google.errorprone.annotations..",
+            "org.apache.commons.logging",
+            "dev.distlock..")
         .check(LIBRARY);
   }
 

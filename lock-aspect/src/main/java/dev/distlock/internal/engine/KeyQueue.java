@@ -1,6 +1,5 @@
 package dev.distlock.internal.engine;
 
-import static java.lang.System.Logger.Level.WARNING;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.distlock.internal.Text;
@@ -11,6 +10,8 @@ import dev.distlock.internal.store.StoreFault;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * ends in {@link #acquireForNext}, the one place where a new claim goes to the store.
  */
 final class KeyQueue extends KeyMutex {
-  private static final System.Logger LOG = System.getLogger(LockEngine.class.getName());
+  private static final Log LOG = LogFactory.getLog(LockEngine.class);
 
   /** Over all keys. Whatever else queues up on a node belongs to a waiter or a holder. */
   private static final int MAX_WAITERS = 200_000;
@@ -255,7 +256,7 @@ final class KeyQueue extends KeyMutex {
   }
 
   void warn(String what) {
-    afterwards(() -> LOG.log(WARNING, "Lock " + Text.quote(key) + " " + what));
+    afterwards(() -> LOG.warn("Lock " + Text.quote(key) + " " + what));
   }
 
   private List<Lease> leases() {
