@@ -22,6 +22,7 @@ final class EngineState implements StoreListener {
   final LockStore store;
   final Clock clock;
   final long timeout;
+  final KeySetGate gate;
   final AtomicInteger awaitedReleases = new AtomicInteger();
   final AtomicInteger retriedReleases = new AtomicInteger();
 
@@ -39,6 +40,7 @@ final class EngineState implements StoreListener {
     this.store = store;
     this.clock = clock;
     this.timeout = timeout;
+    gate = new KeySetGate(clock);
   }
 
   /** Returns the pause after so many faults in a row: short enough to recover within a second. */
@@ -112,6 +114,7 @@ final class EngineState implements StoreListener {
 
   void close() {
     closed = true;
+    gate.remove();
     limitWaits(0);
   }
 }

@@ -5,6 +5,7 @@ import dev.distlock.internal.store.LeaseSpec;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +27,7 @@ final class KeySetRequest extends CompletableFuture<List<Hold>> {
   private final long giveUpAt;
   private final List<Hold> held = new ArrayList<>();
   private volatile List<Waiter> step = List.of();
+  private volatile Alarm queueing = Alarm.NONE;
   private @Nullable Refusal lastBusy;
   private long lastBusyAt;
 
@@ -38,19 +40,34 @@ final class KeySetRequest extends CompletableFuture<List<Hold>> {
     this.giveUpAt = giveUpAt;
   }
 
-  KeySetRequest start() {
-    take(keys.size(), false);
-    return this;
+  int size() {
+    return keys.size();
+  }
+
+  /** Refuses the request if its time runs out before its {@link #start}. */
+  void limitQueueing() {
+    queueing =
+        engine.clock.at(
+            giveUpAt, () -> completeExceptionally(Refusal.unavailable(keys.get(0), null)));
+    whenComplete((holds, failure) -> queueing.cancel());
+  }
+
+  /** Makes the first try. The future completes with its outcome, and never fails. */
+  CompletableFuture<?> start() {
+    queueing.cancel();
+    return take(keys.size(), false);
   }
 
   @Override
   public boolean cancel(boolean mayInterruptIfRunning) {
     boolean cancelled = super.cancel(mayInterruptIfRunning);
-    step.forEach(waiter -> waiter.cancel(false));
+    // One for all the keys, and already wrapped: each further exception costs a stack trace.
+    var cause = new CompletionException("cancelled", null);
+    step.forEach(waiter -> waiter.withdraw(cause));
     return cancelled;
   }
 
-  private void take(int count, boolean wait) {
+  private CompletableFuture<?> take(int count, boolean wait) {
     long now = engine.clock.now();
     List<Waiter> waiters = new ArrayList<>();
     for (String key : keys.subList(held.size(), Math.min(held.size() + count, keys.size()))) {
@@ -60,7 +77,9 @@ final class KeySetRequest extends CompletableFuture<List<Hold>> {
     if (isCancelled()) {
       cancel(false);
     }
-    allOf(waiters.toArray(Waiter[]::new)).whenComplete((done, failure) -> review(waiters, wait));
+    return allOf(waiters.toArray(Waiter[]::new))
+        .handle((done, failure) -> true)
+        .thenRun(() -> review(waiters, wait));
   }
 
   private void review(List<Waiter> waiters, boolean waited) {

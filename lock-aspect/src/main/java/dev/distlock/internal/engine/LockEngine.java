@@ -36,7 +36,7 @@ public final class LockEngine implements AutoCloseable {
     long giveUpAt = now + Math.max(waitNanos, state.timeout);
     return keys.size() == 1
         ? state.enqueue(keys.get(0), new Waiter(spec, now, waitUntil, giveUpAt))
-        : new KeySetRequest(state, keys, spec, waitUntil, giveUpAt).start();
+        : state.gate.pass(new KeySetRequest(state, keys, spec, waitUntil, giveUpAt));
   }
 
   /** Returns the keys that this node holds or waits for. */

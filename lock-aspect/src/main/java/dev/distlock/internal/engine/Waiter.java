@@ -3,6 +3,7 @@ package dev.distlock.internal.engine;
 import dev.distlock.internal.store.Clock.Alarm;
 import dev.distlock.internal.store.LeaseSpec;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -43,10 +44,14 @@ final class Waiter extends CompletableFuture<List<Hold>> {
 
   @Override
   public boolean cancel(boolean mayInterruptIfRunning) {
-    boolean cancelled = super.cancel(mayInterruptIfRunning);
-    if (cancelled && queue != null) {
+    return withdraw(new CancellationException()) || isCancelled();
+  }
+
+  boolean withdraw(Throwable cause) {
+    boolean withdrawn = completeExceptionally(cause);
+    if (withdrawn && queue != null) {
       queue.withdraw(this);
     }
-    return cancelled;
+    return withdrawn;
   }
 }

@@ -1,0 +1,98 @@
+package dev.distlock.faults;
+
+import static dev.distlock.support.Background.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.engine.LockEngine;
+import dev.distlock.internal.engine.Refusal;
+import dev.distlock.internal.lifecycle.LockRuntime;
+import dev.distlock.internal.store.Clock;
+import dev.distlock.internal.store.LeaseSpec;
+import dev.distlock.testkit.RedisServer;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** Crowds of calls that each take a hundred keys, while Redis stalls. */
+@Tag("matrix")
+class ManyKeysOverloadTest extends Fixture {
+  private static final LeaseSpec WRITE = new LeaseSpec(false, 1, 30_000, 0);
+
+  private final RedisServer redis = own(RedisServer.start());
+  private final LockRuntime runtime =
+      readyNode(redis.springProperties(), "distributed-lock.redis-timeout=60s")
+          .bean(LockRuntime.class);
+
+  @Test
+  void callsThatGiveUpInTheLineNeverReachRedis() {
+    LockEngine engine = new LockEngine(runtime.store(), withNoLaterAlarms(), PATIENTLY);
+    long before = calls(redis, "set");
+    redis.freeze();
+
+    var calls = crowd(engine, 300);
+    assertThat(engine.activity()).hasSize(1_100);
+    calls.subList(11, 299).forEach(call -> call.cancel(false));
+    redis.thaw();
+
+    assertThat(calls.get(299)).succeedsWithin(PATIENTLY);
+    assertThat(calls(redis, "set") - before).as("twelve calls' keys").isBetween(1_200L, 1_500L);
+    engine.close();
+  }
+
+  @Test
+  void callsThatGetNoAnswerKeepNobodyOut() {
+    redis.freeze();
+
+    var calls = crowd(runtime.engine(), 50);
+
+    eventually().until(() -> runtime.engine().activity().size() == 5_000);
+    redis.thaw();
+    assertThat(calls).allSatisfy(call -> assertThat(call).succeedsWithin(PATIENTLY));
+    calls.forEach(call -> call.join().forEach(Hold::release));
+  }
+
+  @Test
+  void shutdownRefusesTheCallsInTheLine() {
+    redis.freeze();
+    var calls = crowd(runtime.engine(), 300);
+
+    var stopped = CompletableFuture.runAsync(runtime::stop);
+
+    assertThat(calls)
+        .allSatisfy(
+            call ->
+                assertThat(call)
+                    .failsWithin(PATIENTLY)
+                    .withThrowableThat()
+                    .havingCause()
+                    .isInstanceOf(Refusal.class)
+                    .withMessageContaining("shutting down"));
+    redis.thaw();
+    stopped.join();
+  }
+
+  private static List<CompletableFuture<List<Hold>>> crowd(LockEngine engine, int calls) {
+    return IntStream.range(0, calls)
+        .mapToObj(call -> IntStream.range(100, 200).mapToObj(key -> call + ":" + key).toList())
+        .map(keys -> engine.acquire(keys, WRITE, 0))
+        .toList();
+  }
+
+  /** So that who is let in does not depend on how fast the test runs. */
+  private Clock withNoLaterAlarms() {
+    return new Clock() {
+      @Override
+      public long now() {
+        return runtime.clock().now();
+      }
+
+      @Override
+      public Alarm at(long instant, Runnable task) {
+        return instant <= now() ? runtime.clock().at(instant, task) : Alarm.NONE;
+      }
+    };
+  }
+}
