@@ -3,20 +3,18 @@ package dev.distlock.internal.store;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The real clock, with one timer thread.
  *
  * <p>Each call sets three alarms, and cancels them within a round trip or two. So an alarm that is
- * not due soon first waits in a plain queue, and only one that survives there costs the timer's
+ * not due soon first waits in a plain list, and only one that survives there costs the timer's
  * lock, a place in its heap, and a wake-up of its thread.
  */
 public final class SystemClock implements Clock, AutoCloseable {
@@ -24,8 +22,7 @@ public final class SystemClock implements Clock, AutoCloseable {
 
   private final long origin = System.nanoTime();
   private final ScheduledThreadPoolExecutor timer;
-  private final Queue<Task> unscheduled = new ConcurrentLinkedQueue<>();
-  private final AtomicBoolean sweepDue = new AtomicBoolean();
+  private final AtomicReference<@Nullable Task> latestUnscheduled = new AtomicReference<>();
 
   public SystemClock(ThreadFactory threads) {
     timer = new ScheduledThreadPoolExecutor(1, threads, new ThreadPoolExecutor.DiscardPolicy());
@@ -42,19 +39,18 @@ public final class SystemClock implements Clock, AutoCloseable {
     Task task = new Task(instant, action);
     if (instant - now() <= SWEEP_DELAY || timer.isShutdown()) {
       task.schedule();
-    } else {
-      unscheduled.add(task);
-      if (!sweepDue.get() && !sweepDue.getAndSet(true)) {
-        timer.schedule(this::sweep, SWEEP_DELAY, NANOSECONDS);
-      }
+    } else if (latestUnscheduled.getAndUpdate(task::after) == null) {
+      timer.schedule(this::sweep, SWEEP_DELAY, NANOSECONDS);
     }
     return task;
   }
 
   private synchronized void sweep() {
-    sweepDue.set(false);
-    for (Task task; (task = unscheduled.poll()) != null; ) {
+    for (Task task = latestUnscheduled.getAndSet(null); task != null; ) {
       task.schedule();
+      Task earlier = task.earlier;
+      task.earlier = null; // A long-lived alarm must not keep the others in memory.
+      task = earlier;
     }
   }
 
@@ -69,10 +65,16 @@ public final class SystemClock implements Clock, AutoCloseable {
     private final long instant;
     private @Nullable Runnable action;
     private @Nullable Future<?> scheduled;
+    private @Nullable Task earlier;
 
     Task(long instant, Runnable action) {
       this.instant = instant;
       this.action = action;
+    }
+
+    Task after(@Nullable Task latest) {
+      earlier = latest;
+      return this;
     }
 
     synchronized void schedule() {
