@@ -32,6 +32,8 @@
     <!-- Starts Redis servers and child JVMs for the tests, the demo and the benchmarks. -->
     <testkit.sources>${project.basedir}/../lock-aspect/src/testkit/java</testkit.sources>
     <excludedGroups>matrix</excludedGroups>
+    <!-- Tests run too briefly to repay the optimizing compiler, which would take a core from them. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m</argLine>
     <!-- The engine ends each chain of futures in a callback, which the check that is off would flag. -->
     <errorprone>-Xplugin:ErrorProne -Xep:FutureReturnValueIgnored:OFF -XepExcludedPaths:.*/target/generated-.*</errorprone>
   </properties>

@@ -348,7 +348,9 @@
             <exclude>org.jetbrains.kotlinx:*</exclude>
           </classpathDependencyExcludes>
           <!-- Most tests spend their time waiting for servers. -->
-          <forkCount>2</forkCount>
+          <forkCount>3</forkCount>
+          <!-- Short tests come last, so that the forks finish together. -->
+          <runOrder>reversealphabetical</runOrder>
         </configuration>
       </plugin>
       <plugin>

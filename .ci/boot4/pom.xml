@@ -17,6 +17,7 @@
     <spring-boot.version>4.2.0</spring-boot.version>
     <maven.compiler.release>25</maven.compiler.release>
     <excludedGroups/>
+    <forkCount>3</forkCount>
     <aspect>${project.basedir}/../../lock-aspect</aspect>
   </properties>
 

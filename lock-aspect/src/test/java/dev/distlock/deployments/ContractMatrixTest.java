@@ -4,7 +4,8 @@ import static dev.distlock.faults.Fixture.with;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.distlock.LockHandle;
-import dev.distlock.contract.LockContract;
+import dev.distlock.contract.SmokeContract;
+import dev.distlock.contract.WholeContract;
 import dev.distlock.testkit.ClusterRedis;
 import dev.distlock.testkit.RedisDeployment;
 import dev.distlock.testkit.RedisServer;
@@ -20,13 +21,13 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
 
-/** The contract, on each kind of deployment and with each driver. */
+/** The whole contract on each topology and driver, and smoke tests on their variants. */
 @Tag("matrix")
 class ContractMatrixTest {
 
   private static final String JEDIS = "spring.data.redis.client-type=jedis";
 
-  abstract static class On<T extends RedisDeployment> extends LockContract {
+  abstract static class On<T extends RedisDeployment> extends SmokeContract {
     @AutoClose final T redis;
     private final String[] settings;
 
@@ -106,7 +107,7 @@ class ContractMatrixTest {
   }
 
   @Nested
-  class JedisPasswordAndDatabase extends OnDatabaseFive {
+  class JedisPasswordAndDatabase extends OnDatabaseFive implements WholeContract {
     JedisPasswordAndDatabase() {
       super(JEDIS);
     }
@@ -132,7 +133,7 @@ class ContractMatrixTest {
   }
 
   @Nested
-  class ServerThatCanEvict extends On<RedisServer> {
+  class ServerThatCanEvict extends On<RedisServer> implements WholeContract {
     ServerThatCanEvict() {
       super(RedisServer.start("--maxmemory", "1gb", "--maxmemory-policy", "volatile-lru"));
     }
@@ -151,7 +152,7 @@ class ContractMatrixTest {
   }
 
   @Nested
-  class Sentinel extends AsLeastPrivilegedUser<SentinelRedis> {
+  class Sentinel extends AsLeastPrivilegedUser<SentinelRedis> implements WholeContract {
     Sentinel() {
       super(
           SentinelRedis.start(),
@@ -165,21 +166,21 @@ class ContractMatrixTest {
   }
 
   @Nested
-  class Cluster extends AsLeastPrivilegedUser<ClusterRedis> {
+  class Cluster extends AsLeastPrivilegedUser<ClusterRedis> implements WholeContract {
     Cluster() {
       super(ClusterRedis.startWithReplicas(), ClusterRedis::nodes, " +cluster|nodes");
     }
   }
 
   @Nested
-  class ClusterWithHashTaggedPrefix extends On<ClusterRedis> {
+  class ClusterWithHashTaggedPrefix extends On<ClusterRedis> implements WholeContract {
     ClusterWithHashTaggedPrefix() {
       super(ClusterRedis.start(), "distributed-lock.key-prefix={app}:");
     }
   }
 
   @Nested
-  class JedisCluster extends On<ClusterRedis> {
+  class JedisCluster extends On<ClusterRedis> implements WholeContract {
     JedisCluster() {
       super(ClusterRedis.startWithReplicas(), JEDIS);
     }
@@ -193,14 +194,14 @@ class ContractMatrixTest {
   }
 
   @Nested
-  class RedissonCluster extends OnRedisson<ClusterRedis> {
+  class RedissonCluster extends OnRedisson<ClusterRedis> implements WholeContract {
     RedissonCluster() {
       super(ClusterRedis.startWithReplicas());
     }
   }
 
   @Nested
-  class StaticReplicaList extends On<RedisServer> {
+  class StaticReplicaList extends On<RedisServer> implements WholeContract {
     @AutoClose private final RedisServer replica = redis.startReplica();
 
     StaticReplicaList() {

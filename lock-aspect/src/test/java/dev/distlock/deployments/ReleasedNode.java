@@ -3,7 +3,6 @@ package dev.distlock.deployments;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.DistributedLockException;
@@ -48,8 +47,9 @@ public final class ReleasedNode {
     String extract =
         "git -C .. archive %s lock-annotation/src/main lock-aspect/src/main | tar -x -C '%s'"
             .formatted(commit, directory);
-    assumeTrue(
-        new ProcessBuilder("sh", "-c", extract).start().waitFor() == 0, "needs the git history");
+    assertThat(new ProcessBuilder("sh", "-c", extract).start().waitFor())
+        .as("Extracting commit %s, which needs a clone with the whole history", commit)
+        .isZero();
     List<Path> present =
         List.of(
             locationOf(DistributedLock.class), locationOf(DistributedLockAutoConfiguration.class));

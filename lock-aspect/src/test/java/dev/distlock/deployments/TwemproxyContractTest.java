@@ -2,7 +2,8 @@ package dev.distlock.deployments;
 
 import static dev.distlock.faults.Fixture.with;
 
-import dev.distlock.contract.LockContract;
+import dev.distlock.contract.SmokeContract;
+import dev.distlock.contract.WholeContract;
 import dev.distlock.testkit.RedisServer;
 import dev.distlock.testkit.Twemproxy;
 import java.util.List;
@@ -17,7 +18,7 @@ import org.junit.jupiter.api.condition.EnabledIf;
 @EnabledIf("dev.distlock.testkit.Twemproxy#isInstalled")
 class TwemproxyContractTest {
 
-  abstract static class BehindTwemproxy extends LockContract {
+  abstract static class BehindTwemproxy extends SmokeContract {
     @AutoClose private final RedisServer one = RedisServer.start();
     @AutoClose private final RedisServer two = RedisServer.start();
     @AutoClose private final Twemproxy proxy = new Twemproxy(List.of(one, two));
@@ -40,8 +41,9 @@ class TwemproxyContractTest {
     }
   }
 
+  /** The one run of the whole contract in which waiters have no channel, and poll. */
   @Nested
-  class Lettuce extends BehindTwemproxy {
+  class Lettuce extends BehindTwemproxy implements WholeContract {
     Lettuce() {
       super("lettuce", TwemproxyLettuceSamples.class);
     }
