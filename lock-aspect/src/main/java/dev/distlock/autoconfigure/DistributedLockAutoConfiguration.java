@@ -17,10 +17,12 @@ import dev.distlock.internal.declaration.Declarations;
 import dev.distlock.internal.lifecycle.LateLocks;
 import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.ops.KeyInspector;
+import dev.distlock.internal.startup.DeclarationCheck;
 import dev.distlock.internal.transaction.DynamicDataSources;
 import dev.distlock.internal.transaction.SpringManagers;
 import dev.distlock.internal.transaction.ThreadTransactions;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
@@ -37,7 +39,7 @@ import org.springframework.util.function.SingletonSupplier;
  */
 @AutoConfiguration
 @EnableConfigurationProperties(DistributedLockProperties.class)
-@Import({StoreConfiguration.class, DeclarationConfiguration.class})
+@Import(StoreConfiguration.class)
 public final class DistributedLockAutoConfiguration {
 
   private static final String CALLS = "distributedLockCalls";
@@ -78,6 +80,25 @@ public final class DistributedLockAutoConfiguration {
             .withLeaseTime(properties.leaseTime())
             .withMaxHoldTime(properties.maxHoldTime())
             .withFreshReads(properties.freshReads()));
+  }
+
+  @Bean
+  @Role(ROLE_INFRASTRUCTURE)
+  static Declarations distributedLockDeclarations(ConfigurableListableBeanFactory beanFactory) {
+    return new Declarations(beanFactory);
+  }
+
+  @Bean
+  @Role(ROLE_INFRASTRUCTURE)
+  static DeclarationCheck distributedLockDeclarationCheck(
+      Declarations declarations,
+      ConfigurableListableBeanFactory beanFactory,
+      ObjectProvider<DistributedLockProperties> properties) {
+    return new DeclarationCheck(
+        declarations,
+        beanFactory,
+        DistributedLockAspect.class,
+        () -> properties.getObject().allowSelfCalls());
   }
 
   @Bean

@@ -29,7 +29,6 @@ public final class DistributedLockOperationsAutoConfiguration {
 
   @Bean
   LockHealth distributedLockHealth(LockRuntime runtime, DistributedLockProperties properties) {
-
     return new LockHealth(runtime, properties.redisTimeout());
   }
 

@@ -16,7 +16,8 @@ import org.springframework.core.Ordered;
  * The settings under {@code distributed-lock}. A name that is not one of them stops start-up.
  *
  * @param keyPrefix Text put before every lock's key in Redis. May be empty, or hold one hash tag
- *     such as "{app}:".
+ *     such as "{app}:". Stop all nodes before you change it: nodes with different prefixes do not
+ *     exclude each other.
  * @param waitTime How long to wait in line for a busy lock, such as 500ms or 2s. 0 fails fast.
  * @param leaseTime How long a lock outlives a holder that died. It is renewed while the holder
  *     runs.
@@ -107,19 +108,19 @@ public record DistributedLockProperties(
   }
 
   private static String prefix(String text) {
+    String fix;
     if (text.contains("#{")) {
-      throw refusal("key-prefix", text, "#{...} is not evaluated here. Use a ${...} placeholder");
+      fix = "#{...} is not evaluated here. Use a ${...} placeholder";
+    } else if (text.contains("${")) {
+      fix =
+          "Its placeholder has no value. Define that property, or give it a default: ${name:default}";
+    } else if (!text.matches("[^{]*(\\{[^{}]+}[^{]*)?")) {
+      fix = "Use { only for one complete hash tag, such as {app}:";
+    } else {
+      return text;
     }
-    if (text.contains("${")) {
-      throw refusal(
-          "key-prefix",
-          text,
-          "Its placeholder has no value. Define that property, or give it a default: ${name:default}");
-    }
-    if (!text.matches("[^{]*(\\{[^{}]+}[^{]*)?")) {
-      throw refusal("key-prefix", text, "Use { only for one complete hash tag, such as {app}:");
-    }
-    return text;
+    throw refusal(
+        "key-prefix", text, fix + ". If nodes run with another prefix, stop them all first");
   }
 
   private static String method(String text) {

@@ -12,6 +12,8 @@ import org.springframework.expression.spel.ast.SpelNodeImpl;
 
 /** Tells Spring AOT what the library itself loads or reads by reflection. */
 final class LibraryHints implements RuntimeHintsRegistrar {
+  private static final String JEDIS_FACTORY =
+      "org.springframework.data.redis.connection.jedis.JedisConnectionFactory";
 
   @Override
   public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
@@ -33,6 +35,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
             loader,
             "io.lettuce.core.cluster.RedisClusterClient",
             type -> type.withField("initialUris"))
+        .registerTypeIfPresent(loader, JEDIS_FACTORY, type -> type.withField("clientConfig"))
         // The library looks these up by name, to see whether they are present.
         .registerTypeIfPresent(loader, "redis.clients.jedis.Jedis")
         .registerTypeIfPresent(loader, "reactor.core.publisher.Flux");

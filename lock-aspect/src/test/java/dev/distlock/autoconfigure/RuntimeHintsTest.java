@@ -17,6 +17,7 @@ import org.springframework.aot.generate.InMemoryGeneratedFiles;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.context.aot.ApplicationContextAotGenerator;
 import org.springframework.context.support.GenericApplicationContext;
+import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.expression.spel.ast.SpelNodeImpl;
 import org.springframework.javapoet.ClassName;
 
@@ -83,6 +84,7 @@ class RuntimeHintsTest {
         .matches(reflection().onMethod(DistributedLockAspect.class, "lock").invoke())
         .matches(reflection().onMethod(root, "getMethodName").invoke())
         .matches(reflection().onField(SpelNodeImpl.class, "children"))
+        .matches(reflection().onField(JedisConnectionFactory.class, "clientConfig"))
         .matches(reflection().onField(RedisClient.class, "redisURI"))
         .matches(reflection().onField(RedisClusterClient.class, "initialUris"));
   }

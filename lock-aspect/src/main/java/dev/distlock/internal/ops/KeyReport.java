@@ -1,6 +1,7 @@
 package dev.distlock.internal.ops;
 
 import dev.distlock.LockStatus;
+import dev.distlock.internal.lifecycle.LockRuntime;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
@@ -16,15 +17,12 @@ public record KeyReport(
     int waitersOnThisNode)
     implements OperationResponseBody {
 
-  static KeyReport of(String key, KeyInspector inspector) {
-    return inspector
-        .inspect(key)
-        .map(KeyReport::of)
-        .orElseGet(
-            () -> new KeyReport(key, false, false, List.of(), 0, 0, inspector.waitersFor(key)));
-  }
-
-  private static KeyReport of(LockStatus held) {
+  static KeyReport of(String key, LockRuntime runtime) {
+    KeyInspector inspector = new KeyInspector(runtime);
+    LockStatus held = inspector.inspect(key).orElse(null);
+    if (held == null) {
+      return new KeyReport(key, false, false, List.of(), 0, 0, inspector.waitersFor(key));
+    }
     boolean expires = !held.expiresIn().equals(ChronoUnit.FOREVER.getDuration());
     return new KeyReport(
         held.key(),

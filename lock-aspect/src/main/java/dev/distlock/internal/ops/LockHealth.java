@@ -14,17 +14,9 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Checks the store. It names no health type, since those differ between Boot 3 and Boot 4. */
-public final class LockHealth {
+public record LockHealth(LockRuntime runtime, Duration timeout) {
   /** A status code, {@code UP} or {@code DOWN}, and its details. */
   public record Report(String status, Map<String, Object> details) {}
-
-  private final LockRuntime runtime;
-  private final Duration timeout;
-
-  public LockHealth(LockRuntime runtime, Duration timeout) {
-    this.runtime = runtime;
-    this.timeout = timeout;
-  }
 
   /** Returns within the timeout, whatever Redis does. */
   public Report check() {
@@ -50,12 +42,10 @@ public final class LockHealth {
     // A recovery is no fault of this node. Killing the node would only make it longer.
     Optional<String> recovery = detailOf(rolls, RollStatus.State.RECOVERING);
     recovery.ifPresent(detail -> details.put("recovery", detail));
+    Optional<StoreFault> unexplained =
+        failure.filter(fault -> recovery.isEmpty() && fault.code() != StoreFault.Code.RECOVERY);
     detailOf(rolls, RollStatus.State.UNAVAILABLE)
-        .or(
-            () ->
-                failure
-                    .filter(fault -> recovery.isEmpty() && fault.code() != StoreFault.Code.RECOVERY)
-                    .map(StoreFault::describe))
+        .or(() -> unexplained.map(StoreFault::describe))
         .ifPresent(error -> details.put("error", error));
     return new Report(details.containsKey("error") ? "DOWN" : "UP", details);
   }

@@ -13,13 +13,7 @@ import java.util.function.ToIntFunction;
  * This node's holders, waiters, losses and recoveries. They are counted when read, so calls pay
  * nothing.
  */
-public final class LockMeters implements MeterBinder {
-
-  private final LockRuntime runtime;
-
-  public LockMeters(LockRuntime runtime) {
-    this.runtime = runtime;
-  }
+public record LockMeters(LockRuntime runtime) implements MeterBinder {
 
   @Override
   public void bindTo(MeterRegistry registry) {

@@ -1,12 +1,11 @@
 package dev.distlock.internal.ops;
 
-import static java.lang.System.Logger.Level.DEBUG;
-import static java.lang.System.Logger.Level.WARNING;
-
 import dev.distlock.internal.call.LockObserver;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -14,7 +13,7 @@ import org.springframework.beans.factory.SmartInitializingSingleton;
 /** Reports each call to the application's observation registry, if it has one with handlers. */
 public final class LockObservations implements LockObserver, SmartInitializingSingleton {
 
-  private static final System.Logger LOG = System.getLogger(LockObservations.class.getName());
+  private static final Log LOG = LogFactory.getLog(LockObservations.class);
 
   private final ObjectProvider<ObservationRegistry> registries;
   private final AtomicBoolean warned = new AtomicBoolean();
@@ -36,17 +35,18 @@ public final class LockObservations implements LockObserver, SmartInitializingSi
     if (current.isNoop()) {
       return Watch.NONE;
     }
-    return new ObservedCall(
-        current,
-        method,
-        parent instanceof Observation given ? given : current.getCurrentObservation(),
-        this::handlerFailed);
+    Observation above =
+        parent instanceof Observation given ? given : current.getCurrentObservation();
+    return new ObservedCall(current, method, above, this::handlerFailed);
   }
 
   private void handlerFailed(Throwable failure) {
-    LOG.log(
-        warned.compareAndSet(false, true) ? WARNING : DEBUG,
-        "Observing a lock failed, and the call went on. Further failures are logged at DEBUG",
-        failure);
+    if (warned.compareAndSet(false, true)) {
+      LOG.warn(
+          "Observing a lock failed, and the call went on. Further failures are logged at DEBUG",
+          failure);
+    } else {
+      LOG.debug("Observing a lock failed", failure);
+    }
   }
 }

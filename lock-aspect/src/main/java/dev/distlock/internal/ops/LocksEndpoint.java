@@ -1,13 +1,13 @@
 package dev.distlock.internal.ops;
 
-import static java.lang.System.Logger.Level.WARNING;
-
 import dev.distlock.LockKeyException;
 import dev.distlock.internal.Text;
 import dev.distlock.internal.engine.KeyLimits;
 import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.redis.RedisLockStore;
 import java.util.List;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.InvalidEndpointRequestException;
@@ -22,9 +22,9 @@ import org.springframework.lang.Nullable;
  * servers refuse or rewrite slashes, semicolons and dots in a path.
  */
 @Endpoint(id = "distributedlocks", defaultAccess = Access.READ_ONLY)
-public final class LocksEndpoint {
+public record LocksEndpoint(LockRuntime runtime) {
 
-  private static final System.Logger LOG = System.getLogger(LocksEndpoint.class.getName());
+  private static final Log LOG = LogFactory.getLog(LocksEndpoint.class);
 
   /** Whether anyone had the key that was forced free. */
   public record Freed(String key, boolean freed) implements OperationResponseBody {}
@@ -32,22 +32,11 @@ public final class LocksEndpoint {
   /** Whether a recovery was waiting for the node that was given up. */
   public record GivenUp(String node, boolean awaited) implements OperationResponseBody {}
 
-  private final LockRuntime runtime;
-
-  public LocksEndpoint(LockRuntime runtime) {
-    this.runtime = runtime;
-  }
-
   /** Only Spring's own {@code Nullable} makes a parameter optional on both Boot 3 and Boot 4. */
   @ReadOperation
   @RegisterReflectionForBinding({NodeReport.class, KeyReport.class})
   public OperationResponseBody locks(@Nullable String key) {
-    return key == null
-        ? NodeReport.of(
-            runtime.engine().activity(),
-            runtime.engine().losses(),
-            runtime.store() instanceof RedisLockStore store ? store.rolls() : List.of())
-        : KeyReport.of(checked(key), new KeyInspector(runtime));
+    return key == null ? NodeReport.of(runtime) : KeyReport.of(checked(key), runtime);
   }
 
   @DeleteOperation
@@ -65,7 +54,7 @@ public final class LocksEndpoint {
   private GivenUp giveUpOn(String node) {
     boolean awaited = runtime.store() instanceof RedisLockStore store && store.giveUpOn(node);
     if (awaited) {
-      LOG.log(WARNING, "Node " + Text.quote(node) + " was given up through the endpoint");
+      LOG.warn("Node " + Text.quote(node) + " was given up through the endpoint");
     }
     return new GivenUp(node, awaited);
   }
@@ -73,7 +62,7 @@ public final class LocksEndpoint {
   private Freed free(String key) {
     boolean freed = runtime.store().evict(checked(key)).join();
     if (freed) {
-      LOG.log(WARNING, "Lock " + Text.quote(key) + " was forced free through the endpoint");
+      LOG.warn("Lock " + Text.quote(key) + " was forced free through the endpoint");
     }
     return new Freed(key, freed);
   }

@@ -69,15 +69,13 @@ final class FactoryDriver implements RedisDriver {
       return CompletableFuture.failedFuture(
           new IllegalStateException("earlier connections are still waiting for the driver"));
     }
-    LinkThread thread =
-        new LinkThread(
-            work ->
-                threads.newThread(
-                    () -> {
-                      work.run();
-                      links.release();
-                    }));
+    LinkThread thread = new LinkThread(work -> threads.newThread(() -> runLink(work)));
     return thread.open(() -> new FactoryLink(connections.get(), thread));
+  }
+
+  private void runLink(Runnable work) {
+    work.run();
+    links.release();
   }
 
   @Override

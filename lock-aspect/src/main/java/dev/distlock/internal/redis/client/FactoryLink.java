@@ -17,15 +17,7 @@ import org.springframework.data.redis.connection.RedisScriptingCommands;
 import org.springframework.data.redis.connection.ReturnType;
 
 /** A connection from the application's factory. Its commands block its thread. */
-final class FactoryLink implements RedisLink {
-
-  private final RedisConnection connection;
-  private final LinkThread thread;
-
-  FactoryLink(RedisConnection connection, LinkThread thread) {
-    this.connection = connection;
-    this.thread = thread;
-  }
+record FactoryLink(RedisConnection connection, LinkThread thread) implements RedisLink {
 
   @Override
   public void execute(Runnable task) {
@@ -41,7 +33,7 @@ final class FactoryLink implements RedisLink {
         () ->
             byDigest
                 ? scripts.evalSha(script, ReturnType.MULTI, keys.size(), all)
-                : scripts.eval(bytes(script), ReturnType.MULTI, keys.size(), all));
+                : scripts.eval(script.getBytes(UTF_8), ReturnType.MULTI, keys.size(), all));
   }
 
   @Override
@@ -52,29 +44,26 @@ final class FactoryLink implements RedisLink {
 
   @Override
   public CompletableFuture<SlotMap> clusterSlots(Address informant) {
-    return run(
-        () -> {
-          List<SlotMap.Range> ranges = new ArrayList<>();
-          for (RedisClusterNode node : ((RedisClusterConnection) connection).clusterGetNodes()) {
-            Address address =
-                new Address(
-                    String.valueOf(node.getHost()), Objects.requireNonNullElse(node.getPort(), 0));
-            for (int slot : node.getSlotRange().getSlotsArray()) {
-              ranges.add(new SlotMap.Range(slot, slot, address));
-            }
-          }
-          return new SlotMap(ranges, List.of());
-        });
+    return run(((RedisClusterConnection) connection)::clusterGetNodes)
+        .thenApply(FactoryLink::slotsOf);
+  }
+
+  private static SlotMap slotsOf(Iterable<RedisClusterNode> nodes) {
+    List<SlotMap.Range> ranges = new ArrayList<>();
+    for (RedisClusterNode node : nodes) {
+      int port = Objects.requireNonNullElse(node.getPort(), 0);
+      Address address = new Address(String.valueOf(node.getHost()), port);
+      for (int slot : node.getSlotRange().getSlotsArray()) {
+        ranges.add(new SlotMap.Range(slot, slot, address));
+      }
+    }
+    return new SlotMap(ranges, List.of());
   }
 
   private <T> CompletableFuture<T> run(Supplier<@Nullable T> command) {
     return isOpen()
         ? CompletableFuture.supplyAsync(() -> requireNonNull(command.get()), Runnable::run)
         : CompletableFuture.failedFuture(new IllegalStateException("the connection is closed"));
-  }
-
-  private static byte[] bytes(Object value) {
-    return value.toString().getBytes(UTF_8);
   }
 
   @Override

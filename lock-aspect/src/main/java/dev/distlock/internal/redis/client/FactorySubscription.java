@@ -24,7 +24,7 @@ final class FactorySubscription
   private final Executor newThread;
   private final CompletableFuture<RedisDriver.Connection> subscribed = new CompletableFuture<>();
   private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
-  private volatile Runnable hangUp = () -> {};
+  private volatile @Nullable RedisConnection open;
 
   FactorySubscription(Consumer<byte[]> listener, ThreadFactory threads) {
     this.listener = listener;
@@ -33,22 +33,24 @@ final class FactorySubscription
 
   CompletableFuture<RedisDriver.Connection> start(
       Supplier<RedisConnection> connections, byte[] channel) {
-    newThread.execute(
-        () -> {
-          try (RedisConnection connection = connections.get()) {
-            hangUp =
-                () ->
-                    Optional.ofNullable(connection.getSubscription())
-                        .ifPresent(Subscription::close);
-            connection.subscribe(this, channel);
-            subscribed.complete(this);
-            ended.join();
-          } catch (RuntimeException e) {
-            subscribed.completeExceptionally(e);
-            ended.complete(true);
-          }
-        });
+    newThread.execute(() -> listen(connections, channel));
     return subscribed;
+  }
+
+  private void listen(Supplier<RedisConnection> connections, byte[] channel) {
+    try (RedisConnection connection = connections.get()) {
+      open = connection;
+      connection.subscribe(this, channel);
+      subscribed.complete(this);
+      ended.join();
+    } catch (RuntimeException e) {
+      subscribed.completeExceptionally(e);
+      ended.complete(true);
+    }
+  }
+
+  private void hangUp() {
+    Optional.ofNullable(open).map(RedisConnection::getSubscription).ifPresent(Subscription::close);
   }
 
   @Override
@@ -69,7 +71,7 @@ final class FactorySubscription
   @Override
   public void close() {
     if (isOpen()) {
-      CompletableFuture.runAsync(hangUp, newThread)
+      CompletableFuture.runAsync(this::hangUp, newThread)
           .whenComplete((done, failure) -> ended.complete(true));
     }
   }

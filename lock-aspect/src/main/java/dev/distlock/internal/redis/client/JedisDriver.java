@@ -2,6 +2,7 @@ package dev.distlock.internal.redis.client;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.distlock.internal.redis.client.Deployment.Kind;
 import java.net.Socket;
 import java.sql.Connection;
 import java.time.Duration;
@@ -55,8 +56,7 @@ final class JedisDriver implements RedisDriver {
     RedisClusterConfiguration cluster = factory.getClusterConfiguration();
     if (sentinel != null) {
       String name = requireNonNull(requireNonNull(sentinel.getMaster()).getName());
-      deployment =
-          new Deployment(Deployment.Kind.SENTINEL, addressesOf(sentinel.getSentinels()), name);
+      deployment = new Deployment(Kind.SENTINEL, addressesOf(sentinel.getSentinels()), name);
       String password = sentinel.getSentinelPassword().map(String::new).orElse(null);
       informantSettings =
           DefaultJedisClientConfig.builder()
@@ -68,7 +68,7 @@ final class JedisDriver implements RedisDriver {
       deployment =
           cluster == null
               ? Deployment.ONE_ADDRESS
-              : new Deployment(Deployment.Kind.CLUSTER, addressesOf(cluster.getClusterNodes()), "");
+              : new Deployment(Kind.CLUSTER, addressesOf(cluster.getClusterNodes()), "");
       informantSettings = settings;
     }
   }
@@ -91,13 +91,7 @@ final class JedisDriver implements RedisDriver {
 
   @Override
   public Duration dnsCacheTime() {
-    return DnsCache.timeFor(
-        deployment.kind() == Deployment.Kind.ADDRESS ? configured.getHost() : null);
-  }
-
-  @Override
-  public boolean isDirect() {
-    return true;
+    return DnsCache.timeFor(deployment.kind() == Kind.ADDRESS ? configured.getHost() : null);
   }
 
   @Override

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.distlock.internal.redis.client.Deployment.Kind;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
@@ -12,7 +13,6 @@ import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
-import io.netty.util.Timeout;
 import java.sql.Connection;
 import java.time.Duration;
 import java.util.List;
@@ -77,15 +77,12 @@ final class LettuceDriver implements RedisDriver {
             .timeoutOptions(TimeoutOptions.create())
             .build());
     if (theirs instanceof RedisClusterClient) {
-      deployment = new Deployment(Deployment.Kind.CLUSTER, addressesOf(seeds), "");
+      deployment = new Deployment(Kind.CLUSTER, addressesOf(seeds), "");
     } else if (template.getSentinels().isEmpty()) {
       deployment = Deployment.ONE_ADDRESS;
     } else {
-      deployment =
-          new Deployment(
-              Deployment.Kind.SENTINEL,
-              addressesOf(template.getSentinels()),
-              template.getSentinelMasterId());
+      String name = template.getSentinelMasterId();
+      deployment = new Deployment(Kind.SENTINEL, addressesOf(template.getSentinels()), name);
     }
   }
 
@@ -105,13 +102,7 @@ final class LettuceDriver implements RedisDriver {
 
   @Override
   public Duration dnsCacheTime() {
-    return DnsCache.timeFor(
-        deployment.kind() == Deployment.Kind.ADDRESS ? template.getHost() : null);
-  }
-
-  @Override
-  public boolean isDirect() {
-    return true;
+    return DnsCache.timeFor(deployment.kind() == Kind.ADDRESS ? template.getHost() : null);
   }
 
   @Override
@@ -169,19 +160,15 @@ final class LettuceDriver implements RedisDriver {
           }
         });
     Connection subscription = new LettuceLink(connection, loop);
-    // Closing fails the command, so that a silent server does not hold up the next attempt.
-    Timeout silence =
-        loop.resources()
-            .timer()
-            .newTimeout(due -> subscription.close(), timeout.toMillis(), MILLISECONDS);
     return connection
         .async()
         .subscribe(channel)
         .toCompletableFuture()
         .thenApply(subscribed -> subscription)
+        // A silent server must not hold up the next attempt.
+        .orTimeout(timeout.toMillis(), MILLISECONDS)
         .whenComplete(
             (subscribed, failure) -> {
-              silence.cancel();
               if (failure != null) {
                 subscription.close();
               }
@@ -190,7 +177,6 @@ final class LettuceDriver implements RedisDriver {
 
   @Override
   public void close() {
-
     // The client holds nothing but connections, which end with their thread.
     loop.close();
   }

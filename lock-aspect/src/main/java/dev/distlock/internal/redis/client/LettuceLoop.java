@@ -8,7 +8,6 @@ import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.DefaultEventLoopGroupProvider;
 import io.lettuce.core.resource.EventLoopGroupProvider;
 import io.lettuce.core.resource.NettyCustomizer;
-import io.lettuce.core.resource.ThreadFactoryProvider;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
@@ -27,8 +26,7 @@ final class LettuceLoop implements Executor, AutoCloseable {
   private volatile @Nullable EventLoop thread;
 
   LettuceLoop(ClientResources theirs, ThreadFactory threads) {
-    ThreadFactoryProvider named = pool -> threads;
-    provider = new DefaultEventLoopGroupProvider(1, named);
+    provider = new DefaultEventLoopGroupProvider(1, pool -> threads);
     resources =
         ClientResources.builder()
             .eventLoopGroupProvider(provider)

@@ -1,13 +1,10 @@
 package dev.distlock.internal.redis.client;
 
-import static java.lang.System.Logger.Level.WARNING;
 
-import java.lang.reflect.InaccessibleObjectException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
-import org.springframework.beans.BeansException;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.ClassUtils;
 
@@ -18,19 +15,11 @@ public interface RedisDriver extends AutoCloseable {
   static RedisDriver of(RedisConnectionFactory factory, ThreadFactory threads) {
     ClassLoader loader = RedisDriver.class.getClassLoader();
     RedisDriver own = null;
-    try {
-      if (ClassUtils.isPresent("io.lettuce.core.RedisClient", loader)) {
-        own = LettuceDriver.of(factory, threads);
-      }
-      if (own == null && ClassUtils.isPresent("redis.clients.jedis.Jedis", loader)) {
-        own = JedisDriver.of(factory, threads);
-      }
-    } catch (BeansException | InaccessibleObjectException unreadable) {
-      System.getLogger(RedisDriver.class.getName())
-          .log(
-              WARNING,
-              "Locks borrow the factory's connections, as its settings cannot be read: "
-                  + unreadable);
+    if (ClassUtils.isPresent("io.lettuce.core.RedisClient", loader)) {
+      own = LettuceDriver.of(factory, threads);
+    }
+    if (own == null && ClassUtils.isPresent("redis.clients.jedis.Jedis", loader)) {
+      own = JedisDriver.of(factory, threads);
     }
     return own != null ? own : new FactoryDriver(factory, threads);
   }
@@ -41,7 +30,9 @@ public interface RedisDriver extends AutoCloseable {
    * Returns whether a link is one socket to one server. If not, the driver may reconnect, follow a
    * redirect or run a command twice without our knowing.
    */
-  boolean isDirect();
+  default boolean isDirect() {
+    return true;
+  }
 
   /** Returns whether the application lets its client find the primary through a replica. */
   default boolean readsFromReplicas() {

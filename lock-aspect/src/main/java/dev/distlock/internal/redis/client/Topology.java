@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.distlock.internal.redis.client.Deployment.Kind;
 import dev.distlock.internal.store.Clock;
 import java.time.Duration;
 import java.util.List;
@@ -42,10 +43,7 @@ public final class Topology {
     this.informants = new Informants(driver, clock, timeout);
     this.clock = clock;
     this.listener = listener;
-    map =
-        deployment.kind() == Deployment.Kind.ADDRESS
-            ? SlotMap.allOn(Address.CONFIGURED)
-            : SlotMap.EMPTY;
+    map = deployment.kind() == Kind.ADDRESS ? SlotMap.allOn(Address.CONFIGURED) : SlotMap.EMPTY;
   }
 
   public SlotMap map() {
@@ -54,7 +52,7 @@ public final class Topology {
 
   /** Completes once the informants have answered a question that was put after this call. */
   public CompletableFuture<?> refresh() {
-    if (deployment.kind() == Deployment.Kind.ADDRESS || closed) {
+    if (deployment.kind() == Kind.ADDRESS || closed) {
       return completedFuture(true);
     }
     CompletableFuture<Boolean> due = new CompletableFuture<>();
@@ -99,7 +97,7 @@ public final class Topology {
    * the slot's primary. Not for a plain address, which has no informants.
    */
   public CompletableFuture<Boolean> isNamedByMajority(Address server, int slot) {
-    boolean byPrimaries = deployment.kind() == Deployment.Kind.CLUSTER && driver.isDirect();
+    boolean byPrimaries = deployment.kind() == Kind.CLUSTER && driver.isDirect();
     return informants
         .poll(byPrimaries ? map.primaries() : deployment.informants(), view -> view.primaryOf(slot))
         .thenApply(
