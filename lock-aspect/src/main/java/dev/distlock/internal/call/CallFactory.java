@@ -6,6 +6,8 @@ import dev.distlock.LockOptions;
 import dev.distlock.internal.call.LockRequest.Minimum;
 import dev.distlock.internal.declaration.Declaration;
 import dev.distlock.internal.declaration.Schedule;
+import dev.distlock.internal.engine.Holder;
+import dev.distlock.internal.engine.NamedKeys;
 import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.store.LeaseSpec;
 import java.util.ArrayList;

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.distlock.internal.Text;
 import dev.distlock.internal.call.LockRequest.Minimum;
+import dev.distlock.internal.engine.Holder;
 import dev.distlock.internal.store.Clock.Alarm;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -1,6 +1,7 @@
 package dev.distlock.internal.call;
 
 import dev.distlock.internal.declaration.Declaration;
+import dev.distlock.internal.engine.NamedKeys;
 import dev.distlock.internal.store.LeaseSpec;
 import java.util.Collections;
 import java.util.List;

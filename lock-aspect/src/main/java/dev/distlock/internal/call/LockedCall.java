@@ -7,6 +7,7 @@ import dev.distlock.DistributedLockException;
 import dev.distlock.LockInterruptedException;
 import dev.distlock.LockLostException;
 import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.engine.Holder;
 import dev.distlock.internal.engine.Refusal;
 import java.util.Collections;
 import java.util.List;

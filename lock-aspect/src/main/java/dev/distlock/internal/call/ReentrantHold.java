@@ -3,6 +3,7 @@ package dev.distlock.internal.call;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.LockLostException;
 import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.engine.Holder;
 import dev.distlock.internal.engine.Loss;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -8,6 +8,7 @@ import dev.distlock.LockOptions;
 import dev.distlock.internal.Text;
 import dev.distlock.internal.TimeLimits;
 import dev.distlock.internal.engine.KeyLimits;
+import dev.distlock.internal.engine.NamedKeys;
 import dev.distlock.internal.store.Clock;
 import java.time.Duration;
 import java.util.Collections;

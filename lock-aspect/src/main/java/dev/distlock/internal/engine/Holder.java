@@ -1,19 +1,20 @@
-package dev.distlock.internal.call;
+package dev.distlock.internal.engine;
 
 import dev.distlock.internal.Text;
+import dev.distlock.internal.store.Detail;
 import org.jspecify.annotations.Nullable;
 
 /** Who has a key on this node, for refusals, warnings and the endpoint. */
 public final class Holder {
 
-  final String method;
-  final boolean isHandle;
+  public final String method;
+  public final boolean isHandle;
 
   /** Null while the work is a future or a publisher that is on no thread the library knows. */
   private volatile @Nullable Thread thread;
 
   /** The method is null for a handle. */
-  Holder(@Nullable String method) {
+  public Holder(@Nullable String method) {
     this.method = method == null ? "DistributedLocks.acquire" : method;
     isHandle = method == null;
   }
@@ -22,12 +23,12 @@ public final class Holder {
     this.thread = thread;
   }
 
-  boolean isOnThisThread() {
+  public boolean isOnThisThread() {
     return Thread.currentThread().equals(thread);
   }
 
   /** Returns an exception whose stack trace is where the holder is now. */
-  Throwable whereStuck(String problem) {
+  public Throwable whereStuck(String problem) {
     Thread running = thread;
     return running == null
         ? new Detail(method + " " + problem + ", waiting for asynchronous work to end")

@@ -1,7 +1,6 @@
-package dev.distlock.internal.call;
+package dev.distlock.internal.engine;
 
 import dev.distlock.LockKeyCustomizer;
-import dev.distlock.internal.engine.KeyLimits;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -13,9 +12,9 @@ import org.jspecify.annotations.Nullable;
  * The names that a caller has given, and the keys that stand for them. Both are sorted, and have no
  * repeats.
  */
-record NamedKeys(List<String> names, List<String> keys, UnaryOperator<String> keyOf) {
+public record NamedKeys(List<String> names, List<String> keys, UnaryOperator<String> keyOf) {
 
-  static NamedKeys of(Collection<String> given, @Nullable LockKeyCustomizer customizer) {
+  public static NamedKeys of(Collection<String> given, @Nullable LockKeyCustomizer customizer) {
     List<String> names = KeyLimits.checked(given);
     if (customizer == null) {
       return new NamedKeys(names, names, UnaryOperator.identity());
@@ -27,7 +26,7 @@ record NamedKeys(List<String> names, List<String> keys, UnaryOperator<String> ke
   }
 
   /** Returns a key of the library's own, which handles do not show. */
-  static NamedKeys unnamed(String key) {
+  public static NamedKeys unnamed(String key) {
     return new NamedKeys(List.of(), List.of(key), UnaryOperator.identity());
   }
 }
