@@ -14,7 +14,7 @@ import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.test.context.bean.override.mockito.MockitoSpyBean;
 import org.springframework.test.util.AopTestUtils;
 
-/** The samples of docs/testing.md, which each subclass runs in a slice. */
+/** The samples of docs/recipes.md, which each subclass runs in a slice. */
 abstract class TestingSamples {
   @Autowired TestLocks locks;
 

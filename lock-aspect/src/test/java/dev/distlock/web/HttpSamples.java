@@ -7,7 +7,7 @@ import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** The sample of docs/http.md. */
+/** The sample of docs/reference.md. */
 @RestController
 class HttpSamples {
   @GetMapping("/handled")

@@ -9,6 +9,7 @@ import java.util.function.BiConsumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.NestedExceptionUtils;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
@@ -37,7 +38,9 @@ record LockProblem(HttpStatus status, String detail) {
       return BUSY;
     }
     if (failure instanceof LockUnavailableException) {
-      LOG.warn("Answering 503. " + failure.getMessage());
+      // Only the cause names servers and nodes.
+      Throwable cause = NestedExceptionUtils.getRootCause(failure.getCause());
+      LOG.warn("Answering 503. " + failure.getMessage() + (cause == null ? "" : ". " + cause));
       return UNAVAILABLE;
     }
     return null;
