@@ -1,10 +1,12 @@
 package dev.distlock.internal.redis.client;
 
-
+import java.lang.reflect.InaccessibleObjectException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.beans.BeansException;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.ClassUtils;
 
@@ -15,11 +17,19 @@ public interface RedisDriver extends AutoCloseable {
   static RedisDriver of(RedisConnectionFactory factory, ThreadFactory threads) {
     ClassLoader loader = RedisDriver.class.getClassLoader();
     RedisDriver own = null;
-    if (ClassUtils.isPresent("io.lettuce.core.RedisClient", loader)) {
-      own = LettuceDriver.of(factory, threads);
-    }
-    if (own == null && ClassUtils.isPresent("redis.clients.jedis.Jedis", loader)) {
-      own = JedisDriver.of(factory, threads);
+    try {
+      if (ClassUtils.isPresent("io.lettuce.core.RedisClient", loader)) {
+        own = LettuceDriver.of(factory, threads);
+      }
+      if (own == null && ClassUtils.isPresent("redis.clients.jedis.Jedis", loader)) {
+        own = JedisDriver.of(factory, threads);
+      }
+    } catch (BeansException | InaccessibleObjectException unreadable) {
+      // The settings are private fields, which a later driver may rename.
+      LogFactory.getLog(RedisDriver.class)
+          .warn(
+              "Locks borrow the factory's connections, as its settings cannot be read: "
+                  + unreadable);
     }
     return own != null ? own : new FactoryDriver(factory, threads);
   }
