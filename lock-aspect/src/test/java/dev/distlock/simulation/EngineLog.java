@@ -1,31 +1,40 @@
 package dev.distlock.simulation;
 
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.AppenderBase;
 import dev.distlock.internal.engine.LockEngine;
 import java.util.function.Consumer;
-import java.util.logging.Logger;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
+import org.slf4j.LoggerFactory;
 
 /** Diverts the engine's warnings for the length of a test. */
-final class EngineLog implements AfterEachCallback {
+final class EngineLog extends AppenderBase<ILoggingEvent> implements AfterEachCallback {
 
   private final Logger logger;
+  private final Consumer<String> listener;
 
   EngineLog(Consumer<String> listener) {
     this(LockEngine.class, listener);
   }
 
   EngineLog(Class<?> source, Consumer<String> listener) {
-    logger = Logger.getLogger(source.getName());
-    logger.setFilter(
-        entry -> {
-          listener.accept(entry.getMessage());
-          return false;
-        });
+    this.listener = listener;
+    logger = (Logger) LoggerFactory.getLogger(source);
+    logger.setAdditive(false);
+    logger.addAppender(this);
+    start();
+  }
+
+  @Override
+  protected void append(ILoggingEvent event) {
+    listener.accept(event.getFormattedMessage());
   }
 
   @Override
   public void afterEach(ExtensionContext context) {
-    logger.setFilter(null);
+    logger.detachAppender(this);
+    logger.setAdditive(true);
   }
 }

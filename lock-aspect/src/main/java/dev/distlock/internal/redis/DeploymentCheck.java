@@ -1,6 +1,5 @@
 package dev.distlock.internal.redis;
 
-import static java.lang.System.Logger.Level.WARNING;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -18,11 +17,13 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
 /** Finds deployments on which locks cannot work, or may be unsafe. */
 record DeploymentCheck(StoreParts parts, Shards shards) {
-  private static final System.Logger LOG = System.getLogger(RedisLockStore.class.getName());
+  private static final Log LOG = LogFactory.getLog(RedisLockStore.class);
   private static final int PROBE_STRIDE = 500;
   private static final long LONGEST_QUIET_DNS_CACHE_SECONDS = 10;
 
@@ -31,7 +32,7 @@ record DeploymentCheck(StoreParts parts, Shards shards) {
     long timeout = parts.settings().timeout().toMillis();
     try {
       shards.firstContact.get(timeout + parts.driver().connectTimeout().toMillis(), MILLISECONDS);
-      warnings().forEach(warning -> LOG.log(WARNING, warning));
+      warnings().forEach(LOG::warn);
       if (mayHideShards() && serversBehindThePrimary().get(timeout, MILLISECONDS).size() > 1) {
         throw new IllegalStateException(
             "This cluster shows one primary, but several servers answer behind it, and one could lose locks unnoticed. "
@@ -49,9 +50,9 @@ record DeploymentCheck(StoreParts parts, Shards shards) {
             "spring.data.redis.host names a replica, and locks need the primary. Name the primary there; lettuce.read-from then still finds its replicas",
             e);
       }
-      LOG.log(WARNING, "Locks are unavailable until Redis answers: " + fault.describe());
+      LOG.warn("Locks are unavailable until Redis answers: " + fault.describe());
     } catch (TimeoutException e) {
-      LOG.log(WARNING, "Locks are unavailable until Redis answers: no answer yet");
+      LOG.warn("Locks are unavailable until Redis answers: no answer yet");
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }

@@ -1,7 +1,5 @@
 package dev.distlock.internal.redis;
 
-import static java.lang.System.Logger.Level.INFO;
-import static java.lang.System.Logger.Level.WARNING;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -20,6 +18,8 @@ import dev.distlock.internal.store.StoreFault.Kind;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * keeps a connection to whichever server that is, and lets operations through to it.
  */
 final class Shard {
-  private static final System.Logger LOG = System.getLogger(RedisLockStore.class.getName());
+  private static final Log LOG = LogFactory.getLog(RedisLockStore.class);
   private static final long RECONNECT_GAP = MILLISECONDS.toNanos(100);
 
   /** The slot that has the shard's roll. */
@@ -214,13 +214,12 @@ final class Shard {
     }
     if (begins) {
       shards.recoveryBegan();
-      LOG.log(
-          WARNING,
+      LOG.warn(
           "Recovery has begun: Redis at "
               + on.server
               + " may have lost locks, and the nodes are putting them back");
     } else if (ends) {
-      LOG.log(INFO, "Recovery has ended: Redis at " + on.server + " gives out locks again");
+      LOG.info("Recovery has ended: Redis at " + on.server + " gives out locks again");
     }
     shards.firstContact.complete(true);
     if (membership.hasLeft()) {
