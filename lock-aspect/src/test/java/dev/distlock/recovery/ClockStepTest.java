@@ -13,6 +13,7 @@ import dev.distlock.testkit.ClusterRedis;
 import dev.distlock.testkit.RedisServer;
 import dev.distlock.testkit.SteppableClocks;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -76,6 +77,20 @@ class ClockStepTest extends RecoveryFixture {
     assertThat(assertLocksFlowWithin(SOON, node)).isGreaterThan(lock.fencingToken());
     assertThat(storeOf(node).recoveries()).isZero();
     lock.close();
+  }
+
+  @Test
+  void requestsThatArriveLateFailNoCallAndBeginNoRecovery() {
+    RedisServer redis = own(RedisServer.start());
+    LockNode node = readyNode(redis.springProperties(), "distributed-lock.redis-timeout=10s");
+    LockHandle reader = take(node.locks(), "shared", LockOptions.defaults().shared());
+
+    redis.commands().clientPause(2_500);
+    CompletableFuture<?> release = CompletableFuture.runAsync(reader::close);
+    take(node.locks(), KEY).close();
+
+    assertThat(release).succeedsWithin(PATIENTLY);
+    assertThat(storeOf(node).recoveries()).isZero();
   }
 
   @Test
