@@ -94,13 +94,26 @@ class ClockStepTest extends RecoveryFixture {
   }
 
   @Test
+  void readersThatHaveGoneKeepNoKeyBusyWhenItsSlotLeavesAFastClock() {
+    ClusterRedis cluster = own(SteppableClocks.forServersOf(ClusterRedis::start));
+    RedisServer target = putThePrimaryAhead(cluster);
+    LockNode node = readyNode(cluster.springProperties());
+    LockOptions reading = LockOptions.defaults().shared().withLeaseTime(Duration.ofSeconds(5));
+    // A minimum hold ends by expiry, as a dead node's hold does.
+    take(node.locks(), KEY, reading.withMinHoldTime(Duration.ofSeconds(5))).close();
+
+    cluster.moveSlot(ClusterRedis.slotOf(REDIS_KEY), target);
+    take(node.locks(), KEY, reading).close();
+
+    try (LockHandle writer = node.locks().acquire(KEY, Duration.ofSeconds(10))) {
+      assertThat(writer.isHeld()).isTrue();
+    }
+  }
+
+  @Test
   void tokensKeepRisingWhenASlotLeavesAFastClockAndItsNewPrimaryForgets() {
     ClusterRedis cluster = own(SteppableClocks.forServersOf(ClusterRedis::start));
-    RedisServer ahead = cluster.primaryOf(REDIS_KEY);
-    RedisServer target =
-        cluster.primaries().stream().filter(node -> !node.equals(ahead)).findFirst().orElseThrow();
-    ahead.stepClock(Duration.ofMinutes(5));
-    cluster.awaitCalm();
+    RedisServer target = putThePrimaryAhead(cluster);
     LockNode node = readyNode(cluster.springProperties());
     LockHandle before = node.locks().acquire(KEY, PATIENTLY);
     before.close();
@@ -111,5 +124,16 @@ class ClockStepTest extends RecoveryFixture {
     try (LockHandle after = node.locks().acquire(KEY, PATIENTLY)) {
       assertThat(after.fencingToken()).isGreaterThan(before.fencingToken());
     }
+  }
+
+  /** Returns another primary than the key's. */
+  private static RedisServer putThePrimaryAhead(ClusterRedis cluster) {
+    RedisServer ahead = cluster.primaryOf(REDIS_KEY);
+    ahead.stepClock(Duration.ofMinutes(5));
+    cluster.awaitCalm();
+    return cluster.primaries().stream()
+        .filter(node -> !node.equals(ahead))
+        .findFirst()
+        .orElseThrow();
   }
 }

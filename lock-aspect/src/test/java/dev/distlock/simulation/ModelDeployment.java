@@ -29,9 +29,9 @@ final class ModelDeployment {
   final Deployment.Kind kind;
   final boolean deniesInfo;
   final boolean hasReplicas;
+  final boolean evicts;
   final List<ModelServer> primaries = new ArrayList<>();
   private final Dice dice;
-  private final boolean evicts;
   private final Map<Address, ModelServer> servers = new HashMap<>();
 
   /** For each informant, the primary of each shard. A plain address follows the first. */

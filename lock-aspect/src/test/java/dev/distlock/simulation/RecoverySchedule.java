@@ -27,7 +27,7 @@ final class RecoverySchedule {
   private static final long SESSION = 10_000 * MS;
   private static final long SPAN = 30_000 * MS;
   private static final int LONG_LEASE_MILLIS = 15_000;
-  private static final int CLOCK_GAP_MILLIS = 20_000;
+  private static final int CLOCK_GAP_MILLIS = 300_000;
 
   /** What goes wrong. The milder the story, the more is promised. */
   private enum Story {
@@ -129,8 +129,8 @@ final class RecoverySchedule {
     time.runFor(SPAN);
     nodes.forEach(node -> node.driver.slow = 0);
     time.runFor(2 * LONG_LEASE_MILLIS * MS + 3_000 * MS);
-    if (story == Story.SLOT_MOVES) {
-      // As the manual says, a key that leaves a fast clock can stay busy for the difference.
+    if (story == Story.SLOT_MOVES && (redis.evicts || redis.deniesInfo)) {
+      // Where keys may be evicted, their record restores them until an instant of the faster clock.
       time.runFor(CLOCK_GAP_MILLIS * MS);
     }
     checkProgress();

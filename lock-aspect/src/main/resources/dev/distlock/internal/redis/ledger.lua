@@ -9,7 +9,8 @@
 --   r:<owner>  a shared holder    "<expiry> <permits><stamp>"
 --   b:<owner>  a barred owner     "<expiry>"
 --   summary    "<sweepAt> <keepUntil> <readers> <cap> <readUntil> <line>", where line is the
---              waiting owners in arrival order, each followed by a space
+--              waiting owners in arrival order, each followed by a space. Only nodes of 0.2.0 read
+--              readUntil
 --   epoch      the last epoch in which void readers were dropped
 --
 -- A waiter that is given the key is told on the channel "distlock:<node>", where an owner value is
@@ -123,14 +124,14 @@ end
 
 -- Holders -------------------------------------------------------------------------------------
 
--- The lock key lasts as long as its last reader. Its expiry is relative, since now() may be behind
--- and an instant in the past would delete the key. It is written first: out of memory, Redis lets a
--- script go on once it has written, and PEXPIRE is always allowed.
+-- The lock key lasts as long as its last reader. Its time to live says how long that is: unlike the
+-- instants in the ledger, it stays true when the slot moves to another clock. It is written first:
+-- out of memory, Redis lets a script go on once it has written, and PEXPIRE is always allowed.
 local function putReader(key, holder, millis)
-  local expiry = now() + millis
-  key.readUntil = math.max(key.readUntil, expiry)
-  call('PEXPIRE', key.lock, digits(key.readUntil - now()))
-  put(key, 'r:' .. holder.owner, expiry, format(' %d', holder.permits) .. holder.stamp)
+  local left = math.max(call('PTTL', key.lock), millis)
+  key.readUntil = now() + left
+  call('PEXPIRE', key.lock, digits(left))
+  put(key, 'r:' .. holder.owner, now() + millis, format(' %d', holder.permits) .. holder.stamp)
 end
 
 local function hasRoom(key, permits)
@@ -178,7 +179,7 @@ local function serveLine(key)
       local node, id = owner:match('^(.*):(%d+)$')
       local message = id .. ' ' .. ask .. ' ' .. digits(fence()) .. ' ' .. key.lock
       local holder = { owner = owner, stamp = stamp, permits = tonumber(permits) }
-      enter(key, holder, math.min(left, tonumber(millis)))
+      enter(key, holder, math.min(left, PLACE_MILLIS, tonumber(millis)))
       redis.pcall('PUBLISH', 'distlock:' .. node, message) -- if denied, the next ask finds out
     end
     remove(key, 'w:' .. owner)
