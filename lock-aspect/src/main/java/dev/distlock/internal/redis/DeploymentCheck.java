@@ -69,8 +69,8 @@ record DeploymentCheck(StoreParts parts, Shards shards) {
     for (int slot = 0;
         open != null && slot < ClusterSlotHashUtil.SLOT_COUNT;
         slot += PROBE_STRIDE) {
-      var reply = open.callRoll(slot, List.of("verb", "identify"));
-      asked.add(reply.thenAccept(name -> names.add(RedisLink.text(name.values().get(0)))));
+      var reply = open.callRoll(slot, List.of("verb", "peek", "node", parts.node()));
+      asked.add(reply.thenAccept(name -> names.add(RedisLink.text(name.values().get(2)))));
     }
     return CompletableFuture.allOf(asked.toArray(CompletableFuture<?>[]::new))
         .handle((done, failure) -> names);

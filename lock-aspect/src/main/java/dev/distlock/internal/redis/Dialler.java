@@ -8,10 +8,7 @@ import dev.distlock.internal.redis.client.Address;
 import dev.distlock.internal.redis.client.RedisLink;
 import dev.distlock.internal.redis.client.Topology;
 import dev.distlock.internal.store.Clock.Alarm;
-import dev.distlock.internal.store.StoreFault;
 import java.util.Optional;
-import java.util.function.BiConsumer;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,9 +21,7 @@ final class Dialler {
 
   private final StoreParts parts;
   private final Topology topology;
-  private final int slot;
-  private final BiConsumer<Address, RedisLink> connected;
-  private final Consumer<StoreFault> failed;
+  private final Shard shard;
 
   @GuardedBy("this")
   private Alarm nextAttempt = Alarm.NONE;
@@ -34,24 +29,17 @@ final class Dialler {
   @GuardedBy("this")
   private boolean done;
 
-  Dialler(
-      StoreParts parts,
-      Topology topology,
-      int slot,
-      BiConsumer<Address, RedisLink> connected,
-      Consumer<StoreFault> failed) {
+  Dialler(StoreParts parts, Topology topology, Shard shard) {
     this.parts = parts;
     this.topology = topology;
-    this.slot = slot;
-    this.connected = connected;
-    this.failed = failed;
+    this.shard = shard;
   }
 
   /** Returns false if no connection is wanted any more. */
   synchronized boolean attemptAfter(long nanos) {
     if (!done) {
       nextAttempt.cancel();
-      nextAttempt = parts.clock().at(parts.clock().now() + nanos, this::attempt);
+      nextAttempt = parts.after(nanos, this::attempt);
     }
     return !done;
   }
@@ -60,28 +48,26 @@ final class Dialler {
   private void attempt() {
     if (attemptAfter(AFTER_SILENCE)) {
       topology.refresh();
-      Address server = topology.map().primaryOf(slot).orElse(null);
-      if (server != null) {
-        parts
-            .driver()
-            .connect(server)
-            .whenComplete((link, failure) -> finish(server, link, failure));
-      }
+      topology.map().primaryOf(shard.slot).ifPresent(this::connect);
     }
+  }
+
+  private void connect(Address server) {
+    parts.driver().connect(server).whenComplete((link, failure) -> finish(server, link, failure));
   }
 
   /** Ends the attempts if a link to this server is what they are for, and is the first. */
   boolean accepts(Address server) {
-    return topology.map().primaryOf(slot).equals(Optional.of(server)) && stop();
+    return topology.map().primaryOf(shard.slot).equals(Optional.of(server)) && stop();
   }
 
   private void finish(Address server, @Nullable RedisLink link, @Nullable Throwable failure) {
     if (link == null) {
       if (attemptAfter(AFTER_FAILURE)) {
-        failed.accept(RedisErrors.ofConnect(requireNonNull(failure)));
+        shard.failed(RedisErrors.ofConnect(requireNonNull(failure)));
       }
     } else if (accepts(server)) {
-      connected.accept(server, link);
+      shard.connected(server, link);
     } else {
       link.close();
     }

@@ -7,13 +7,10 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.internal.redis.client.Address;
 import dev.distlock.internal.redis.client.RedisDriver;
-import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.GrantNotice;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -37,10 +34,7 @@ final class GrantChannel {
   private static final Pattern MESSAGE =
       Pattern.compile("(\\d{1,18}) (\\d{1,9}) (\\d{1,18}) (.*)", Pattern.DOTALL);
 
-  private final RedisDriver driver;
-  private final byte[] channel;
-  private final KeyLayout layout;
-  private final Clock clock;
+  private final StoreParts parts;
   private final Consumer<GrantNotice> listener;
   private final AtomicInteger misses = new AtomicInteger();
   private volatile long receivedAt;
@@ -57,10 +51,7 @@ final class GrantChannel {
   private boolean closed;
 
   GrantChannel(StoreParts parts, Consumer<GrantNotice> listener) {
-    this.driver = parts.driver();
-    this.channel = ("distlock:" + parts.node()).getBytes(UTF_8);
-    this.layout = parts.layout();
-    this.clock = parts.clock();
+    this.parts = parts;
     this.listener = listener;
   }
 
@@ -69,24 +60,19 @@ final class GrantChannel {
     return current != null && current.isOpen() && misses.get() < MAX_MISSES;
   }
 
-  /** In a cluster any server will do, as a message reaches them all. */
-  void ensureListening(Supplier<Optional<Address>> server) {
-    if (!isListening()) {
-      server.get().ifPresent(this::resubscribe);
-    }
-  }
-
   /** A repeated ask has won. That is a miss unless a message has just prompted it. */
   void wonByAsking() {
-    if (clock.now() - receivedAt > PROMPT_NANOS) {
+    if (parts.now() - receivedAt > PROMPT_NANOS) {
       misses.incrementAndGet();
     }
   }
 
-  private synchronized void resubscribe(Address server) {
-    if (!closed && attempt.isDone() && clock.now() >= nextAttemptAt) {
-      nextAttemptAt = clock.now() + RESUBSCRIBE_GAP;
-      attempt = driver.subscribe(server, channel, this::received).thenAccept(this::use);
+  /** In a cluster any server will do, as a message reaches them all. */
+  synchronized void subscribe(Address server) {
+    if (!closed && attempt.isDone() && parts.now() >= nextAttemptAt) {
+      nextAttemptAt = parts.now() + RESUBSCRIBE_GAP;
+      byte[] channel = ("distlock:" + parts.node()).getBytes(UTF_8);
+      attempt = parts.driver().subscribe(server, channel, this::received).thenAccept(this::use);
     }
   }
 
@@ -104,13 +90,13 @@ final class GrantChannel {
 
   private void received(byte[] bytes) {
     misses.set(0);
-    receivedAt = clock.now();
+    receivedAt = parts.now();
     Matcher message = MESSAGE.matcher(new String(bytes, UTF_8));
     if (message.matches()) {
       long ownerId = Long.parseLong(message.group(1));
       int ask = Integer.parseInt(message.group(2));
       long fence = Long.parseLong(message.group(3));
-      String key = layout.name(message.group(4));
+      String key = parts.layout().name(message.group(4));
       listener.accept(new GrantNotice(key, ownerId, ask, fence, PLACE_MILLIS));
     }
   }

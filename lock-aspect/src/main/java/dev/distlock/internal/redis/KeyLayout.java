@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.springframework.data.redis.connection.ClusterSlotHashUtil.SLOT_COUNT;
 import static org.springframework.data.redis.connection.ClusterSlotHashUtil.calculateSlot;
 
+import dev.distlock.internal.redis.recovery.StoredKey;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -26,24 +26,19 @@ import java.util.List;
  */
 final class KeyLayout {
 
-  private static final byte HELPER_MARK = (byte) 0xFF;
-  private static final byte[] LEDGER = "ledger:".getBytes(US_ASCII);
+  private static final byte[] HELPER_MARK = {(byte) 0xFF};
   private static final byte[] FENCE = "fence".getBytes(US_ASCII);
-
   private static final byte[] ROLL = "roll".getBytes(US_ASCII);
   private static final byte[] HELD = "held".getBytes(US_ASCII);
 
   private final String prefix;
-  private final int prefixBytes;
   private final boolean cluster;
   private final byte[][] helperPrefixes;
 
   KeyLayout(String prefix, boolean cluster) {
     this.prefix = prefix;
     this.cluster = cluster;
-    byte[] encoded = prefix.getBytes(UTF_8);
-    prefixBytes = encoded.length;
-    byte[] marked = join(encoded, new byte[] {HELPER_MARK});
+    byte[] marked = join(prefix.getBytes(UTF_8), HELPER_MARK);
     helperPrefixes = cluster ? tagEverySlot(marked) : new byte[][] {marked};
   }
 
@@ -60,27 +55,16 @@ final class KeyLayout {
     return tagged;
   }
 
-  byte[] lock(String name) {
-    return prefix.concat(name).getBytes(UTF_8);
+  /** The slot is 0 outside a cluster, where any keys can share a script call. */
+  StoredKey key(String name) {
+    byte[] lock = prefix.concat(name).getBytes(UTF_8);
+    int slot = cluster ? calculateSlot(lock) : 0;
+    byte[] ledger = join(helperPrefixes[slot], "ledger:".concat(name).getBytes(UTF_8));
+    return new StoredKey(slot, lock, ledger);
   }
 
   String name(String lock) {
     return lock.substring(Math.min(prefix.length(), lock.length()));
-  }
-
-  /** Returns 0 outside a cluster, where any keys can share a script call. */
-  int slotOf(String name) {
-    return cluster ? calculateSlot(lock(name)) : 0;
-  }
-
-  byte[] ledger(byte[] lock, int slot) {
-    byte[] helper = helperPrefixes[slot];
-    int nameBytes = lock.length - prefixBytes;
-    return ByteBuffer.allocate(helper.length + LEDGER.length + nameBytes)
-        .put(helper)
-        .put(LEDGER)
-        .put(lock, prefixBytes, nameBytes)
-        .array();
   }
 
   /** Returns whether locks lie in several slots, so that a lock script cannot reach the roll. */
@@ -107,8 +91,6 @@ final class KeyLayout {
   }
 
   private static byte[] join(byte[] first, byte[] second) {
-    byte[] joined = Arrays.copyOf(first, first.length + second.length);
-    System.arraycopy(second, 0, joined, first.length, second.length);
-    return joined;
+    return ByteBuffer.allocate(first.length + second.length).put(first).put(second).array();
   }
 }

@@ -6,6 +6,8 @@ import dev.distlock.internal.redis.client.RedisLink;
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.Clock.Alarm;
 import dev.distlock.internal.store.StoreFault;
+import dev.distlock.internal.store.StoreFault.Code;
+import dev.distlock.internal.store.StoreFault.Kind;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -15,6 +17,8 @@ import java.util.function.Supplier;
 final class LinkMonitor {
   private static final long NEAR = MICROSECONDS.toNanos(300);
   private static final int CHECKS_PER_ATTEMPT = 4;
+  private static final String SILENT =
+      "Redis did not answer within %d ms, %s distributed-lock.redis-timeout";
 
   /** Completes at the first answer after {@link #stop}, which shows that the link still works. */
   final CompletableFuture<Boolean> answeredLate = new CompletableFuture<>();
@@ -59,8 +63,7 @@ final class LinkMonitor {
   boolean checkOpen() {
     boolean open = link.isOpen();
     if (!open) {
-      onFailure.accept(
-          new StoreFault(StoreFault.Kind.REFUSED, "the connection to Redis was closed", null));
+      onFailure.accept(new StoreFault(Kind.REFUSED, "the connection to Redis was closed", null));
     }
     return open;
   }
@@ -77,13 +80,9 @@ final class LinkMonitor {
     int silent = unanswered.get() > 0 && !heard ? silentChecks + 1 : 0;
     heard = false;
     if (silent >= (prompt ? CHECKS_PER_ATTEMPT : 2 * CHECKS_PER_ATTEMPT)) {
-      String message =
-          "Redis did not answer within %d ms, %s distributed-lock.redis-timeout"
-              .formatted(
-                  (prompt ? settings.attemptTimeout() : settings.timeout()).toMillis(),
-                  prompt ? "half of" : "the");
-      onFailure.accept(
-          new StoreFault(StoreFault.Kind.REFUSED, StoreFault.Code.SILENCE, message, null));
+      long millis = (prompt ? settings.attemptTimeout() : settings.timeout()).toMillis();
+      String message = SILENT.formatted(millis, prompt ? "half of" : "the");
+      onFailure.accept(new StoreFault(Kind.REFUSED, Code.SILENCE, message, null));
     } else if (checkOpen()) {
       checkLater(silent);
     }

@@ -22,14 +22,12 @@ record LuaScript(String source, String sha) {
 
   private static LuaScript load(String file) {
     String source =
-        INCLUDE.matcher(read(file)).replaceAll(line -> quoteReplacement(read(line.group(1))));
-    RedisScript<?> script =
-        RedisScript.of(
-            source
-                .replace("$PLACE_MILLIS", "" + GrantChannel.PLACE_MILLIS)
-                .replace(
-                    "$REPLICA_MEMORY_MILLIS", "" + NANOSECONDS.toMillis(Timing.REPLICA_MEMORY)));
-    return new LuaScript(script.getScriptAsString(), script.getSha1());
+        INCLUDE
+            .matcher(read(file))
+            .replaceAll(line -> quoteReplacement(read(line.group(1))))
+            .replace("$PLACE_MILLIS", "" + GrantChannel.PLACE_MILLIS)
+            .replace("$REPLICA_MEMORY_MILLIS", "" + NANOSECONDS.toMillis(Timing.REPLICA_MEMORY));
+    return new LuaScript(source, RedisScript.of(source).getSha1());
   }
 
   private static String read(String file) {

@@ -8,7 +8,6 @@ import dev.distlock.internal.redis.ScriptOperation.Verb;
 import dev.distlock.internal.redis.client.Address;
 import dev.distlock.internal.redis.client.RedisLink;
 import dev.distlock.internal.redis.recovery.Heartbeat.TimedReply;
-import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Code;
 import dev.distlock.internal.store.StoreFault.Kind;
@@ -49,7 +48,6 @@ final class PrimaryConnection {
   final RedisLink link;
   final LinkMonitor monitor;
   private final StoreParts parts;
-  private final Clock clock;
   private final Shard shard;
 
   private final int maxRounds;
@@ -72,7 +70,6 @@ final class PrimaryConnection {
 
   PrimaryConnection(StoreParts parts, Shard shard, Address server, RedisLink link) {
     this.parts = parts;
-    this.clock = parts.clock();
     this.shard = shard;
     this.server = server;
     this.link = link;
@@ -95,7 +92,7 @@ final class PrimaryConnection {
     return completedFuture(true)
         .thenComposeAsync(
             onLink -> {
-              long now = clock.now(); // Not earlier: a blocking link may have been busy for long.
+              long now = parts.now(); // Not earlier: a blocking link may have been busy for long.
               return eval(LuaScript.ROLL, parts.layout().rollKeys(slot), LuaScript.encode(args))
                   .thenApply(reply -> new TimedReply(now, reply));
             },
@@ -140,7 +137,7 @@ final class PrimaryConnection {
     int out = rounds.get();
     return (!queued.isEmpty() || !urgentRenewals.isEmpty() || canSendRoutine())
         && (out < FREE_ROUNDS
-            || (out < maxRounds && (!monitor.isNear() || clock.now() - sentAt >= ROUND_GAP)));
+            || (out < maxRounds && (!monitor.isNear() || parts.now() - sentAt >= ROUND_GAP)));
   }
 
   private boolean canSendRoutine() {
@@ -188,7 +185,7 @@ final class PrimaryConnection {
     take(routine, withRoutine * ROUTINE_PER_ROUND, operations);
     routineRounds.addAndGet(withRoutine);
     ScriptRound round = new ScriptRound(parts, this, shard.membership, operations);
-    sentAt = clock.now();
+    sentAt = parts.now();
     rounds.incrementAndGet();
     inFlight.add(round);
     if (ending.get() != null) { // It has just ended, and may have missed this round.
@@ -214,9 +211,9 @@ final class PrimaryConnection {
   private static void take(Queue<ScriptOperation> from, int most, List<ScriptOperation> round) {
     int full = round.size() + most;
     for (ScriptOperation next; round.size() < full && (next = from.poll()) != null; ) {
-      round.add(next);
-      if (!next.isWanted()) {
-        round.remove(round.size() - 1);
+      if (next.isWanted()) {
+        round.add(next);
+      } else {
         next.completeExceptionally(new StoreFault(Kind.REFUSED, "its caller has gone", null));
       }
     }

@@ -11,6 +11,7 @@ import dev.distlock.internal.redis.recovery.LeaseRecord;
 import dev.distlock.internal.redis.recovery.LeaseRecords;
 import dev.distlock.internal.redis.recovery.RollReply;
 import dev.distlock.internal.redis.recovery.RollStatus;
+import dev.distlock.internal.redis.recovery.StoredKey;
 import dev.distlock.internal.store.Answer;
 import dev.distlock.internal.store.Ask;
 import dev.distlock.internal.store.Clock;
@@ -101,46 +102,42 @@ public final class RedisLockStore implements LockStore {
   private void tidy() {
     leases.dropObsolete();
     // A key that expires stays in its slot's record, and no lock may ever use that slot again.
-    int nodes =
-        shards.all().stream()
-            .mapToInt(shard -> shard.membership.nodes().size())
-            .reduce(1, Math::max);
+    int nodes = rolls().stream().mapToInt(roll -> roll.nodes().size()).reduce(1, Math::max);
     for (int i = 0; layout.isSharded() && i <= SLOTS_PER_TIDY / nodes; i++) {
       int slot = Math.floorMod(nextToPrune++, ClusterSlotHashUtil.SLOT_COUNT);
       Shard shard = shards.of(slot);
       RollReply roll = shard == null ? null : shard.membership.roll();
       if (roll != null && roll.canEvict()) {
-        shards.submit(ScriptOperation.prune(layout, slot));
+        byte[] held = layout.held(slot);
+        shards.submit(new ScriptOperation(Verb.PRUNE, new StoredKey(slot, held, held)));
       }
     }
-    nextTidy = parts.clock().at(parts.clock().now() + TIDY_GAP, this::tidy);
+    nextTidy = parts.after(TIDY_GAP, this::tidy);
   }
 
   @Override
   public CompletableFuture<Answer> acquire(Owner owner, Ask ask) {
     LeaseRecord record = recordOf(owner);
-    return shards
-        .submit(ScriptOperation.acquire(layout, record, ask))
-        .thenApply(
-            reply -> {
-              if (reply instanceof Long fence) {
-                if (record.hasWaited()) {
-                  grants.wonByAsking();
-                }
-                return Answer.won(fence);
-              }
-              if (ask.kind() == Ask.Kind.WAIT) {
-                grants.ensureListening(() -> shards.topology.map().primaryOf(record.slot));
-              }
-              return Answer.busy(HolderText.of(RedisLink.text(((List<?>) reply).get(0))));
-            });
+    ScriptOperation operation = new ScriptOperation(ask, record);
+    return shards.submit(operation).thenApply(reply -> answer(record, ask, reply));
+  }
+
+  private Answer answer(LeaseRecord record, Ask ask, Object reply) {
+    if (reply instanceof Long fence) {
+      if (record.hasWaited()) {
+        grants.wonByAsking();
+      }
+      return Answer.won(fence);
+    }
+    if (ask.kind() == Ask.Kind.WAIT && !grants.isListening()) {
+      shards.topology.map().primaryOf(record.key.slot()).ifPresent(grants::subscribe);
+    }
+    return Answer.busy(HolderText.of(RedisLink.text(((List<?>) reply).get(0))));
   }
 
   @Override
   public CompletableFuture<Boolean> renew(Owner owner, long millis, boolean urgent) {
-    return shards
-        .submit(ScriptOperation.onHold(layout, recordOf(owner), Verb.RENEW, millis, urgent))
-        .thenApply(ScriptOperation::isYes);
+    return succeeds(new ScriptOperation(Verb.RENEW, recordOf(owner), millis, urgent));
   }
 
   @Override
@@ -163,17 +160,19 @@ public final class RedisLockStore implements LockStore {
   private CompletableFuture<Boolean> sendRelease(
       Owner owner, long keepMillis, boolean barLateAsks) {
     LeaseRecord record = recordOf(owner);
-    long now = parts.clock().now();
+    long now = parts.now();
     record.releasing(keepMillis, now + parts.settings().timeout().toNanos(), now);
     Verb verb = barLateAsks ? Verb.RELEASE_AND_BAR : Verb.RELEASE;
-    return shards
-        .submit(ScriptOperation.onHold(layout, record, verb, keepMillis, true))
-        .thenApply(ScriptOperation::isYes);
+    return succeeds(new ScriptOperation(verb, record, keepMillis, true));
+  }
+
+  private CompletableFuture<Boolean> succeeds(ScriptOperation operation) {
+    return shards.submit(operation).thenApply(ScriptOperation::isYes);
   }
 
   private LeaseRecord recordOf(Owner owner) {
     LeaseRecord known = leases.find(owner.id());
-    return known != null ? known : new LeaseRecord(owner, layout.slotOf(owner.key()));
+    return known != null ? known : new LeaseRecord(owner, layout.key(owner.key()));
   }
 
   @Override
@@ -190,22 +189,18 @@ public final class RedisLockStore implements LockStore {
   /** A notice that cannot start a hold is passed on only as a reason to ask again. */
   private void granted(GrantNotice notice) {
     LeaseRecord record = leases.find(notice.ownerId());
-    Shard shard = record == null ? null : shards.of(record.slot);
+    Shard shard = record == null ? null : shards.of(record.key.slot());
     boolean starts = false;
     // A grant is another node's write, so no WAIT of ours can show that the replicas have it.
     if (record != null && shard != null && parts.settings().replicaAcks() == 0) {
       synchronized (shard.membership) {
         starts =
-            shard.membership.admitsAcquisitions(parts.clock().now())
+            shard.membership.admitsAcquisitions(parts.now())
                 && record.granted(notice, shard.membership::isIn);
       }
     }
-    leases
-        .listener()
-        .granted(
-            starts
-                ? notice
-                : new GrantNotice(notice.key(), notice.ownerId(), notice.ask(), notice.fence(), 0));
+    var prompt = new GrantNotice(notice.key(), notice.ownerId(), notice.ask(), notice.fence(), 0);
+    leases.listener().granted(starts ? notice : prompt);
   }
 
   @Override
@@ -216,25 +211,20 @@ public final class RedisLockStore implements LockStore {
   @Override
   public CompletableFuture<Optional<KeyStatus>> inspect(String key) {
     return shards
-        .submit(ScriptOperation.onKey(layout, key, Verb.INSPECT))
+        .submit(new ScriptOperation(Verb.INSPECT, layout.key(key)))
         .thenApply(RedisLockStore::status);
   }
 
   @Override
   public CompletableFuture<Boolean> evict(String key) {
-    return shards
-        .submit(ScriptOperation.onKey(layout, key, Verb.EVICT))
-        .thenApply(ScriptOperation::isYes);
+    return succeeds(new ScriptOperation(Verb.EVICT, layout.key(key)));
   }
 
   /** Takes and releases a key that nobody else uses. Fails as a caller's acquire would. */
   public CompletableFuture<?> probe() {
     long id = probes.decrementAndGet();
-    Owner owner =
-        new Owner(
-            Long.MAX_VALUE / 10 + id,
-            "distlock:probe:" + parts.node() + id,
-            new LeaseSpec(false, 1, 1_000, 0));
+    String key = "distlock:probe:" + parts.node() + id;
+    Owner owner = new Owner(Long.MAX_VALUE / 10 + id, key, new LeaseSpec(false, 1, 1_000, 0));
     return acquire(owner, new Ask(1, Ask.Kind.TRY)).thenCompose(fence -> release(owner, 0, false));
   }
 
@@ -245,15 +235,12 @@ public final class RedisLockStore implements LockStore {
 
   /** Lets a recovery end without the node. Returns whether one was waiting for it. */
   public boolean giveUpOn(String node) {
-    return !shards.all().stream()
-        .filter(shard -> shard.membership.giveUpOn(node))
-        .toList()
-        .isEmpty();
+    return shards.all().stream().filter(shard -> shard.membership.giveUpOn(node)).count() > 0;
   }
 
   /** Returns how many recoveries this node has taken part in. */
   public long recoveries() {
-    return shards.recoveries();
+    return shards.recoveries.sum();
   }
 
   /** Takes this node off the rolls. Nobody on it may believe in a lock any more. */
@@ -275,11 +262,9 @@ public final class RedisLockStore implements LockStore {
     if (!(reply instanceof List<?> fields)) {
       return Optional.empty();
     }
-    return Optional.of(
-        new KeyStatus(
-            ScriptOperation.isYes(fields.get(0)),
-            fields.stream().skip(3).map(RedisLink::text).toList(),
-            (Long) fields.get(1),
-            ((Long) fields.get(2)).intValue()));
+    boolean shared = ScriptOperation.isYes(fields.get(0));
+    List<String> owners = fields.stream().skip(3).map(RedisLink::text).toList();
+    int waiting = ((Long) fields.get(2)).intValue();
+    return Optional.of(new KeyStatus(shared, owners, (Long) fields.get(1), waiting));
   }
 }

@@ -22,7 +22,7 @@ final class RollLine implements Heartbeat.Line {
   private final Shards shards;
   private final Shard shard;
   private final PrimaryConnection connection;
-  private final Deployment.Kind kind;
+  private final boolean byAddress;
 
   // Used on the link's thread only.
   private long askedAt;
@@ -32,8 +32,8 @@ final class RollLine implements Heartbeat.Line {
     this.shards = shards;
     this.shard = shard;
     this.connection = connection;
-    kind = parts.driver().deployment().kind();
-    askedAt = parts.clock().now() - Timing.PATIENT_GAP;
+    byAddress = parts.driver().deployment().kind() == Deployment.Kind.ADDRESS;
+    askedAt = parts.now() - Timing.PATIENT_GAP;
   }
 
   @Override
@@ -72,51 +72,43 @@ final class RollLine implements Heartbeat.Line {
 
   /** The replicas can show that the server is still the primary. Otherwise, ask who names it. */
   private void findVouch(RollReply reply, long sentAt) {
+    boolean bySentinel = parts.driver().deployment().kind() == Deployment.Kind.SENTINEL;
     boolean shown =
-        reply.replicas() == Replicas.PRESENT
-            || (reply.replicas() == Replicas.NONE && kind != Deployment.Kind.SENTINEL);
+        reply.replicas() == Replicas.PRESENT || (reply.replicas() == Replicas.NONE && !bySentinel);
     if (shown) {
-      shard.membership.vouched(reply, sentAt, parts.clock().now());
+      shard.membership.vouched(reply, sentAt, parts.now());
     }
-    boolean byAddress = kind == Deployment.Kind.ADDRESS;
     // An address can also be pointed at a server that never was a replica.
     boolean addressIsDue =
         byAddress && sentAt - askedAt >= Timing.ADDRESS_GAP && connection.lastUsedAt() > askedAt;
     if (addressIsDue || (!shown && sentAt - askedAt >= Timing.PATIENT_GAP)) {
       askedAt = sentAt;
-      (byAddress
-              ? isStillAtItsAddress(reply)
-              : shards.topology.isNamedByMajority(connection.server, shard.slot))
-          .whenComplete(
-              (named, failure) -> {
-                shard.vouchFailure = failure;
-                if (failure == null && named) {
-                  shard.membership.vouched(reply, sentAt, parts.clock().now());
-                  shard.announceIfAvailable();
-                } else if (failure == null && byAddress && shard.membership.isIn(reply.epoch())) {
-                  connection.end(
-                      new StoreFault(
-                          Kind.REFUSED, "the address of Redis leads to another server", null));
-                } else {
-                  shards.topology.refresh();
-                }
-              });
+      var named =
+          byAddress
+              ? parts.driver().connect(connection.server).thenCompose(link -> finds(link, reply))
+              : shards.topology.isNamedByMajority(connection.server, shard.slot);
+      named.whenComplete((yes, failure) -> asked(reply, sentAt, failure == null && yes, failure));
+    }
+  }
+
+  private void asked(RollReply reply, long sentAt, boolean named, @Nullable Throwable failure) {
+    shard.vouchFailure = failure;
+    if (named) {
+      shard.membership.vouched(reply, sentAt, parts.now());
+      shard.announceIfAvailable();
+    } else if (failure == null && byAddress && shard.membership.isIn(reply.epoch())) {
+      String message = "the address of Redis leads to another server";
+      connection.end(new StoreFault(Kind.REFUSED, message, null));
+    } else {
+      shards.topology.refresh();
     }
   }
 
   /** A new connection has reached the same server if it finds the heartbeat just written. */
-  private CompletableFuture<Boolean> isStillAtItsAddress(RollReply reply) {
-    return parts
-        .driver()
-        .connect(connection.server)
-        .thenCompose(link -> findsHeartbeat(link, reply));
-  }
-
-  private CompletableFuture<Boolean> findsHeartbeat(RedisLink link, RollReply reply) {
+  private CompletableFuture<Boolean> finds(RedisLink link, RollReply reply) {
     List<byte[]> keys = parts.layout().rollKeys(shard.slot);
     List<byte[]> args = LuaScript.encode(List.of("verb", "peek", "node", parts.node()));
-    long giveUpAt = parts.clock().now() + parts.settings().timeout().toNanos();
-    Clock.Alarm silence = parts.clock().at(giveUpAt, link::close);
+    Clock.Alarm silence = parts.after(parts.settings().timeout().toNanos(), link::close);
     return completedFuture(link)
         .thenComposeAsync(on -> LuaScript.ROLL.run(on, true, keys, args), link)
         .handle(

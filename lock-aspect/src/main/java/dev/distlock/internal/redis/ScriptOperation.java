@@ -8,8 +8,8 @@ import dev.distlock.internal.redis.recovery.Confirmation;
 import dev.distlock.internal.redis.recovery.LeaseRecord;
 import dev.distlock.internal.redis.recovery.LeaseRecords;
 import dev.distlock.internal.redis.recovery.RollReply;
+import dev.distlock.internal.redis.recovery.StoredKey;
 import dev.distlock.internal.store.Ask;
-import dev.distlock.internal.store.LeaseSpec;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
@@ -30,6 +30,14 @@ final class ScriptOperation extends CompletableFuture<Object> {
 
     private final String word = name().toLowerCase(Locale.ROOT);
 
+    static Verb of(Ask ask) {
+      return switch (ask.kind()) {
+        case TRY -> ACQUIRE;
+        case WAIT -> ACQUIRE_OR_WAIT;
+        case FOLLOW -> ACQUIRE_ALONGSIDE;
+      };
+    }
+
     boolean acquires() {
       return this == ACQUIRE || this == ACQUIRE_OR_WAIT || this == ACQUIRE_ALONGSIDE;
     }
@@ -40,9 +48,7 @@ final class ScriptOperation extends CompletableFuture<Object> {
   }
 
   final Verb verb;
-  final int slot;
-  final byte[] lock;
-  final byte[] ledger;
+  final StoredKey key;
   final long millis;
 
   /** Null unless the operation acquires. */
@@ -57,56 +63,31 @@ final class ScriptOperation extends CompletableFuture<Object> {
   /** Set once its batch has been refused, as the cause may be another operation's key. */
   volatile boolean goesAlone;
 
-  static ScriptOperation acquire(KeyLayout layout, LeaseRecord record, Ask ask) {
-    Verb verb =
-        switch (ask.kind()) {
-          case TRY -> Verb.ACQUIRE;
-          case WAIT -> Verb.ACQUIRE_OR_WAIT;
-          case FOLLOW -> Verb.ACQUIRE_ALONGSIDE;
-        };
-    return new ScriptOperation(
-        layout,
-        record.owner.key(),
-        record.slot,
-        record,
-        verb,
-        record.owner.spec().initialMillis(),
-        ask,
-        false);
+  ScriptOperation(Ask ask, LeaseRecord record) {
+    this(Verb.of(ask), record.key, record, record.owner.spec().initialMillis(), ask, false);
   }
 
-  static ScriptOperation onHold(
-      KeyLayout layout, LeaseRecord record, Verb verb, long millis, boolean urgent) {
-    return new ScriptOperation(
-        layout, record.owner.key(), record.slot, record, verb, millis, null, !urgent);
+  ScriptOperation(Verb verb, LeaseRecord record, long millis, boolean urgent) {
+    this(verb, record.key, record, millis, null, !urgent);
   }
 
-  static ScriptOperation onKey(KeyLayout layout, String key, Verb verb) {
-    return new ScriptOperation(layout, key, layout.slotOf(key), null, verb, 0, null, false);
-  }
-
-  /** Drops what has expired from a slot's record of held keys. */
-  static ScriptOperation prune(KeyLayout layout, int slot) {
-    return new ScriptOperation(layout, "", slot, null, Verb.PRUNE, 0, null, true);
+  ScriptOperation(Verb verb, StoredKey key) {
+    this(verb, key, null, 0, null, verb == Verb.PRUNE);
   }
 
   private ScriptOperation(
-      KeyLayout layout,
-      String key,
-      int slot,
-      @Nullable LeaseRecord record,
       Verb verb,
+      StoredKey key,
+      @Nullable LeaseRecord record,
       long millis,
       @Nullable Ask ask,
       boolean routine) {
-    this.routine = routine;
-    this.lock = verb == Verb.PRUNE ? layout.held(slot) : layout.lock(key);
-    this.slot = slot;
-    this.ledger = layout.ledger(lock, slot);
-    this.record = record;
     this.verb = verb;
+    this.key = key;
+    this.record = record;
     this.millis = millis;
     this.ask = ask;
+    this.routine = routine;
   }
 
   /** Adds the two arguments, which depend on the epoch in which the operation is sent. */
@@ -115,8 +96,7 @@ final class ScriptOperation extends CompletableFuture<Object> {
     long number = 0;
     String value = "";
     if (record != null) {
-      LeaseSpec spec = record.owner.spec();
-      permits = spec.shared() ? spec.permits() : 0;
+      permits = record.owner.spec().shared() ? record.owner.spec().permits() : 0;
       number =
           ask != null ? ask.number() : record.putBackCounter(verb == Verb.RENEW, roll, clock, now);
       value = node + ":" + record.owner.id() + record.stamp(roll, now);

@@ -14,7 +14,7 @@ import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Code;
 import dev.distlock.internal.store.StoreFault.Kind;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -59,25 +59,19 @@ final class ScriptRound {
     this.membership = membership;
     this.operations = operations;
     roll = requireNonNull(membership.roll());
-    sentAt = parts.clock().now();
+    sentAt = parts.now();
   }
 
   /** The future completes once every call has been answered or has failed. It never fails. */
   CompletableFuture<?> send(RedisLink link, int rollSlot) {
-    Map<Integer, List<ScriptOperation>> bySlot = new LinkedHashMap<>();
-    operations.forEach(op -> bySlot.computeIfAbsent(op.slot, slot -> new ArrayList<>()).add(op));
     boolean sharded = parts.layout().isSharded();
     link.together(
         () -> {
-          bySlot.forEach(
-              (slot, all) -> {
-                long least = sharded ? membership.leastCounter(slot) : 0;
-                for (int from = 0, to; from < all.size(); from = to) {
-                  to = endOfBatch(all, from);
-                  var batch = all.subList(from, to);
-                  batches.add(new Batch(slot, least, batch, call(slot, least, batch, !sharded)));
-                }
-              });
+          for (List<ScriptOperation> batch : inBatches()) {
+            int slot = batch.get(0).key.slot();
+            long least = sharded ? membership.leastCounter(slot) : 0;
+            batches.add(new Batch(slot, least, batch, call(slot, least, batch, !sharded)));
+          }
           check = sharded ? call(rollSlot, 0, List.of(), true) : check;
           shortfall = parts.settings().replicaAcks() > 0 ? awaitReplicas(link) : shortfall;
         });
@@ -87,13 +81,19 @@ final class ScriptRound {
         .handle((done, failure) -> true);
   }
 
-  private static int endOfBatch(List<ScriptOperation> all, int from) {
-    int limit = all.get(from).goesAlone ? from + 1 : Math.min(from + MAX_BATCH, all.size());
-    int to = from + 1;
-    while (to < limit && !all.get(to).goesAlone) {
-      to++;
+  private List<List<ScriptOperation>> inBatches() {
+    List<List<ScriptOperation>> all = new ArrayList<>();
+    Map<Integer, List<ScriptOperation>> lastOfSlot = new HashMap<>();
+    for (ScriptOperation next : operations) {
+      List<ScriptOperation> batch = lastOfSlot.get(next.key.slot());
+      if (batch == null || batch.size() == MAX_BATCH || next.goesAlone || batch.get(0).goesAlone) {
+        batch = new ArrayList<>();
+        lastOfSlot.put(next.key.slot(), batch);
+        all.add(batch);
+      }
+      batch.add(next);
     }
-    return to;
+    return all;
   }
 
   private CompletableFuture<List<Object>> call(
@@ -104,7 +104,7 @@ final class ScriptRound {
     keys.add(layout.fence(slot));
     keys.add(checksRoll ? layout.roll(slot) : layout.held(slot));
     String check = !checksRoll ? "none" : parts.driver().isDirect() ? "roll" : "server";
-    ClockBounds clock = membership.clockBounds(parts.clock().now());
+    ClockBounds clock = membership.clockBounds(parts.now());
     String asRead = roll.epoch() + (roll.open() ? " 1 " : " 0 ") + check + " " + roll.beats();
     String fences =
         roll.skew() + " " + leastCounter + " " + clock.leastFence() + " " + clock.latest();
@@ -112,10 +112,10 @@ final class ScriptRound {
         (asRead + (roll.canEvict() ? " 1 " : " 0 ") + fences + " " + roll.voidEpochs())
             .getBytes(UTF_8));
     for (ScriptOperation operation : batch) {
-      keys.add(operation.lock);
+      keys.add(operation.key.lock());
       operation.addArguments(args, parts.node(), roll, clock, sentAt);
     }
-    batch.forEach(operation -> keys.add(operation.ledger));
+    batch.forEach(operation -> keys.add(operation.key.ledger()));
     return connection.eval(LuaScript.LOCKS, keys, args);
   }
 
@@ -183,7 +183,7 @@ final class ScriptRound {
     @Nullable StoreFault[] faults = new StoreFault[count];
     boolean counts;
     synchronized (membership) {
-      long now = parts.clock().now();
+      long now = parts.now();
       var by =
           new Confirmation(
               roll.epoch(), (Long) replies.get(count), sentAt, membership.trustedUntil());

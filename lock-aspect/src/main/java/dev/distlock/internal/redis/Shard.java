@@ -47,15 +47,13 @@ final class Shard {
   volatile @Nullable PrimaryConnection ready;
 
   private volatile long readyUntil;
+  private volatile @Nullable PrimaryConnection connection;
   private volatile @Nullable Heartbeat heartbeat;
   private volatile @Nullable StoreFault fault =
       new StoreFault(Kind.REFUSED, "the first connection to Redis is still being made", null);
 
   @GuardedBy("this")
   private @Nullable Dialler dialler;
-
-  @GuardedBy("this")
-  private @Nullable PrimaryConnection connection;
 
   @GuardedBy("this")
   private long connectedAt = Long.MIN_VALUE / 2;
@@ -75,14 +73,14 @@ final class Shard {
     this.shards = shards;
     this.slot = slot;
     this.membership = membership;
-    readyUntil = parts.clock().now();
+    readyUntil = parts.now();
   }
 
   void submit(ScriptOperation operation) {
     PrimaryConnection open = ready;
     if (open != null
         && (operation.verb.acquires()
-            ? membership.admitsAcquisitions(parts.clock().now())
+            ? membership.admitsAcquisitions(parts.now())
             : membership.admitsOperations())) {
       open.submit(operation);
     } else {
@@ -94,7 +92,7 @@ final class Shard {
   private StoreFault refusal() {
     StoreFault last = fault;
     if (last == null) {
-      return Refusals.of(membership, vouchFailure, parts.clock().now());
+      return Refusals.of(membership, vouchFailure, parts.now());
     }
     return ready == null ? parts.asOutageIfLong(last, readyUntil) : last;
   }
@@ -103,8 +101,8 @@ final class Shard {
 
   synchronized void dial() {
     if (!closed) {
-      dialler = new Dialler(parts, shards.topology, slot, this::connected, this::failed);
-      dialler.attemptAfter(Math.max(0, connectedAt + RECONNECT_GAP - parts.clock().now()));
+      dialler = new Dialler(parts, shards.topology, this);
+      dialler.attemptAfter(Math.max(0, connectedAt + RECONNECT_GAP - parts.now()));
       PrimaryConnection old = spare;
       if (old != null) {
         old.monitor.answeredLate.thenRunAsync(() -> useAgain(old), old.link);
@@ -132,34 +130,27 @@ final class Shard {
     }
   }
 
-  private void connected(Address server, RedisLink link) {
-    Heartbeat first;
+  void connected(Address server, RedisLink link) {
+    membership.reconnected(); // First, as another thread may beat as soon as it can.
     synchronized (this) {
       if (closed) {
         link.close();
         return;
       }
-      connectedAt = parts.clock().now();
+      connectedAt = parts.now();
       connection = new PrimaryConnection(parts, this, server, link);
-      heartbeat =
-          first =
-              new Heartbeat(
-                  membership, new RollLine(parts, shards, this, connection), parts.clock());
+      RollLine line = new RollLine(parts, shards, this, connection);
+      heartbeat = new Heartbeat(membership, line, parts.clock());
     }
-    membership.reconnected();
-    first.beat();
+    beat();
   }
 
   /** Leaves a server that is no longer named as the primary. */
   void follow(Address primary) {
-    PrimaryConnection present;
-    synchronized (this) {
-      present = connection;
-    }
+    PrimaryConnection present = connection;
     if (present != null && !present.server.equals(primary)) {
-      present.end(
-          new StoreFault(
-              Kind.REFUSED, "the primary has moved", StoreFault.detail("to " + primary)));
+      Throwable where = StoreFault.detail("to " + primary);
+      present.end(new StoreFault(Kind.REFUSED, "the primary has moved", where));
     }
   }
 
@@ -173,7 +164,7 @@ final class Shard {
       requireNonNull(heartbeat).stop();
       connection = null;
       fault = cause;
-      readyUntil = ready != null ? parts.clock().now() : readyUntil;
+      readyUntil = ready != null ? parts.now() : readyUntil;
       ready = null;
       available.set(false);
       dial();
@@ -214,10 +205,8 @@ final class Shard {
     }
     if (begins) {
       shards.recoveryBegan();
-      LOG.warn(
-          "Recovery has begun: Redis at "
-              + on.server
-              + " may have lost locks, and the nodes are putting them back");
+      String why = " may have lost locks, and the nodes are putting them back";
+      LOG.warn("Recovery has begun: Redis at " + on.server + why);
     } else if (ends) {
       LOG.info("Recovery has ended: Redis at " + on.server + " gives out locks again");
     }
@@ -229,7 +218,7 @@ final class Shard {
   }
 
   void announceIfAvailable() {
-    boolean now = ready != null && membership.admitsAcquisitions(parts.clock().now());
+    boolean now = ready != null && membership.admitsAcquisitions(parts.now());
     if (!available.getAndSet(now) && now) {
       parts.leases().listener().available();
     }
@@ -249,8 +238,7 @@ final class Shard {
 
   RollStatus status() {
     RollReply roll = membership.roll();
-    boolean open =
-        ready != null && fault == null && membership.admitsAcquisitions(parts.clock().now());
+    boolean open = ready != null && fault == null && membership.admitsAcquisitions(parts.now());
     StoreFault refusal = refusal();
     State closedAs = refusal.code() == Code.RECOVERY ? State.RECOVERING : State.UNAVAILABLE;
     return new RollStatus(
@@ -278,16 +266,12 @@ final class Shard {
   }
 
   void close(StoreFault cause) {
-    PrimaryConnection last;
     synchronized (this) {
       closed = true;
-      last = connection;
       closeSpare();
       Optional.ofNullable(dialler).ifPresent(Dialler::stop);
     }
-    if (last != null) {
-      last.end(cause);
-    }
+    Optional.ofNullable(connection).ifPresent(last -> last.end(cause));
     fault = cause;
   }
 }

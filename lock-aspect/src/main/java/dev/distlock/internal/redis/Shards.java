@@ -1,5 +1,6 @@
 package dev.distlock.internal.redis;
 
+import static dev.distlock.internal.redis.recovery.RollStatus.State.UNAVAILABLE;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -35,6 +36,8 @@ import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 /** Keeps a {@link Shard} for each primary, and sends each operation to its own. */
 final class Shards {
   private static final long DISCOVERY_GAP = MILLISECONDS.toNanos(200);
+  private static final String NO_ROUTE =
+      "no Redis server is known to serve it. " + RedisErrors.CHECK_SETTINGS;
 
   /**
    * A shard's roll is in the first of its slots by this order, on which all nodes agree. The order
@@ -44,6 +47,7 @@ final class Shards {
       (a, b) -> Integer.compareUnsigned(Integer.reverse(a), Integer.reverse(b));
 
   final Topology topology;
+  final LongAdder recoveries = new LongAdder();
 
   /** Completes with the outcome of the first attempt to reach a roll. */
   final CompletableFuture<Boolean> firstContact = new CompletableFuture<>();
@@ -51,14 +55,9 @@ final class Shards {
   private final StoreParts parts;
   private final Runnable onRecovery;
   private final long startedAt;
-  private final LongAdder recoveries = new LongAdder();
   private final StoreFault shuttingDown =
       new StoreFault(Kind.PERMANENT, "the application is shutting down", null);
-  private volatile StoreFault noRoute =
-      new StoreFault(
-          Kind.REFUSED,
-          "no Redis server is known to serve it. " + RedisErrors.CHECK_SETTINGS,
-          null);
+  private volatile StoreFault noRoute = new StoreFault(Kind.REFUSED, NO_ROUTE, null);
   private volatile @Nullable Shard[] bySlot;
   private volatile Map<Integer, Shard> byRollSlot = Map.of();
   private volatile boolean closed;
@@ -69,7 +68,7 @@ final class Shards {
   Shards(StoreParts parts, Runnable onRecovery) {
     this.parts = parts;
     this.onRecovery = onRecovery;
-    startedAt = parts.clock().now();
+    startedAt = parts.now();
     bySlot = new Shard[parts.layout().isSharded() ? ClusterSlotHashUtil.SLOT_COUNT : 1];
     topology =
         new Topology(
@@ -78,23 +77,21 @@ final class Shards {
 
   /** Keeps asking until the primaries are known, so that the node enrols without a first call. */
   void discover() {
-    topology
-        .refresh()
-        .whenComplete(
-            (done, failure) -> {
-              if (failure != null) {
-                noRoute = RedisErrors.ofConnect(failure);
-                // An informant that is slow to connect to may yet answer.
-                if (!(NestedExceptionUtils.getMostSpecificCause(failure)
-                    instanceof TimeoutException)) {
-                  firstContact.completeExceptionally(noRoute);
-                }
-              }
-              rearrange(topology.map());
-              if (byRollSlot.isEmpty() && !closed) {
-                parts.clock().at(parts.clock().now() + DISCOVERY_GAP, this::discover);
-              }
-            });
+    topology.refresh().whenComplete((done, failure) -> discovered(failure));
+  }
+
+  private void discovered(@Nullable Throwable failure) {
+    if (failure != null) {
+      noRoute = RedisErrors.ofConnect(failure);
+      // An informant that is slow to connect to may yet answer.
+      if (!(NestedExceptionUtils.getMostSpecificCause(failure) instanceof TimeoutException)) {
+        firstContact.completeExceptionally(noRoute);
+      }
+    }
+    rearrange(topology.map());
+    if (byRollSlot.isEmpty() && !closed) {
+      parts.after(DISCOVERY_GAP, this::discover);
+    }
   }
 
   @Nullable Shard of(int slot) {
@@ -102,7 +99,7 @@ final class Shards {
   }
 
   ScriptOperation submit(ScriptOperation operation) {
-    Shard shard = of(operation.slot);
+    Shard shard = of(operation.key.slot());
     if (closed) {
       operation.completeExceptionally(shuttingDown);
     } else if (shard == null) {
@@ -155,15 +152,15 @@ final class Shards {
     byRollSlot.values().stream()
         .filter(shard -> !serving.contains(shard))
         .forEach(shard -> afterwards.add(() -> retire(shard)));
-    long now = parts.clock().now();
+    long now = parts.now();
     for (SlotArrival arrival :
         moves.stream().map(move -> SlotArrival.of(move.from, move.to, now)).toList()) {
       Shard from = arrival.from();
       if (arrival.announce(now)) {
         afterwards.add(arrival::check);
       } else if (from != null && serving.contains(from)) {
-        afterwards.add(
-            from::beginRecovery); // A node that has not seen a roll move is awaited there.
+        // A node that has not seen a roll move is awaited there.
+        afterwards.add(from::beginRecovery);
       }
     }
     kept.values().stream()
@@ -191,7 +188,7 @@ final class Shards {
             .forEach(slots.computeIfAbsent(range.primary(), primary -> new ArrayList<>())::add);
       }
     } else {
-      int only = parts.layout().slotOf("");
+      int only = parts.layout().key("").slot();
       map.primaryOf(only).ifPresent(primary -> slots.put(primary, List.of(only)));
     }
     return slots;
@@ -200,7 +197,7 @@ final class Shards {
   private void retire(Shard shard) {
     shard.retire();
     StoreFault moved = new StoreFault(Kind.REFUSED, "the cluster's slots have moved", null);
-    parts.clock().at(parts.clock().now() + DISCOVERY_GAP, () -> shard.close(moved));
+    parts.after(DISCOVERY_GAP, () -> shard.close(moved));
   }
 
   /**
@@ -213,14 +210,13 @@ final class Shards {
   }
 
   private boolean isUnconfirmed(LeaseRecord record) {
-    Shard shard = of(record.slot);
+    Shard shard = of(record.key.slot());
     return shard == null || !shard.membership.isIn(record.epoch());
   }
 
   private ScriptOperation submit(LeaseRecord.PutBack back) {
     var verb = back.renews() ? ScriptOperation.Verb.RENEW : ScriptOperation.Verb.RELEASE;
-    return submit(
-        ScriptOperation.onHold(parts.layout(), back.record(), verb, back.millis(), false));
+    return submit(new ScriptOperation(verb, back.record(), back.millis(), false));
   }
 
   Collection<Shard> all() {
@@ -232,22 +228,10 @@ final class Shards {
     onRecovery.run();
   }
 
-  long recoveries() {
-    return recoveries.sum();
-  }
-
   List<RollStatus> status() {
-    return byRollSlot.isEmpty()
-        ? List.of(
-            new RollStatus(
-                "unknown",
-                RollStatus.State.UNAVAILABLE,
-                noRoute.describe(),
-                "",
-                List.of(),
-                List.of(),
-                "unknown"))
-        : byRollSlot.values().stream().map(Shard::status).toList();
+    String why = noRoute.describe();
+    var none = new RollStatus("unknown", UNAVAILABLE, why, "", List.of(), List.of(), "unknown");
+    return byRollSlot.isEmpty() ? List.of(none) : all().stream().map(Shard::status).toList();
   }
 
   /** Takes this node off every roll, so that no recovery waits for it. */
@@ -256,7 +240,7 @@ final class Shards {
       closed = true;
     }
     return CompletableFuture.allOf(
-        byRollSlot.values().stream().map(Shard::signOff).toArray(CompletableFuture<?>[]::new));
+        all().stream().map(Shard::signOff).toArray(CompletableFuture<?>[]::new));
   }
 
   void close() {

@@ -4,6 +4,7 @@ import dev.distlock.internal.redis.client.RedisDriver;
 import dev.distlock.internal.redis.recovery.LeaseRecords;
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.StoreFault;
+import dev.distlock.internal.store.StoreFault.Kind;
 
 /**
  * What all the shards of one store share.
@@ -18,11 +19,17 @@ record StoreParts(
     Clock clock,
     LeaseRecords leases) {
 
+  long now() {
+    return clock.now();
+  }
+
+  Clock.Alarm after(long nanos, Runnable task) {
+    return clock.at(now() + nanos, task);
+  }
+
   /** Once Redis has been away for a whole timeout, a caller gains nothing by waiting another. */
   StoreFault asOutageIfLong(StoreFault fault, long since) {
-    return fault.kind() == StoreFault.Kind.REFUSED
-            && clock.now() - since > settings.timeout().toNanos()
-        ? fault.as(StoreFault.Kind.OUTAGE)
-        : fault;
+    boolean isLong = now() - since > settings.timeout().toNanos();
+    return isLong && fault.kind() == Kind.REFUSED ? fault.as(Kind.OUTAGE) : fault;
   }
 }

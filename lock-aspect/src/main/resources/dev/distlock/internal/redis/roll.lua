@@ -2,7 +2,7 @@
 --
 -- KEYS   the fence counter, first so that a proxy routes this script like locks.lua; the roll
 -- ARGV   pairs of a name and a value:
---          verb      "beat", or "leave" to sign off. "peek" and "identify" write nothing
+--          verb      "beat", or "leave" to sign off. "peek" writes nothing
 --          node      the node's name
 --          session   its session time, in milliseconds
 --          epoch     the latest epoch that it knows, "<number>-<time>"
@@ -18,8 +18,8 @@
 --          lineage, listEpoch, listVersion   which list it remembers
 --          list                              with an answer or a leave: that list
 --          replicated                        "1" if its last roll remembered a replica
--- Reply  pairs of a name and a value, as RollReply describes. For "peek": the epoch, and the
---        number of the node's last heartbeat. For "identify": the server's name.
+-- Reply  pairs of a name and a value, as RollReply describes. For "peek": the epoch, the
+--        number of the node's last heartbeat, and the server's name.
 --
 -- The roll is a hash with no expiry. Stored format: version 2.
 --
@@ -53,11 +53,9 @@ end
 
 --#include server.lua
 
-if me.verb == 'identify' then
-  return { serverName('') }
-elseif me.verb == 'peek' then
+if me.verb == 'peek' then
   local found = call('HMGET', ROLL, 'epoch', 'n:' .. me.node)
-  return { found[1] or '', (found[2] or ''):match('^%d+ (%d+)') or '0' }
+  return { found[1] or '', (found[2] or ''):match('^%d+ (%d+)') or '0', serverName('') }
 end
 
 -- This deletes nothing. But it fails on a replica, and lets the script write when memory is full.

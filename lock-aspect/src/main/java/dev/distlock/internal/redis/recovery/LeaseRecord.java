@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** What the store must remember of one owner, to put its hold back. */
 public final class LeaseRecord {
   public final Owner owner;
-  public final int slot;
+  public final StoredKey key;
 
   @GuardedBy("this")
   private String epoch = "";
@@ -43,9 +43,9 @@ public final class LeaseRecord {
   @GuardedBy("this")
   private boolean refused;
 
-  public LeaseRecord(Owner owner, int slot) {
+  public LeaseRecord(Owner owner, StoredKey key) {
     this.owner = owner;
-    this.slot = slot;
+    this.key = key;
   }
 
   /** The engine believes in the hold no longer than this. */
@@ -92,10 +92,8 @@ public final class LeaseRecord {
   synchronized void acquired(long fence, Confirmation by, long now) {
     this.fence = fence;
     refused = false;
-    keepUntil =
-        owner.spec().minHoldMillis() == 0
-            ? 0
-            : now + MILLISECONDS.toNanos(owner.spec().minHoldMillis());
+    long minimum = MILLISECONDS.toNanos(owner.spec().minHoldMillis());
+    keepUntil = minimum == 0 ? 0 : now + minimum;
     confirmed(by);
   }
 

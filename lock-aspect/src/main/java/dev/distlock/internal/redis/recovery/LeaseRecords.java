@@ -2,7 +2,6 @@ package dev.distlock.internal.redis.recovery;
 
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.StoreListener;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -65,28 +64,20 @@ public final class LeaseRecords {
   public CompletableFuture<Boolean> putBack(
       Predicate<LeaseRecord> unconfirmed,
       Function<LeaseRecord.PutBack, CompletableFuture<?>> send) {
-    long now = clock.now();
-    List<LeaseRecord.PutBack> due =
-        records.values().stream()
-            .filter(record -> record.matters(now) && unconfirmed.test(record))
-            .flatMap(record -> Stream.ofNullable(record.putBack(now)))
-            .toList();
+    var backs = due(unconfirmed).flatMap(record -> Stream.ofNullable(record.putBack(clock.now())));
+    var sent = backs.toList().stream().map(send).toArray(CompletableFuture<?>[]::new);
+    return CompletableFuture.allOf(sent).handle((done, failure) -> due(unconfirmed).count() == 0);
+  }
 
-    return CompletableFuture.allOf(due.stream().map(send).toArray(CompletableFuture<?>[]::new))
-        .handle(
-            (done, failure) ->
-                records.values().stream()
-                    .noneMatch(record -> record.matters(clock.now()) && unconfirmed.test(record)));
+  private Stream<LeaseRecord> due(Predicate<LeaseRecord> unconfirmed) {
+    return records.values().stream().filter(hold -> hold.matters(clock.now())).filter(unconfirmed);
   }
 
   public void dropObsolete() {
     long now = clock.now();
     // Atomic with the put that follows an acquisition, which removeIf is not.
-    records
-        .keySet()
-        .forEach(
-            id ->
-                records.computeIfPresent(
-                    id, (same, record) -> record.isObsolete(now) ? null : record));
+    for (Long id : records.keySet()) {
+      records.computeIfPresent(id, (same, record) -> record.isObsolete(now) ? null : record);
+    }
   }
 }
