@@ -52,8 +52,13 @@ elseif CHECK ~= 'none' then
   mayPutBack = mayPutBack and roll[3] == '0'
 end
 
+-- In Cluster, each round ends with such a call, which only checks the roll.
+if COUNT == 0 then
+  return { -1 }
+end
+
 -- Most batches meet no ledger at all, which one call shows. If it fails, each operation says why.
-local anyLedger = COUNT > 0 and redis.pcall('EXISTS', unpack(KEYS, COUNT + 3)) ~= 0
+local anyLedger = redis.pcall('EXISTS', unpack(KEYS, COUNT + 3)) ~= 0
 
 -- Lua's own conversion keeps only 14 digits.
 local function digits(number)
