@@ -2,6 +2,7 @@ package dev.distlock.internal.redis;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.springframework.data.redis.connection.ClusterSlotHashUtil.SLOT_COUNT;
 
 import dev.distlock.internal.redis.client.Deployment;
 import dev.distlock.internal.redis.client.RedisLink;
@@ -19,7 +20,6 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
 /** Finds deployments on which locks cannot work, or may be unsafe. */
 record DeploymentCheck(StoreParts parts, Shards shards) {
@@ -66,9 +66,7 @@ record DeploymentCheck(StoreParts parts, Shards shards) {
     Set<String> names = ConcurrentHashMap.newKeySet();
     List<CompletableFuture<?>> asked = new ArrayList<>();
     PrimaryConnection open = shards.all().iterator().next().ready;
-    for (int slot = 0;
-        open != null && slot < ClusterSlotHashUtil.SLOT_COUNT;
-        slot += PROBE_STRIDE) {
+    for (int slot = 0; open != null && slot < SLOT_COUNT; slot += PROBE_STRIDE) {
       var reply = open.callRoll(slot, List.of("verb", "peek", "node", parts.node()));
       asked.add(reply.thenAccept(name -> names.add(RedisLink.text(name.values().get(2)))));
     }

@@ -14,49 +14,40 @@ final class RedisErrors {
   static final String CHECK_SETTINGS = "Check spring.data.redis.*, or your @LockConnectionFactory";
   static final String USE_ONE_SHARD =
       "Stop all nodes, and then set distributed-lock.key-prefix: \"{lock}:\", which keeps all locks in one shard";
+  private static final String SEVERAL_SHARDS =
+      ". This address has several shards behind it. "
+          + USE_ONE_SHARD
+          + ". If it is set already, take the braces out of the lock's key";
+  private static final String SCRIPT_CHECK = ". Switch off script_check_enable in the proxy";
+  private static final String ACL = ". Allow it in the Redis user's ACL";
+  private static final String OTHER_DATA =
+      ". Other data uses this key: change the key. To change distributed-lock.key-prefix instead, stop all nodes first";
 
-  /** An error after which the script has done nothing. */
-  private record Rule(Pattern words, Kind kind, Code code, String advice) {
-    Rule(String words, Kind kind, Code code, String advice) {
-      this(Pattern.compile(words), kind, code, advice);
+  /**
+   * An error after which the script has done nothing. One with advice lasts until that is taken.
+   */
+  private record Rule(Pattern words, Code code, String advice) {
+    Rule(String words, Code code, String advice) {
+      this(Pattern.compile(words), code, advice);
+    }
+
+    Kind kind() {
+      return advice.isEmpty() ? Kind.REFUSED : Kind.PERMANENT;
     }
   }
 
   private static final List<Rule> RULES =
       List.of(
-          new Rule("FORGOT ", Kind.REFUSED, Code.RECOVERY, ""),
-          new Rule("NOCOUNTER ", Kind.REFUSED, Code.NO_COUNTER, ""),
-          new Rule("(MOVED|CLUSTERDOWN) ", Kind.REFUSED, Code.REROUTED, ""),
-          new Rule("(READONLY|MASTERDOWN) ", Kind.REFUSED, Code.DEMOTED, ""),
-          new Rule(
-              "(ASK|TRYAGAIN|BUSY|LOADING|OOM|MISCONF|NOREPLICAS|NOSCRIPT) ",
-              Kind.REFUSED,
-              Code.OTHER,
-              ""),
-          new Rule(
-              "CROSSSLOT |ERR .*keys must (be )?in same slot",
-              Kind.PERMANENT,
-              Code.UNFIT,
-              ". This address has several shards behind it. "
-                  + USE_ONE_SHARD
-                  + ". If it is set already, take the braces out of the lock's key"),
-          new Rule(
-              "ERR bad lua script for redis cluster",
-              Kind.PERMANENT,
-              Code.UNFIT,
-              ". Switch off script_check_enable in the proxy"),
-          new Rule(
-              "NOPERM |ACL failure|user executing the script",
-              Kind.PERMANENT,
-              Code.OTHER,
-              ". Allow it in the Redis user's ACL"));
+          new Rule("FORGOT ", Code.RECOVERY, ""),
+          new Rule("NOCOUNTER ", Code.NO_COUNTER, ""),
+          new Rule("(MOVED|CLUSTERDOWN) ", Code.REROUTED, ""),
+          new Rule("(READONLY|MASTERDOWN) ", Code.DEMOTED, ""),
+          new Rule("(ASK|TRYAGAIN|BUSY|LOADING|OOM|MISCONF|NOREPLICAS|NOSCRIPT) ", Code.OTHER, ""),
+          new Rule("CROSSSLOT |ERR .*keys must (be )?in same slot", Code.UNFIT, SEVERAL_SHARDS),
+          new Rule("ERR bad lua script for redis cluster", Code.UNFIT, SCRIPT_CHECK),
+          new Rule("NOPERM |ACL failure|user executing the script", Code.OTHER, ACL));
 
-  private static final Rule WRONG_TYPE =
-      new Rule(
-          "WRONGTYPE ",
-          Kind.PERMANENT,
-          Code.OTHER,
-          ". Other data uses this key: change the key. To change distributed-lock.key-prefix instead, stop all nodes first");
+  private static final Rule WRONG_TYPE = new Rule("WRONGTYPE ", Code.OTHER, OTHER_DATA);
 
   private static final Pattern FROM_REDIS = Pattern.compile("[A-Z]{3,} ");
   private static final Pattern ADDRESS = Pattern.compile("\\S*(:\\d+|\\d+(\\.\\d+){3})\\S*");
@@ -83,16 +74,14 @@ final class RedisErrors {
     Throwable whole = shown.equals(error) ? null : StoreFault.detail(Text.quote(error));
     return Stream.concat(Stream.of(WRONG_TYPE), RULES.stream())
         .filter(rule -> rule.words.matcher(error).find())
-        .map(rule -> new StoreFault(rule.kind, rule.code, answer + rule.advice, whole))
+        .map(rule -> new StoreFault(rule.kind(), rule.code, answer + rule.advice, whole))
         .findFirst()
         .orElseGet(() -> new StoreFault(Kind.REFUSED, answer, whole));
   }
 
   static StoreFault ofConnect(Throwable failure) {
-    return new StoreFault(
-        Kind.REFUSED,
-        "cannot connect to Redis" + wordsOfRedis(failure) + ". " + CHECK_SETTINGS,
-        failure);
+    String message = "cannot connect to Redis" + wordsOfRedis(failure) + ". " + CHECK_SETTINGS;
+    return new StoreFault(Kind.REFUSED, message, failure);
   }
 
   /** A driver's own words name hosts in too many ways to be shown to a caller. */

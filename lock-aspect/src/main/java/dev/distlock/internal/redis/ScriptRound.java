@@ -184,16 +184,14 @@ final class ScriptRound {
     boolean counts;
     synchronized (membership) {
       long now = parts.now();
-      var by =
-          new Confirmation(
-              roll.epoch(), (Long) replies.get(count), sentAt, membership.trustedUntil());
-      if (membership.isIn(roll.epoch()) && by.counter() >= 0) {
-        if (hasLostCounter(batch, by.counter())) {
+      long counter = (Long) replies.get(count);
+      var by = new Confirmation(roll.epoch(), counter, sentAt, membership.trustedUntil());
+      if (membership.isIn(roll.epoch()) && counter >= 0) {
+        if (hasLostCounter(batch, counter)) {
           membership.doubt();
         } else {
           // Only the retry may start a counter: a later ask could come after a flush.
-          membership.sawCounter(
-              batch.slot, Math.max(by.counter(), hasErrors && roll.open() ? 0 : 1));
+          membership.sawCounter(batch.slot, Math.max(counter, hasErrors && roll.open() ? 0 : 1));
         }
       }
       counts = membership.isIn(roll.epoch()) && !membership.isDoubting();
