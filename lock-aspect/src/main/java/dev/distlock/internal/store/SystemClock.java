@@ -24,6 +24,9 @@ public final class SystemClock implements Clock, AutoCloseable {
   private final ScheduledThreadPoolExecutor timer;
   private final AtomicReference<@Nullable Task> latestUnscheduled = new AtomicReference<>();
 
+  /** Set only after the scheduling, or one caller's stack overflow could end all sweeps. */
+  private volatile long nextSweep;
+
   public SystemClock(ThreadFactory threads) {
     timer = new ScheduledThreadPoolExecutor(1, threads, new ThreadPoolExecutor.DiscardPolicy());
     timer.setRemoveOnCancelPolicy(true);
@@ -39,8 +42,13 @@ public final class SystemClock implements Clock, AutoCloseable {
     Task task = new Task(instant, action);
     if (instant - now() <= SWEEP_DELAY || timer.isShutdown()) {
       task.schedule();
-    } else if (latestUnscheduled.getAndUpdate(task::after) == null) {
+      return task;
+    }
+    latestUnscheduled.getAndUpdate(task::after);
+    long now = now();
+    if (now >= nextSweep) {
       timer.schedule(this::sweep, SWEEP_DELAY, NANOSECONDS);
+      nextSweep = now + SWEEP_DELAY;
     }
     return task;
   }

@@ -2,11 +2,14 @@ package dev.distlock.internal.store;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -45,6 +48,28 @@ class SystemClockTest {
     clock.close();
 
     assertThat(rung).succeedsWithin(PATIENTLY);
+  }
+
+  @Test
+  void errorWhileSettingOneAlarmDoesNotSilenceTheLaterOnes() {
+    AtomicBoolean exhausted = new AtomicBoolean(true);
+    ThreadFactory threads =
+        task -> {
+          if (exhausted.getAndSet(false)) {
+            throw new StackOverflowError();
+          }
+          return new Thread(task);
+        };
+    try (SystemClock unlucky = new SystemClock(threads)) {
+      long instant = unlucky.now() + MILLISECONDS.toNanos(200);
+      CompletableFuture<Boolean> rung = new CompletableFuture<>();
+      assertThatThrownBy(() -> unlucky.at(instant, () -> {}))
+          .isInstanceOf(StackOverflowError.class);
+
+      unlucky.at(instant, () -> rung.complete(true));
+
+      assertThat(rung).succeedsWithin(PATIENTLY);
+    }
   }
 
   private long in(long millis) {
