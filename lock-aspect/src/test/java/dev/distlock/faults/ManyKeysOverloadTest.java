@@ -2,6 +2,7 @@ package dev.distlock.faults;
 
 import static dev.distlock.support.Background.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.LockEngine;
@@ -9,9 +10,17 @@ import dev.distlock.internal.engine.Refusal;
 import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.LeaseSpec;
+import dev.distlock.internal.store.LocalLockStore;
 import dev.distlock.testkit.RedisServer;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.Map.Entry;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.PriorityBlockingQueue;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -28,7 +37,8 @@ class ManyKeysOverloadTest extends Fixture {
 
   @Test
   void callsThatGiveUpInTheLineNeverReachRedis() {
-    LockEngine engine = new LockEngine(runtime.store(), withNoLaterAlarms(), PATIENTLY);
+    LockEngine engine =
+        new LockEngine(runtime.store(), keeping(new ConcurrentLinkedQueue<>()), PATIENTLY);
     long before = calls(redis, "set");
     redis.freeze();
 
@@ -52,6 +62,33 @@ class ManyKeysOverloadTest extends Fixture {
     redis.thaw();
     assertThat(calls).allSatisfy(call -> assertThat(call).succeedsWithin(PATIENTLY));
     calls.forEach(call -> call.join().forEach(Hold::release));
+  }
+
+  @Test
+  void lineThatDoesNotMoveRefusesNobody() {
+    var alarms = new PriorityBlockingQueue<Entry<Long, Runnable>>(1, Entry.comparingByKey());
+    LockEngine engine = new LockEngine(runtime.store(), keeping(alarms), PATIENTLY);
+    redis.freeze();
+    crowd(engine, 11);
+    alarms.clear(); // These keep their room, as a stream of calls to a failed primary would.
+    var pair = engine.acquire(List.of("a", "b"), WRITE, 0);
+
+    alarms.remove().getValue().run();
+
+    eventually().until(() -> pair.isDone() || engine.activity("b").isPresent());
+    redis.thaw();
+    assertThat(pair).succeedsWithin(PATIENTLY);
+    engine.close();
+  }
+
+  @Test
+  void tryThatThrowsGivesItsRoomBack() {
+    Clock clock = runtime.clock();
+    LockEngine engine = own(new LockEngine(new LocalLockStore(clock), clock, Duration.ofHours(1)));
+    assertThatNullPointerException()
+        .isThrownBy(() -> engine.acquire(Arrays.asList(new String[2_000]), WRITE, 0));
+
+    assertThat(engine.acquire(List.of("a", "b"), WRITE, 0)).succeedsWithin(PATIENTLY);
   }
 
   @Test
@@ -81,8 +118,8 @@ class ManyKeysOverloadTest extends Fixture {
         .toList();
   }
 
-  /** So that who is let in does not depend on how fast the test runs. */
-  private Clock withNoLaterAlarms() {
+  /** Rings no later alarm, so that who is let in does not depend on how fast the test runs. */
+  private Clock keeping(Queue<Entry<Long, Runnable>> alarms) {
     return new Clock() {
       @Override
       public long now() {
@@ -91,7 +128,11 @@ class ManyKeysOverloadTest extends Fixture {
 
       @Override
       public Alarm at(long instant, Runnable task) {
-        return instant <= now() ? runtime.clock().at(instant, task) : Alarm.NONE;
+        if (instant <= now()) {
+          return runtime.clock().at(instant, task);
+        }
+        alarms.add(Map.entry(instant, task));
+        return Alarm.NONE;
       }
     };
   }

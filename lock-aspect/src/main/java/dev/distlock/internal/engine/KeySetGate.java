@@ -5,14 +5,17 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.Clock.Alarm;
-import java.util.ArrayDeque;
-import java.util.Queue;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
  * Lets requests for several keys make their first try in turn, a few at a time. Under overload they
  * then queue here, where they hold nothing and giving up is free. Behind the gate, each key of a
  * request that gives up has been taken for nothing, and must be freed as well.
+ *
+ * <p>The gate refuses nobody. A request that has queued for too long enters without room, since
+ * those ahead of it may all be waiting for a failed primary that it does not need.
  */
 final class KeySetGate {
 
@@ -22,7 +25,7 @@ final class KeySetGate {
   private final Clock clock;
 
   @GuardedBy("this")
-  private final Queue<KeySetRequest> line = new ArrayDeque<>();
+  private final Map<KeySetRequest, Alarm> line = new LinkedHashMap<>();
 
   /** How many more keys may enter: at first, as many as a connection carries beside releases. */
   @GuardedBy("this")
@@ -35,8 +38,7 @@ final class KeySetGate {
   KeySetRequest pass(KeySetRequest request) {
     synchronized (this) {
       if (room <= 0) {
-        request.limitQueueing();
-        line.add(request);
+        line.put(request, clock.at(clock.now() + request.longestDelay(), () -> admit(request)));
         return request;
       }
       room -= request.size();
@@ -51,24 +53,30 @@ final class KeySetGate {
   }
 
   private void start(KeySetRequest request) {
-    CompletableFuture<?> tried = request.start().copy();
+    CompletableFuture<?> tried = new CompletableFuture<>();
     Alarm overstay = clock.at(clock.now() + LONGEST_STAY, () -> tried.complete(null));
     tried.thenRun(
         () -> {
           overstay.cancel();
           widen(request.size());
         });
+    request.start().thenRun(() -> tried.complete(null));
   }
 
-  /** The timer starts the next: a try that ends at once would otherwise recurse down the line. */
   private synchronized void widen(int keys) {
     room += keys;
     while (room > 0 && !line.isEmpty()) {
-      KeySetRequest next = line.remove();
-      if (!next.isDone()) {
-        room -= next.size();
-        clock.at(clock.now(), () -> start(next));
-      }
+      admit(line.keySet().iterator().next());
+    }
+  }
+
+  /** The timer starts it: a try that ends at once would otherwise recurse down the line. */
+  private synchronized void admit(KeySetRequest request) {
+    Alarm limit = line.remove(request);
+    if (limit != null) {
+      limit.cancel();
+      room -= request.size();
+      clock.at(clock.now(), () -> start(request));
     }
   }
 }

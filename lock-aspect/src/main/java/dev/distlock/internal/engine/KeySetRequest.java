@@ -27,7 +27,6 @@ final class KeySetRequest extends CompletableFuture<List<Hold>> {
   private final long giveUpAt;
   private final List<Hold> held = new ArrayList<>();
   private volatile List<Waiter> step = List.of();
-  private volatile Alarm queueing = Alarm.NONE;
   private @Nullable Refusal lastBusy;
   private long lastBusyAt;
 
@@ -44,18 +43,14 @@ final class KeySetRequest extends CompletableFuture<List<Hold>> {
     return keys.size();
   }
 
-  /** Refuses the request if its time runs out before its {@link #start}. */
-  void limitQueueing() {
-    queueing =
-        engine.clock.at(
-            giveUpAt, () -> completeExceptionally(Refusal.unavailable(keys.get(0), null)));
-    whenComplete((holds, failure) -> queueing.cancel());
+  /** Returns how long the first try may be put off, and still have time for its answer. */
+  long longestDelay() {
+    return engine.timeout / 4;
   }
 
   /** Makes the first try. The future completes with its outcome, and never fails. */
   CompletableFuture<?> start() {
-    queueing.cancel();
-    return take(keys.size(), false);
+    return isCancelled() ? Hold.DONE : take(keys.size(), false);
   }
 
   @Override
