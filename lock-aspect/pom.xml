@@ -349,8 +349,8 @@
           </classpathDependencyExcludes>
           <!-- Most tests spend their time waiting for servers. -->
           <forkCount>3</forkCount>
-          <!-- Short tests come last, so that the forks finish together. -->
-          <runOrder>reversealphabetical</runOrder>
+          <!-- The chaos run is the longest, and so starts early. -->
+          <runOrder>alphabetical</runOrder>
         </configuration>
       </plugin>
       <plugin>
