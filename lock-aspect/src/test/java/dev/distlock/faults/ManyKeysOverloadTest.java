@@ -92,6 +92,32 @@ class ManyKeysOverloadTest extends Fixture {
   }
 
   @Test
+  void shutdownAwaitsACallThatIsAboutToLeaveTheLine() {
+    Clock late =
+        new Clock() {
+          @Override
+          public long now() {
+            return runtime.clock().now();
+          }
+
+          @Override
+          public Alarm at(long instant, Runnable task) {
+            return Alarm.NONE;
+          }
+        };
+    LockEngine engine = new LockEngine(runtime.store(), late, PATIENTLY);
+    redis.freeze();
+    var calls = crowd(engine, 12);
+    redis.thaw();
+
+    calls.subList(0, 11).forEach(call -> call.join().forEach(hold -> hold.release().join()));
+
+    assertThat(engine.activity()).isEmpty();
+    assertThat(engine.isIdle()).isFalse();
+    engine.close();
+  }
+
+  @Test
   void shutdownRefusesTheCallsInTheLine() {
     redis.freeze();
     var calls = crowd(runtime.engine(), 300);

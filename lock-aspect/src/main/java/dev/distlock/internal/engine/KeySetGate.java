@@ -22,14 +22,16 @@ final class KeySetGate {
   /** A try that waits for a distant or failed primary must not keep the others out. */
   private static final long LONGEST_STAY = MILLISECONDS.toNanos(25);
 
+  /** As many keys as a connection carries at once, beside their releases. */
+  private static final int ROOM = 1024;
+
   private final Clock clock;
 
   @GuardedBy("this")
   private final Map<KeySetRequest, Alarm> line = new LinkedHashMap<>();
 
-  /** How many more keys may enter: at first, as many as a connection carries beside releases. */
   @GuardedBy("this")
-  private long room = 1024;
+  private long room = ROOM;
 
   KeySetGate(Clock clock) {
     this.clock = clock;
@@ -45,6 +47,10 @@ final class KeySetGate {
     }
     start(request);
     return request;
+  }
+
+  synchronized boolean isIdle() {
+    return room >= ROOM;
   }
 
   /** Lets everyone in, while the timer still takes alarms. */

@@ -63,7 +63,7 @@ public final class LockEngine implements AutoCloseable {
 
   /** Returns whether nothing is held or asked for, and no caller awaits a release. */
   public boolean isIdle() {
-    return state.queues().isEmpty() && state.awaitedReleases.get() == 0;
+    return state.gate.isIdle() && state.queues().isEmpty() && state.awaitedReleases.get() == 0;
   }
 
   /** Refuses all calls. Remaining holders lose their locks, whose keys are left to expire. */
