@@ -51,6 +51,8 @@ final class RecoverySchedule {
     CLOCK_STEPS,
     /** Slots move between primaries whose clocks differ, and which have just forgotten. */
     SLOT_MOVES,
+    /** A slot passes through a primary that forgets, before any node has seen it there. */
+    DETOUR,
     STORMY;
 
     boolean holdersSurvive() {
@@ -96,7 +98,7 @@ final class RecoverySchedule {
                 redis.kind == Deployment.Kind.CLUSTER ? Story.SLOT_MOVES : Story.FLICKER,
                 redis.kind == Deployment.Kind.CLUSTER ? Story.SLOT_MOVES : Story.STORMY,
                 redis.hasReplicas ? Story.SPLIT_BRAIN : Story.STORMY,
-                Story.STORMY,
+                redis.kind == Deployment.Kind.CLUSTER ? Story.DETOUR : Story.STORMY,
                 Story.STORMY));
     rules = new RecoveryRules(time, verdict, story.holdersSurvive());
   }
@@ -204,6 +206,7 @@ final class RecoverySchedule {
       case FLICKER -> flicker();
       case CLOCK_STEPS -> stepClock();
       case SLOT_MOVES -> moveSlot();
+      case DETOUR -> moveSlotTwice();
       case STORMY -> {
         if (dice.percent(55)) {
           strikeRedis();
@@ -303,6 +306,17 @@ final class RecoverySchedule {
     if (dice.percent(30) && to.alive) {
       time.after(dice.upTo(2_000), () -> redis.primaries.get(to.shard).flush());
     }
+  }
+
+  private void moveSlotTwice() {
+    int slot = ClusterSlotHashUtil.calculateSlot("lock:" + dice.oneOf(KEYS));
+    int first = redis.primaryOf(slot).shard;
+    ModelServer between = redis.primaries.get((first + 1) % redis.primaries.size());
+    dice.oneOf(nodes).driver.cut(server -> true, 3_000 * MS);
+    redis.moveSlot(slot, between);
+    time.trace(between, "is flushed");
+    between.flush();
+    redis.moveSlot(slot, redis.primaries.get((first + 2) % redis.primaries.size()));
   }
 
   private void splitBrain() {

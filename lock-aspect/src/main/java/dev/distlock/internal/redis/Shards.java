@@ -154,7 +154,7 @@ final class Shards {
         .forEach(shard -> afterwards.add(() -> retire(shard)));
     long now = parts.now();
     for (SlotArrival arrival :
-        moves.stream().map(move -> SlotArrival.of(move.from, move.to, now)).toList()) {
+        moves.stream().map(move -> SlotArrival.of(move.from, move.to, all(), now)).toList()) {
       Shard from = arrival.from();
       if (arrival.announce(now)) {
         afterwards.add(arrival::check);

@@ -243,7 +243,7 @@ public final class RollMembership {
     phase = phase == Phase.PUTTING_BACK && isIn(epoch) ? Phase.SETTLED : phase;
   }
 
-  synchronized boolean isSettled() {
+  public synchronized boolean isSettled() {
     return phase == Phase.SETTLED;
   }
 
