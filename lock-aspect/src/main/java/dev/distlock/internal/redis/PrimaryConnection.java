@@ -211,9 +211,9 @@ final class PrimaryConnection {
   private static void take(Queue<ScriptOperation> from, int most, List<ScriptOperation> round) {
     int full = round.size() + most;
     for (ScriptOperation next; round.size() < full && (next = from.poll()) != null; ) {
-      if (next.isWanted()) {
-        round.add(next);
-      } else {
+      round.add(next); // First, so that it fails with the round if the question throws.
+      if (!next.isWanted()) {
+        round.remove(round.size() - 1);
         next.completeExceptionally(new StoreFault(Kind.REFUSED, "its caller has gone", null));
       }
     }
