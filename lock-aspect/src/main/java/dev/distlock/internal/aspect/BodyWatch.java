@@ -18,7 +18,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.Advisor;
+import org.springframework.aop.PointcutAdvisor;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
@@ -36,7 +36,7 @@ public final class BodyWatch
 
   private final CallStack stack;
   private final Declarations declarations;
-  private final Advisor advisor;
+  private final PointcutAdvisor advisor;
   private final AtomicBoolean hooked = new AtomicBoolean();
 
   public BodyWatch(CallStack stack, Declarations declarations) {
@@ -110,6 +110,7 @@ public final class BodyWatch
 
   private boolean locksPublishers(Class<?> type) {
     return Arrays.stream(ReflectionUtils.getAllDeclaredMethods(type))
+        .filter(method -> advisor.getPointcut().getMethodMatcher().matches(method, type))
         .map(method -> declarations.find(method, type))
         .anyMatch(lock -> lock != null && lock.resultKind().isSubscribed());
   }
