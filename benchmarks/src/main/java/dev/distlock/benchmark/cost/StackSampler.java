@@ -51,9 +51,10 @@ final class StackSampler {
 
   private void charge(StackTraceElement[] stack, double millis) {
     total += millis;
-    if (passesThrough(stack, "dev.distlock.internal.declaration.BeanRules")) {
+    if (passesThrough(stack, "dev.distlock.internal.startup.BeanRules")) {
       selfCalls += millis;
-    } else if (passesThrough(stack, "dev.distlock.internal.declaration.")) {
+    } else if (passesThrough(stack, "dev.distlock.internal.startup.")
+        || passesThrough(stack, "dev.distlock.internal.declaration.")) {
       check += millis;
     } else if (passesThrough(stack, "org.springframework.aop.framework.autoproxy.")) {
       proxying += millis;
