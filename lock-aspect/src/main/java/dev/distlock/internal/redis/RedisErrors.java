@@ -1,6 +1,7 @@
 package dev.distlock.internal.redis;
 
 import dev.distlock.internal.Text;
+import dev.distlock.internal.store.Detail;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Code;
 import dev.distlock.internal.store.StoreFault.Kind;
@@ -71,7 +72,7 @@ final class RedisErrors {
   static StoreFault ofReply(String error) {
     String shown = ADDRESS.matcher(error).replaceAll("...");
     String answer = "Redis answered " + Text.quote(shown);
-    Throwable whole = shown.equals(error) ? null : StoreFault.detail(Text.quote(error));
+    Throwable whole = shown.equals(error) ? null : new Detail(Text.quote(error));
     return Stream.concat(Stream.of(WRONG_TYPE), RULES.stream())
         .filter(rule -> rule.words.matcher(error).find())
         .map(rule -> new StoreFault(rule.kind(), rule.code, answer + rule.advice, whole))

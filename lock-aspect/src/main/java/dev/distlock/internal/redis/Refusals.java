@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.distlock.internal.Text;
 import dev.distlock.internal.redis.recovery.RollMembership;
 import dev.distlock.internal.redis.recovery.RollReply;
+import dev.distlock.internal.store.Detail;
 import dev.distlock.internal.store.StoreFault;
 import org.jspecify.annotations.Nullable;
 
@@ -29,8 +30,7 @@ final class Refusals {
       String left =
           ". The wait for %d of them ends within %d s"
               .formatted(roll.awaited().size(), membership.secondsLeft(now));
-      return recovery(
-          RECOVERING + left, StoreFault.detail("Waiting for " + names.collect(joining(", "))));
+      return recovery(RECOVERING + left, new Detail("Waiting for " + names.collect(joining(", "))));
     } else if (roll == null || !roll.open() || !membership.admitsOperations()) {
       return recovery(RECOVERING, null);
     } else if (membership.isVouched(now)) {

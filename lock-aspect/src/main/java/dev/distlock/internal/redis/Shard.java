@@ -12,6 +12,7 @@ import dev.distlock.internal.redis.recovery.RollMembership;
 import dev.distlock.internal.redis.recovery.RollReply;
 import dev.distlock.internal.redis.recovery.RollStatus;
 import dev.distlock.internal.redis.recovery.RollStatus.State;
+import dev.distlock.internal.store.Detail;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Code;
 import dev.distlock.internal.store.StoreFault.Kind;
@@ -149,7 +150,7 @@ final class Shard {
   void follow(Address primary) {
     PrimaryConnection present = connection;
     if (present != null && !present.server.equals(primary)) {
-      Throwable where = StoreFault.detail("to " + primary);
+      Throwable where = new Detail("to " + primary);
       present.end(new StoreFault(Kind.REFUSED, "the primary has moved", where));
     }
   }

@@ -56,11 +56,6 @@ public final class StoreFault extends RuntimeException {
     this.code = code;
   }
 
-  /** Returns a cause that only carries words for operators. */
-  public static Throwable detail(String text) {
-    return new StoreFault(Kind.REFUSED, text, null);
-  }
-
   /** Returns the fault that a future failed with. Anything unforeseen is in doubt. */
   public static StoreFault of(Throwable failure) {
     Throwable cause = Futures.cause(failure);
