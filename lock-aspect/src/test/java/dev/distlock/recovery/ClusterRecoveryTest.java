@@ -107,12 +107,7 @@ class ClusterRecoveryTest extends RecoveryFixture {
   @Test
   void slotThatLeavesAFlushedPrimaryBeforeThePutBackAdmitsNoSecondHolder() {
     ClusterRedis cluster = own(ClusterRedis.start());
-    ChildJvm holder =
-        own(
-            ChildJvm.of(Holder.class)
-                .jvmArgs("-XX:TieredStopAtLevel=1")
-                .properties(cluster.springProperties())
-                .start());
+    ChildJvm holder = startHolder(cluster);
     LockNode other = readyNode(cluster.springProperties());
     holder.awaitLine(Holder.HOLDING, PATIENTLY);
     awaitRoll(2, other);
@@ -131,12 +126,7 @@ class ClusterRecoveryTest extends RecoveryFixture {
   @Test
   void slotThatLeavesAHealthyPrimaryBeginsNoRecoveryThoughANodeIsDead() {
     ClusterRedis cluster = own(ClusterRedis.start());
-    ChildJvm dying =
-        own(
-            ChildJvm.of(Holder.class)
-                .jvmArgs("-XX:TieredStopAtLevel=1")
-                .properties(cluster.springProperties())
-                .start());
+    ChildJvm dying = startHolder(cluster);
     LockNode node = readyNode(cluster.springProperties());
     dying.awaitLine(Holder.HOLDING, PATIENTLY);
     awaitRoll(2, node);
@@ -208,5 +198,13 @@ class ClusterRecoveryTest extends RecoveryFixture {
       System.out.println(HOLDING);
       Thread.currentThread().join();
     }
+  }
+
+  private ChildJvm startHolder(ClusterRedis cluster) {
+    return own(
+        ChildJvm.of(Holder.class)
+            .jvmArgs("-XX:TieredStopAtLevel=1")
+            .properties(cluster.springProperties())
+            .start());
   }
 }
