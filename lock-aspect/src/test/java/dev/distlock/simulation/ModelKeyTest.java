@@ -69,7 +69,7 @@ class ModelKeyTest {
         .ignoreExceptions()
         .until(
             () ->
-                !store.acquire(waiter, new Ask(1, Ask.Kind.WAIT)).join().won()
+                !store.acquire(waiter, new Ask(1, Ask.Kind.WAIT, () -> true)).join().won()
                     && store.announcesGrants());
   }
 
@@ -146,7 +146,9 @@ class ModelKeyTest {
         ask(
             owner,
             new Ask(
-                ++asks, roll < 40 ? Ask.Kind.WAIT : roll < 48 ? Ask.Kind.TRY : Ask.Kind.FOLLOW));
+                ++asks,
+                roll < 40 ? Ask.Kind.WAIT : roll < 48 ? Ask.Kind.TRY : Ask.Kind.FOLLOW,
+                () -> true));
       } else if (roll < 67) {
         int millis = someMillis();
         note(

@@ -93,15 +93,13 @@ final class Claim {
     nextAsk.cancel();
     flight = Flight.OUTSTANDING;
     askedAt = queue.now();
-    if (kind == Ask.Kind.TRY && queue.hasPatientWaiter()) {
+    if (kind == Ask.Kind.TRY && queue.waiters.hasPatientWaiter()) {
       kind = Ask.Kind.WAIT;
     }
     boolean hadLeftover = queue.engine.hasLeftover(queue.key);
     Ask ask = new Ask(++asks, kind, this::wantsKey);
     queue.send(
-        () -> queue.engine.store.acquire(owner, ask),
-        answer -> answered(answer, hadLeftover),
-        this::failed);
+        store -> store.acquire(owner, ask), answer -> answered(answer, hadLeftover), this::failed);
   }
 
   /** Ends the pause after a fault. */
@@ -122,7 +120,7 @@ final class Claim {
 
   void granted(GrantNotice notice) {
     // For an earlier ask the send time is forgotten, but the later ask finds the key ours anyway.
-    if (notice.ask() != asks) {
+    if (notice.ownerId() != owner.id() || notice.ask() != asks) {
       return;
     }
     // A provisional lease is never longer than a full one, and does not cover a minimum hold.
@@ -203,7 +201,7 @@ final class Claim {
 
   /** Gives up without having served anyone. */
   void abandon() {
-    retire(new Release(queue.engine, owner, queue.now(), 0, () -> {}));
+    retire(new Release(queue.engine, owner, 0, () -> {}));
   }
 
   /** Ends this owner value for good. */

@@ -80,10 +80,7 @@ final class ClaimList {
   }
 
   void deliver(GrantNotice notice) {
-    claims.stream()
-        .filter(claim -> claim.owner.id() == notice.ownerId())
-        .findFirst()
-        .ifPresent(claim -> claim.granted(notice));
+    List.copyOf(claims).forEach(claim -> claim.granted(notice));
   }
 
   void retryNow() {

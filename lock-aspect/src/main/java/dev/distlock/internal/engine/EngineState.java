@@ -8,7 +8,6 @@ import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.internal.store.LockStore;
 import dev.distlock.internal.store.Owner;
 import dev.distlock.internal.store.StoreListener;
-import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -23,6 +22,7 @@ final class EngineState implements StoreListener {
   final Clock clock;
   final long timeout;
   final KeySetGate gate;
+  final Map<String, KeyQueue> queues = new ConcurrentHashMap<>();
   final AtomicInteger awaitedReleases = new AtomicInteger();
   final AtomicInteger retriedReleases = new AtomicInteger();
 
@@ -30,7 +30,6 @@ final class EngineState implements StoreListener {
   final LongAdder leases = new LongAdder();
   final LongAdder losses = new LongAdder();
 
-  private final Map<String, KeyQueue> queues = new ConcurrentHashMap<>();
   private final Map<String, Integer> leftovers = new ConcurrentHashMap<>();
   private final AtomicLong ownerIds = new AtomicLong();
   private volatile long longestWait = Long.MAX_VALUE;
@@ -57,7 +56,7 @@ final class EngineState implements StoreListener {
 
   @Override
   public void granted(GrantNotice notice) {
-    queue(notice.key()).ifPresent(queue -> queue.deliver(notice));
+    queue(notice.key()).ifPresent(queue -> queue.run(() -> queue.claims.deliver(notice)));
   }
 
   @Override
@@ -67,19 +66,11 @@ final class EngineState implements StoreListener {
 
   @Override
   public void available() {
-    queues().forEach(KeyQueue::retryNow);
-  }
-
-  void forget(KeyQueue queue) {
-    queues.remove(queue.key, queue);
+    queues.values().forEach(queue -> queue.run(queue.claims::retryNow));
   }
 
   Optional<KeyQueue> queue(String key) {
     return Optional.ofNullable(queues.get(key));
-  }
-
-  Collection<KeyQueue> queues() {
-    return queues.values();
   }
 
   void countLeftover(String key, int change) {
@@ -109,7 +100,7 @@ final class EngineState implements StoreListener {
 
   synchronized void limitWaits(long nanos) {
     longestWait = Math.min(longestWait, nanos);
-    queues().forEach(KeyQueue::windDown);
+    queues.values().forEach(KeyQueue::windDown);
   }
 
   void close() {

@@ -18,7 +18,7 @@ public final class Hold {
   volatile Object description = "this process";
 
   private volatile @Nullable Loss loss;
-  private volatile @Nullable Runnable lossListener;
+  private volatile Runnable lossListener = () -> {};
   private volatile @Nullable CompletableFuture<?> ending;
 
   Hold(Lease lease, long token) {
@@ -64,10 +64,7 @@ public final class Hold {
 
   /** Checks with the store, for up to its timeout. Then {@link #isHeld} has any answer it gave. */
   public CompletableFuture<?> confirm() {
-    CompletableFuture<Boolean> done = new CompletableFuture<>();
-    Clock clock = queue.engine.clock;
-    Clock.Alarm timeout = clock.at(clock.now() + queue.engine.timeout, () -> done.complete(false));
-    done.thenRun(timeout::cancel);
+    CompletableFuture<Boolean> done = queue.engine.clock.timeout(queue.engine.timeout);
     queue.run(() -> lease.confirm(done));
     return done;
   }
@@ -86,28 +83,17 @@ public final class Hold {
    * @param atLimit runs just before the loss, on the timer thread. It must not block
    */
   public Clock.Alarm loseAfter(long nanos, Runnable atLimit) {
-    Clock clock = queue.engine.clock;
-    return clock.at(
-        clock.now() + nanos,
+    return queue.engine.clock.after(
+        nanos,
         () -> {
           atLimit.run();
-          queue.run(
-              () -> {
-                if (ending == null) {
-                  lease.overstayed(this);
-                }
-              });
+          unlessEnded(() -> lease.overstayed(this));
         });
   }
 
   /** Keeps the key taken for at least this long from now, even after the release. */
   public void keepFor(long millis) {
-    queue.run(
-        () -> {
-          if (ending == null) {
-            lease.keepFor(millis);
-          }
-        });
+    unlessEnded(() -> lease.keepFor(millis));
   }
 
   /**
@@ -124,27 +110,29 @@ public final class Hold {
   }
 
   private CompletableFuture<?> end(boolean used) {
-    queue.run(
-        () -> {
-          if (ending == null) {
-            ending = lease.release(this, used);
-          }
-        });
+    unlessEnded(() -> ending = lease.release(this, used));
     return requireNonNull(ending);
   }
 
+  /** The lease may have passed to another hold by then. */
+  private void unlessEnded(Runnable event) {
+    queue.run(
+        () -> {
+          if (ending == null) {
+            event.run();
+          }
+        });
+  }
+
+  /** The holder is told first, since writing the log line may take a while. */
   void lost(Loss cause) {
     if (loss == null) {
       loss = cause;
+      if (ending == null) {
+        queue.afterwards(() -> lossListener.run());
+      }
       queue.engine.losses.increment();
       queue.warn("was lost: " + cause.reason());
-    }
-  }
-
-  void announceLoss() {
-    Runnable listener = lossListener;
-    if (listener != null) {
-      listener.run();
     }
   }
 }

@@ -2,33 +2,19 @@ package dev.distlock.internal.engine;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-/** The latest news that a key has a holder. A caller is told "busy" only on such evidence. */
-final class HolderEvidence {
+/**
+ * News that a key has a holder. A caller is told "busy" only on such evidence.
+ *
+ * @param since the key had that holder at this instant, or later
+ */
+record HolderEvidence(String holder, long since, long heardAt) {
+
   /** How long the news counts: three re-asks. */
   static final long FRESH_NANOS = MILLISECONDS.toNanos(750);
 
-  private String holder = "";
-  private boolean seen;
-  private long since;
-  private long heardAt;
-
-  /** Records news, heard now, that the key had a holder at or after an earlier instant. */
-  void saw(String holder, long since, long now) {
-    this.holder = holder;
-    this.seen = true;
-    this.since = since;
-    this.heardAt = now;
-  }
-
-  String holder() {
-    return holder;
-  }
-
-  void forget() {
-    seen = false;
-  }
+  static final HolderEvidence NONE = new HolderEvidence("", Long.MIN_VALUE, Long.MIN_VALUE);
 
   boolean showsHolderSince(long instant, long now) {
-    return seen && since >= instant && heardAt > now - FRESH_NANOS;
+    return since >= instant && heardAt > now - FRESH_NANOS;
   }
 }

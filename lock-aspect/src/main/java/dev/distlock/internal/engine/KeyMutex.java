@@ -1,13 +1,16 @@
 package dev.distlock.internal.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.distlock.internal.store.Clock;
+import dev.distlock.internal.store.LockStore;
 import dev.distlock.internal.store.StoreFault;
-import java.util.ArrayList;
-import java.util.Iterator;
-import java.util.List;
+import java.util.ArrayDeque;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +23,7 @@ abstract class KeyMutex {
   final EngineState engine;
 
   private long now;
-  private @Nullable List<Runnable> effects;
+  private @Nullable Queue<Runnable> effects;
 
   KeyMutex(EngineState engine) {
     this.engine = engine;
@@ -28,32 +31,26 @@ abstract class KeyMutex {
 
   /** The only way in: the other methods here are for use inside an event. */
   final void run(Runnable event) {
-    List<Runnable> due = null;
+    Queue<Runnable> due = new ArrayDeque<>(2);
     try {
       synchronized (this) {
         now = engine.clock.now();
-        try {
-          event.run();
-        } finally {
-          due = effects;
-          effects = null;
-        }
+        effects = due;
+        event.run();
       }
     } finally {
-      if (due != null) {
-        runAll(due.iterator());
-      }
+      runAll(due);
     }
   }
 
   /** An effect that throws must not strand the callers whom the later ones wake. */
-  private static void runAll(Iterator<Runnable> effects) {
+  private static void runAll(Queue<Runnable> effects) {
     try {
-      while (effects.hasNext()) {
-        effects.next().run();
+      while (!effects.isEmpty()) {
+        effects.remove().run();
       }
     } finally {
-      if (effects.hasNext()) {
+      if (!effects.isEmpty()) {
         runAll(effects);
       }
     }
@@ -65,10 +62,7 @@ abstract class KeyMutex {
   }
 
   final void afterwards(Runnable effect) {
-    if (effects == null) {
-      effects = new ArrayList<>(2);
-    }
-    effects.add(effect);
+    requireNonNull(effects).add(effect);
   }
 
   /** Sets an alarm for an event. The event must tolerate running even after a cancel. */
@@ -78,16 +72,15 @@ abstract class KeyMutex {
 
   /** Sends an operation to the store. Its outcome is an event. */
   final <T> void send(
-      Supplier<CompletableFuture<T>> operation, Consumer<T> answered, Consumer<StoreFault> failed) {
-    afterwards(
-        () ->
-            operation
-                .get()
-                .whenComplete(
-                    (answer, failure) ->
-                        run(
-                            failure == null
-                                ? () -> answered.accept(answer)
-                                : () -> failed.accept(StoreFault.of(failure)))));
+      Function<LockStore, CompletableFuture<T>> operation,
+      Consumer<T> answered,
+      Consumer<StoreFault> failed) {
+    BiConsumer<T, @Nullable Throwable> outcome =
+        (answer, failure) ->
+            run(
+                failure == null
+                    ? () -> answered.accept(answer)
+                    : () -> failed.accept(StoreFault.of(failure)));
+    afterwards(() -> operation.apply(engine.store).whenComplete(outcome));
   }
 }

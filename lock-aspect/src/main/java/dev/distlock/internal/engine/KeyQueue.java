@@ -3,13 +3,13 @@ package dev.distlock.internal.engine;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.distlock.internal.Text;
-import dev.distlock.internal.store.GrantNotice;
 import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.internal.store.Owner;
 import dev.distlock.internal.store.StoreFault;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -42,11 +42,13 @@ final class KeyQueue extends KeyMutex {
   private static final int MAX_WAITERS = 200_000;
 
   final String key;
-  private final WaiterLine waiters = new WaiterLine(this);
-  private final ClaimList claims = new ClaimList(this);
-  private final HolderEvidence evidence = new HolderEvidence();
-  private final List<Lease> readers = new ArrayList<>(0);
-  private @Nullable Lease writer;
+  final WaiterLine waiters = new WaiterLine(this);
+  final ClaimList claims = new ClaimList(this);
+
+  /** Oldest first. No claim asks while there is an exclusive lease, so that one is the last. */
+  private final List<Lease> leases = new ArrayList<>(1);
+
+  private HolderEvidence evidence = HolderEvidence.NONE;
   private @Nullable StoreFault lastFault;
   private boolean forgotten;
 
@@ -87,14 +89,14 @@ final class KeyQueue extends KeyMutex {
   /** Asks the store on behalf of the waiters at the front, unless this node's writer is in. */
   private void acquireForNext() {
     waiters.refuseOverdueWhile(this::isBlocked);
-    if (writer == null) {
-      claims.acquireFor(waiters);
-    } else {
+    if (hasWriter()) {
       claims.keepAtMost(0);
+    } else {
+      claims.acquireFor(waiters);
     }
-    if (!forgotten && waiters.isEmpty() && writer == null && readers.isEmpty()) {
+    if (!forgotten && waiters.isEmpty() && leases.isEmpty()) {
       forgotten = true;
-      engine.forget(this);
+      engine.queues.remove(key, this);
     }
   }
 
@@ -102,11 +104,7 @@ final class KeyQueue extends KeyMutex {
 
   void won(Claim claim, Lease lease) {
     lastFault = null;
-    if (claim.owner.spec().shared()) {
-      readers.add(lease);
-    } else {
-      writer = lease;
-    }
+    leases.add(lease);
     Runnable serve = waiters.serveFirst(lease);
     claims.won(claim, waiters);
     // If this holder released before its followers asked, they would find no shared key to join.
@@ -115,7 +113,7 @@ final class KeyQueue extends KeyMutex {
   }
 
   void foundBusy(Claim claim, long askedAt, String holder) {
-    evidence.saw(holder, askedAt, now());
+    evidence = new HolderEvidence(holder, askedAt, now());
     lastFault = null;
     // A caller that came after the ask may know that the holder has left since.
     waiters.refuseOverdue(
@@ -126,7 +124,7 @@ final class KeyQueue extends KeyMutex {
   }
 
   void failed(Claim claim, StoreFault fault) {
-    evidence.forget();
+    evidence = HolderEvidence.NONE;
     lastFault = fault;
     Refusal refusal = Refusal.unavailable(key, fault);
     if (fault.kind() == StoreFault.Kind.PERMANENT) {
@@ -137,27 +135,14 @@ final class KeyQueue extends KeyMutex {
     acquireForNext();
   }
 
-  /** Returns whether a claim that finds the key busy should keep a place in line. */
-  boolean hasPatientWaiter() {
-    return waiters.hasPatientWaiter();
-  }
-
   // What the store announces.
 
-  void deliver(GrantNotice notice) {
-    run(() -> claims.deliver(notice));
-  }
-
   void revoke(Owner owner) {
-    run(
-        () ->
-            leases().stream()
-                .filter(lease -> lease.belongsTo(owner))
-                .forEach(lease -> lease.lose(Loss.TAKEN_AWAY)));
+    run(() -> lose(lease -> lease.owner.id() == owner.id(), Loss.TAKEN_AWAY));
   }
 
-  void retryNow() {
-    run(claims::retryNow);
+  private void lose(Predicate<Lease> which, Loss loss) {
+    leases.stream().filter(which).toList().forEach(lease -> lease.lose(loss));
   }
 
   // What leases report.
@@ -173,15 +158,11 @@ final class KeyQueue extends KeyMutex {
 
   void ended(Lease lease, boolean lost) {
     if (lost) {
-      evidence.forget();
+      evidence = HolderEvidence.NONE;
     } else if (!waiters.isEmpty() && excludedLocally(waiters.first())) {
-      evidence.saw("this process", now(), now());
+      evidence = new HolderEvidence("this process", now(), now());
     }
-    if (lease.equals(writer)) {
-      writer = null;
-    } else {
-      readers.remove(lease);
-    }
+    leases.remove(lease);
     if (!engine.store.announcesGrants()) {
       claims.askSoon();
     }
@@ -218,7 +199,7 @@ final class KeyQueue extends KeyMutex {
           waiters.endLongWaits();
           if (engine.isClosed()) {
             waiters.refuseAll(waiter -> true, Refusal.shuttingDown(key));
-            leases().forEach(lease -> lease.lose(Loss.SHUTDOWN));
+            lose(lease -> true, Loss.SHUTDOWN);
           }
           acquireForNext();
         });
@@ -229,41 +210,29 @@ final class KeyQueue extends KeyMutex {
   }
 
   private boolean excludedLocally(Waiter waiter) {
-    return writer != null || readers.size() >= waiter.spec.permits();
+    return hasWriter() || leases.size() >= waiter.spec.permits();
+  }
+
+  private boolean hasWriter() {
+    return !leases.isEmpty() && !leases.get(leases.size() - 1).owner.spec().shared();
   }
 
   // For callers that are refused, and for operators.
 
   /** Returns who is in the way: as a local holder describes itself, or in the store's words. */
   Object holder() {
-    Lease local = writer != null ? writer : readers.isEmpty() ? null : readers.get(0);
-    return local != null ? local.holderDescription() : evidence.holder();
+    return leases.isEmpty() ? evidence.holder() : leases.get(0).holderDescription();
   }
 
   synchronized Optional<KeyActivity> activity() {
-    List<Lease> leases = leases();
-    long held = leases.isEmpty() ? 0 : engine.clock.now() - leases.get(0).startedAt;
-    return forgotten
-        ? Optional.empty()
-        : Optional.of(
-            new KeyActivity(
-                key,
-                !readers.isEmpty(),
-                leases.size(),
-                waiters.size(),
-                NANOSECONDS.toMillis(held),
-                leases.isEmpty() ? "" : holder().toString()));
+    boolean held = !leases.isEmpty();
+    long millis = held ? NANOSECONDS.toMillis(engine.clock.now() - leases.get(0).startedAt) : 0;
+    String by = held ? holder().toString() : "";
+    var now = new KeyActivity(key, held && !hasWriter(), leases.size(), waiters.size(), millis, by);
+    return forgotten ? Optional.empty() : Optional.of(now);
   }
 
   void warn(String what) {
     afterwards(() -> LOG.warn("Lock " + Text.quote(key) + " " + what));
-  }
-
-  private List<Lease> leases() {
-    List<Lease> leases = new ArrayList<>(readers);
-    if (writer != null) {
-      leases.add(writer);
-    }
-    return leases;
   }
 }

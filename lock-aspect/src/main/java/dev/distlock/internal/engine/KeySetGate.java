@@ -40,7 +40,7 @@ final class KeySetGate {
   KeySetRequest pass(KeySetRequest request) {
     synchronized (this) {
       if (room <= 0) {
-        line.put(request, clock.at(clock.now() + request.longestDelay(), () -> admit(request)));
+        line.put(request, clock.after(request.longestDelay(), () -> admit(request)));
         return request;
       }
       room -= request.size();
@@ -59,14 +59,9 @@ final class KeySetGate {
   }
 
   private void start(KeySetRequest request) {
-    CompletableFuture<?> tried = new CompletableFuture<>();
-    Alarm overstay = clock.at(clock.now() + LONGEST_STAY, () -> tried.complete(null));
-    tried.thenRun(
-        () -> {
-          overstay.cancel();
-          widen(request.size());
-        });
-    request.start().thenRun(() -> tried.complete(null));
+    CompletableFuture<Boolean> tried = clock.timeout(LONGEST_STAY);
+    tried.thenRun(() -> widen(request.size()));
+    request.start().thenRun(() -> tried.complete(true));
   }
 
   private synchronized void widen(int keys) {
@@ -82,7 +77,7 @@ final class KeySetGate {
     if (limit != null) {
       limit.cancel();
       room -= request.size();
-      clock.at(clock.now(), () -> start(request));
+      clock.after(0, () -> start(request));
     }
   }
 }

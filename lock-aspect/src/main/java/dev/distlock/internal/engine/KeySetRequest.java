@@ -1,6 +1,5 @@
 package dev.distlock.internal.engine;
 
-import dev.distlock.internal.store.Clock.Alarm;
 import dev.distlock.internal.store.LeaseSpec;
 import java.util.ArrayList;
 import java.util.List;
@@ -128,12 +127,9 @@ final class KeySetRequest extends CompletableFuture<List<Hold>> {
 
   /** Frees the keys first, so that a caller who tries again does not meet its own holds. */
   private void fail(Throwable failure) {
-    Alarm timeout = engine.clock.at(giveUpAt, () -> completeExceptionally(failure));
+    CompletableFuture<Boolean> freed = engine.clock.timeout(giveUpAt - engine.clock.now());
+    freed.thenRun(() -> completeExceptionally(failure));
     allOf(held.stream().map(Hold::abandon).toArray(CompletableFuture<?>[]::new))
-        .whenComplete(
-            (done, never) -> {
-              timeout.cancel();
-              completeExceptionally(failure);
-            });
+        .thenRun(() -> freed.complete(true));
   }
 }

@@ -1,6 +1,7 @@
 package dev.distlock.internal.engine;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
@@ -10,8 +11,6 @@ import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.Clock.Alarm;
 import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.internal.store.Owner;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +30,8 @@ final class Lease {
   /** With more leases than this, a node renews each less often, as far as they allow. */
   private static final int RENEWALS_PER_SECOND = 10_000;
 
+  private static final CompletableFuture<Boolean> NOT_ASKED = completedFuture(true);
+
   private enum State {
     HELD,
     LOST,
@@ -38,6 +39,7 @@ final class Lease {
   }
 
   final KeyQueue queue;
+  final Owner owner;
   final long startedAt;
 
   private final Claim claim;
@@ -50,7 +52,10 @@ final class Lease {
   private @Nullable Hold holder;
 
   private Alarm nextTick = Alarm.NONE;
-  private List<CompletableFuture<Boolean>> confirmations = List.of();
+
+  /** The latest that was asked for. Its answer does for the earlier ones too. */
+  private CompletableFuture<Boolean> confirmation = NOT_ASKED;
+
   private int renewals;
   private int faults;
   private boolean warned;
@@ -58,7 +63,8 @@ final class Lease {
   Lease(KeyQueue queue, Claim claim, long fence, long sentAt, long validMillis, long deadline) {
     this.queue = queue;
     this.claim = claim;
-    this.spec = claim.owner.spec();
+    owner = claim.owner;
+    spec = owner.spec();
     this.fence = fence;
     startedAt = queue.now();
     this.deadline = deadline;
@@ -68,10 +74,6 @@ final class Lease {
     if (validMillis < spec.leaseMillis()) {
       renew(true);
     }
-  }
-
-  boolean belongsTo(Owner owner) {
-    return claim.owner.id() == owner.id();
   }
 
   /** Unlike the rest, needs only the queue's monitor and not an event. */
@@ -111,41 +113,34 @@ final class Lease {
     if (held && turnGoesOn && !spec.shared() && keepUntil == 0 && queue.handOff(this, spec)) {
       return Hold.DONE;
     }
-    long validUntil = deadline;
-    Runnable foundGone =
-        () -> {
-          // Past the deadline the key may have expired after the work was done, which is no loss.
-          if (queue.now() < validUntil) {
-            hold.lost(Loss.TAKEN_AWAY);
-          }
-        };
-    Release release =
-        new Release(
-            queue.engine,
-            claim.owner,
-            queue.now(),
-            used ? keepUntil : 0,
-            () -> queue.run(foundGone));
+    Release release = new Release(queue.engine, owner, used ? keepUntil : 0, () -> foundGone(hold));
     claim.retire(release);
     nextTick.cancel();
     end(State.RELEASED);
-    return release;
+    return release.done;
+  }
+
+  /** Past the deadline the key may have expired after the work was done, which is no loss. */
+  private void foundGone(Hold hold) {
+    queue.run(
+        () -> {
+          if (queue.now() < deadline) {
+            hold.lost(Loss.TAKEN_AWAY);
+          }
+        });
   }
 
   /** The work may never end, and the store may never let the key expire, so the engine frees it. */
   void overstayed(Hold hold) {
     if (state == State.HELD) {
       lose(Loss.HELD_TOO_LONG);
-      nextTick = queue.engine.clock.at(queue.now() + nanos(spec.leaseMillis()), hold::release);
+      nextTick = queue.engine.clock.after(nanos(spec.leaseMillis()), hold::release);
     }
   }
 
   void lose(Loss loss) {
-    Hold hold = holder;
-    if (end(State.LOST) && hold != null) {
-      // The holder is told first, since writing the log line may take a while.
-      queue.afterwards(hold::announceLoss);
-      hold.lost(loss);
+    if (end(State.LOST)) {
+      requireNonNull(holder).lost(loss);
     }
   }
 
@@ -156,27 +151,25 @@ final class Lease {
     state = next;
     queue.engine.leases.decrement();
     nextTick.cancel();
-    complete(confirmations);
+    complete(confirmation);
     queue.ended(this, next == State.LOST);
     return true;
   }
 
   /** Completes the future once a renewal sent from now on is answered, or the lease has ended. */
   void confirm(CompletableFuture<Boolean> done) {
-    confirmations = new ArrayList<>(confirmations);
-    confirmations.removeIf(CompletableFuture::isDone);
-    confirmations.add(done);
+    CompletableFuture<Boolean> earlier = confirmation;
+    done.thenRun(() -> earlier.complete(true));
+    confirmation = done;
     if (check()) {
       renew(true);
     } else {
-      complete(confirmations);
+      complete(done);
     }
   }
 
-  private void complete(List<CompletableFuture<Boolean>> waiting) {
-    if (!waiting.isEmpty()) {
-      queue.afterwards(() -> waiting.forEach(done -> done.complete(true)));
-    }
+  private void complete(CompletableFuture<Boolean> waiting) {
+    queue.afterwards(() -> waiting.complete(true));
   }
 
   /** Asks the store to extend the lease. After a fault, the next tick comes early. */
@@ -184,12 +177,12 @@ final class Lease {
     if (!check()) {
       return;
     }
-    List<CompletableFuture<Boolean>> waiting = confirmations;
+    CompletableFuture<Boolean> waiting = confirmation;
     long sentAt = queue.now();
     long millis = Math.max(spec.leaseMillis(), NANOSECONDS.toMillis(keepUntil - sentAt) + 1);
     renewals++;
     queue.send(
-        () -> queue.engine.store.renew(claim.owner, millis, urgent),
+        store -> store.renew(owner, millis, urgent),
         owned -> {
           renewals--;
           renewed(owned, sentAt);
@@ -209,7 +202,7 @@ final class Lease {
       return;
     }
     if (owned) {
-      long trusted = queue.engine.store.trustedUntil(claim.owner);
+      long trusted = queue.engine.store.trustedUntil(owner);
       deadline = Math.max(deadline, Math.min(Clock.deadline(sentAt, spec.leaseMillis()), trusted));
     } else {
       lose(Loss.TAKEN_AWAY);
@@ -222,17 +215,13 @@ final class Lease {
     }
     tickAt(nextRenewal(queue.now()));
     if (renewals == 0) {
-      renew(!confirmations.isEmpty() && faults > 0);
+      renew(!confirmation.isDone() && faults > 0);
     }
     long held = queue.now() - startedAt;
     if (!warned && held > Math.max(MINUTES.toNanos(1), 10 * nanos(spec.leaseMillis()))) {
       warned = true;
-      queue.warn(
-          "has been held for "
-              + NANOSECONDS.toSeconds(held)
-              + " s, by "
-              + holderDescription()
-              + ". Is its holder stuck?");
+      String stuck = "has been held for %d s, by %s. Is its holder stuck?";
+      queue.warn(stuck.formatted(NANOSECONDS.toSeconds(held), holderDescription()));
     }
   }
 

@@ -41,7 +41,10 @@ public final class LockEngine implements AutoCloseable {
 
   /** Returns the keys that this node holds or waits for. */
   public List<KeyActivity> activity() {
-    return state.queues().stream().map(KeyQueue::activity).flatMap(Optional::stream).toList();
+    return state.queues.values().stream()
+        .map(KeyQueue::activity)
+        .flatMap(Optional::stream)
+        .toList();
   }
 
   public Optional<KeyActivity> activity(String key) {
@@ -63,7 +66,7 @@ public final class LockEngine implements AutoCloseable {
 
   /** Returns whether nothing is held or asked for, and no caller awaits a release. */
   public boolean isIdle() {
-    return state.gate.isIdle() && state.queues().isEmpty() && state.awaitedReleases.get() == 0;
+    return state.gate.isIdle() && state.queues.isEmpty() && state.awaitedReleases.get() == 0;
   }
 
   /** Refuses all calls. Remaining holders lose their locks, whose keys are left to expire. */

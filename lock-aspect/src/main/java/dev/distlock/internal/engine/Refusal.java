@@ -13,22 +13,17 @@ import org.jspecify.annotations.Nullable;
 public final class Refusal extends RuntimeException {
 
   private static final long serialVersionUID = 1L;
+  private static final String NO_ANSWER =
+      "Redis did not answer in time. Check that it is reachable, or raise distributed-lock.redis-timeout";
 
   private final String key;
 
-  /** Null if the key was busy. */
-  private final @Nullable String outage;
-
   private final transient Object holder;
 
-  private Refusal(String key, @Nullable String outage, @Nullable StoreFault fault) {
-    this(key, outage, fault, "");
-  }
-
+  /** The outage, which becomes the message, is null if the key was busy. */
   private Refusal(String key, @Nullable String outage, @Nullable StoreFault fault, Object holder) {
     super(outage, fault, false, false);
     this.key = key;
-    this.outage = outage;
     this.holder = holder;
   }
 
@@ -38,27 +33,21 @@ public final class Refusal extends RuntimeException {
 
   static Refusal unavailable(String key, @Nullable StoreFault fault) {
     return new Refusal(
-        key,
-        fault == null
-            ? "Redis did not answer in time. Check that it is reachable, or raise"
-                + " distributed-lock.redis-timeout"
-            : String.valueOf(fault.getMessage()),
-        fault);
+        key, fault == null ? NO_ANSWER : String.valueOf(fault.getMessage()), fault, "");
   }
 
   static Refusal overloaded(String key, int limit) {
-    return new Refusal(
-        key,
-        limit + " callers on this node are waiting for locks already. Limit how many run at once",
-        null);
+    String outage =
+        " callers on this node are waiting for locks already. Limit how many run at once";
+    return new Refusal(key, limit + outage, null, "");
   }
 
   static Refusal shuttingDown(String key) {
-    return new Refusal(key, "the application is shutting down", null);
+    return new Refusal(key, "the application is shutting down", null, "");
   }
 
   public static Refusal lostWhileWaiting(String key) {
-    return new Refusal(key, "it was lost while the call waited for its other keys", null);
+    return new Refusal(key, "it was lost while the call waited for its other keys", null, "");
   }
 
   public String key() {
@@ -66,7 +55,7 @@ public final class Refusal extends RuntimeException {
   }
 
   public boolean isBusy() {
-    return outage == null;
+    return getMessage() == null;
   }
 
   boolean isOutage() {
@@ -79,6 +68,7 @@ public final class Refusal extends RuntimeException {
   }
 
   public DistributedLockException toException() {
+    String outage = getMessage();
     return outage == null
         ? new LockBusyException(key)
         : new LockUnavailableException(key, outage, getCause());

@@ -2,26 +2,23 @@ package dev.distlock.internal.engine;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.distlock.internal.store.Clock.Alarm;
 import dev.distlock.internal.store.Owner;
 import dev.distlock.internal.store.StoreFault;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
-/**
- * Removes an owner from the store. As a future, it completes with the store's answer or after the
- * store timeout, and never fails. The attempts go on in the background until one is answered.
- */
-final class Release extends CompletableFuture<@Nullable Void> {
+/** Removes an owner from the store. The attempts go on until one is answered. */
+final class Release {
 
   /** Bounds memory in a long outage. Keys beyond this are left to expire. */
   private static final int MAX_RETRIED = 10_000;
+
+  /** Completes with the store's answer or after the store timeout, and never fails. */
+  final CompletableFuture<Boolean> done;
 
   private final EngineState engine;
   private final Owner owner;
   private final long keepUntil;
   private final Runnable foundGone;
-  private final Alarm timeout;
   private int faults;
   private boolean mayHaveRun;
   private boolean leftover;
@@ -31,15 +28,16 @@ final class Release extends CompletableFuture<@Nullable Void> {
    * remove.
    *
    * @param keepUntil when the minimum hold ends; 0 if there is none
-   * @param foundGone runs, before this future completes, if the owner surely had no hold left
+   * @param foundGone runs, before {@link #done} completes, if the owner surely had no hold left
    */
-  Release(EngineState engine, Owner owner, long now, long keepUntil, Runnable foundGone) {
+  Release(EngineState engine, Owner owner, long keepUntil, Runnable foundGone) {
     this.engine = engine;
     this.owner = owner;
     this.keepUntil = keepUntil;
     this.foundGone = foundGone;
     engine.awaitedReleases.incrementAndGet();
-    timeout = engine.clock.at(now + engine.timeout, this::stopWaiting);
+    done = engine.clock.timeout(engine.timeout);
+    done.thenRun(engine.awaitedReleases::decrementAndGet);
   }
 
   /** Until this release is done, a later ask may overtake it and find the owner in the way. */
@@ -53,22 +51,20 @@ final class Release extends CompletableFuture<@Nullable Void> {
   void send(boolean barLateAsks) {
     long keepNanos = keepUntil == 0 ? 0 : keepUntil - engine.clock.now();
     long keepMillis = keepNanos > 0 ? NANOSECONDS.toMillis(keepNanos) + 1 : 0;
-    engine
-        .store
-        .release(owner, keepMillis, barLateAsks)
-        .whenComplete(
-            (owned, failure) -> {
-              if (failure == null) {
-                answered(owned);
-              } else {
-                failed(StoreFault.of(failure), barLateAsks);
-              }
-            });
+    var answer = engine.store.release(owner, keepMillis, barLateAsks);
+    answer.whenComplete(
+        (owned, failure) -> {
+          if (failure == null) {
+            answered(owned);
+          } else {
+            failed(StoreFault.of(failure), barLateAsks);
+          }
+        });
   }
 
   private void answered(boolean owned) {
     // "Not yours" may be the work of an earlier attempt, if one may have run.
-    if (!owned && !mayHaveRun && !isDone()) {
+    if (!owned && !mayHaveRun && !done.isDone()) {
       foundGone.run();
     }
     finish();
@@ -81,7 +77,7 @@ final class Release extends CompletableFuture<@Nullable Void> {
       finish();
     } else {
       markAsLeftover();
-      engine.clock.at(engine.clock.now() + EngineState.backoff(faults), () -> send(barLateAsks));
+      engine.clock.after(EngineState.backoff(faults), () -> send(barLateAsks));
     }
   }
 
@@ -92,13 +88,6 @@ final class Release extends CompletableFuture<@Nullable Void> {
     if (faults > 0) {
       engine.retriedReleases.decrementAndGet();
     }
-    timeout.cancel();
-    stopWaiting();
-  }
-
-  private void stopWaiting() {
-    if (complete(null)) {
-      engine.awaitedReleases.decrementAndGet();
-    }
+    done.complete(true);
   }
 }

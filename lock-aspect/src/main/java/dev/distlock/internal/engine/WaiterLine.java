@@ -112,6 +112,7 @@ final class WaiterLine {
     return all.getFirst();
   }
 
+  /** Returns whether a claim that finds the key busy should keep a place in line. */
   boolean hasPatientWaiter() {
     return all.size() > overdue.size();
   }

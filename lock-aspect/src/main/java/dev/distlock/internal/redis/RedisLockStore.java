@@ -44,6 +44,8 @@ public final class RedisLockStore implements LockStore {
   /** A fleet so visits every slot of a cluster in about twenty minutes. */
   private static final int SLOTS_PER_TIDY = 128;
 
+  private static final LeaseSpec BRIEFLY = new LeaseSpec(false, 1, 1_000, 0);
+
   private final StoreParts parts;
   private final KeyLayout layout;
   private final LeaseRecords leases;
@@ -109,7 +111,7 @@ public final class RedisLockStore implements LockStore {
       RollReply roll = shard == null ? null : shard.membership.roll();
       if (roll != null && roll.canEvict()) {
         byte[] held = layout.held(slot);
-        shards.submit(new ScriptOperation(Verb.PRUNE, new StoredKey(slot, held, held)));
+        submitForNobody(Verb.PRUNE, new StoredKey(slot, held, held));
       }
     }
     nextTidy = parts.after(TIDY_GAP, this::tidy);
@@ -118,7 +120,8 @@ public final class RedisLockStore implements LockStore {
   @Override
   public CompletableFuture<Answer> acquire(Owner owner, Ask ask) {
     LeaseRecord record = recordOf(owner);
-    ScriptOperation operation = new ScriptOperation(ask, record);
+    var operation =
+        new ScriptOperation(Verb.ACQUIRE, record, owner.spec().initialMillis(), ask, false);
     return shards.submit(operation).thenApply(reply -> answer(record, ask, reply));
   }
 
@@ -137,7 +140,7 @@ public final class RedisLockStore implements LockStore {
 
   @Override
   public CompletableFuture<Boolean> renew(Owner owner, long millis, boolean urgent) {
-    return succeeds(new ScriptOperation(Verb.RENEW, recordOf(owner), millis, urgent));
+    return succeeds(new ScriptOperation(Verb.RENEW, recordOf(owner), millis, null, !urgent));
   }
 
   @Override
@@ -163,7 +166,7 @@ public final class RedisLockStore implements LockStore {
     long now = parts.now();
     record.releasing(keepMillis, now + parts.settings().timeout().toNanos(), now);
     Verb verb = barLateAsks ? Verb.RELEASE_AND_BAR : Verb.RELEASE;
-    return succeeds(new ScriptOperation(verb, record, keepMillis, true));
+    return succeeds(new ScriptOperation(verb, record, keepMillis, null, false));
   }
 
   private CompletableFuture<Boolean> succeeds(ScriptOperation operation) {
@@ -210,22 +213,26 @@ public final class RedisLockStore implements LockStore {
 
   @Override
   public CompletableFuture<Optional<KeyStatus>> inspect(String key) {
-    return shards
-        .submit(new ScriptOperation(Verb.INSPECT, layout.key(key)))
-        .thenApply(RedisLockStore::status);
+    return submitForNobody(Verb.INSPECT, layout.key(key)).thenApply(RedisLockStore::status);
   }
 
   @Override
   public CompletableFuture<Boolean> evict(String key) {
-    return succeeds(new ScriptOperation(Verb.EVICT, layout.key(key)));
+    return submitForNobody(Verb.EVICT, layout.key(key)).thenApply(ScriptOperation::isYes);
+  }
+
+  private ScriptOperation submitForNobody(Verb verb, StoredKey key) {
+    var record = new LeaseRecord(new Owner(0, "", BRIEFLY), key);
+    return shards.submit(new ScriptOperation(verb, record, 0, null, verb == Verb.PRUNE));
   }
 
   /** Takes and releases a key that nobody else uses. Fails as a caller's acquire would. */
   public CompletableFuture<?> probe() {
     long id = probes.decrementAndGet();
     String key = "distlock:probe:" + parts.node() + id;
-    Owner owner = new Owner(Long.MAX_VALUE / 10 + id, key, new LeaseSpec(false, 1, 1_000, 0));
-    return acquire(owner, new Ask(1, Ask.Kind.TRY)).thenCompose(fence -> release(owner, 0, false));
+    Owner owner = new Owner(Long.MAX_VALUE / 10 + id, key, BRIEFLY);
+    return acquire(owner, new Ask(1, Ask.Kind.TRY, () -> true))
+        .thenCompose(fence -> release(owner, 0, false));
   }
 
   /** Returns the roll of each primary. */

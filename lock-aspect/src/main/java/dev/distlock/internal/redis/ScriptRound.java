@@ -68,7 +68,7 @@ final class ScriptRound {
     link.together(
         () -> {
           for (List<ScriptOperation> batch : inBatches()) {
-            int slot = batch.get(0).key.slot();
+            int slot = batch.get(0).record.key.slot();
             long least = sharded ? membership.leastCounter(slot) : 0;
             batches.add(new Batch(slot, least, batch, call(slot, least, batch, !sharded)));
           }
@@ -85,10 +85,10 @@ final class ScriptRound {
     List<List<ScriptOperation>> all = new ArrayList<>();
     Map<Integer, List<ScriptOperation>> lastOfSlot = new HashMap<>();
     for (ScriptOperation next : operations) {
-      List<ScriptOperation> batch = lastOfSlot.get(next.key.slot());
+      List<ScriptOperation> batch = lastOfSlot.get(next.record.key.slot());
       if (batch == null || batch.size() == MAX_BATCH || next.goesAlone || batch.get(0).goesAlone) {
         batch = new ArrayList<>();
-        lastOfSlot.put(next.key.slot(), batch);
+        lastOfSlot.put(next.record.key.slot(), batch);
         all.add(batch);
       }
       batch.add(next);
@@ -112,10 +112,10 @@ final class ScriptRound {
         (asRead + (roll.canEvict() ? " 1 " : " 0 ") + fences + " " + roll.voidEpochs())
             .getBytes(UTF_8));
     for (ScriptOperation operation : batch) {
-      keys.add(operation.key.lock());
+      keys.add(operation.record.key.lock());
       operation.addArguments(args, parts.node(), roll, clock, sentAt);
     }
-    batch.forEach(operation -> keys.add(operation.key.ledger()));
+    batch.forEach(operation -> keys.add(operation.record.key.ledger()));
     return connection.eval(LuaScript.LOCKS, keys, args);
   }
 
@@ -181,6 +181,7 @@ final class ScriptRound {
     int count = batch.operations.size();
     boolean hasErrors = replies.stream().anyMatch(ScriptRound::isError);
     @Nullable StoreFault[] faults = new StoreFault[count];
+    List<StoreFault> errors = new ArrayList<>(0);
     boolean counts;
     synchronized (membership) {
       long now = parts.now();
@@ -199,11 +200,11 @@ final class ScriptRound {
       for (int i = 0; i < count; i++) {
         ScriptOperation operation = batch.operations.get(i);
         Object reply = replies.get(i);
-        boolean grants =
-            ScriptOperation.isYes(reply) && operation.record != null && !operation.verb.releases();
+        boolean grants = operation.confirmsHold(reply);
         if (isError(reply)) {
           faults[i] = RedisErrors.ofReply(RedisLink.text(reply));
-        } else if (!counts || (grants && operation.verb.acquires() && !admitted)) {
+          errors.add(faults[i]);
+        } else if (!counts || (grants && operation.ask != null && !admitted)) {
           faults[i] = untrusted(Kind.IN_DOUBT);
         } else if (grants && shortfall.join() != null) {
           faults[i] = shortfall.join();
@@ -225,11 +226,7 @@ final class ScriptRound {
       }
     }
     // Last, as it may end the connection.
-    for (int i = 0; i < count; i++) {
-      if (isError(replies.get(i))) {
-        connection.react(requireNonNull(faults[i]));
-      }
-    }
+    errors.forEach(connection::react);
     if (!counts) {
       connection.react(untrusted(Kind.REFUSED));
     }
@@ -248,7 +245,7 @@ final class ScriptRound {
       return;
     }
     if (operation.verb == Verb.RENEW && !ScriptOperation.isYes(reply)) {
-      parts.leases().renewalRefused(requireNonNull(operation.record));
+      parts.leases().renewalRefused(operation.record);
     }
     operation.complete(reply);
   }

@@ -80,7 +80,7 @@ final class Shard {
   void submit(ScriptOperation operation) {
     PrimaryConnection open = ready;
     if (open != null
-        && (operation.verb.acquires()
+        && (operation.ask != null
             ? membership.admitsAcquisitions(parts.now())
             : membership.admitsOperations())) {
       open.submit(operation);

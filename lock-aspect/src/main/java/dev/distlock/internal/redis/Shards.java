@@ -99,7 +99,7 @@ final class Shards {
   }
 
   ScriptOperation submit(ScriptOperation operation) {
-    Shard shard = of(operation.key.slot());
+    Shard shard = of(operation.record.key.slot());
     if (closed) {
       operation.completeExceptionally(shuttingDown);
     } else if (shard == null) {
@@ -216,7 +216,7 @@ final class Shards {
 
   private ScriptOperation submit(LeaseRecord.PutBack back) {
     var verb = back.renews() ? ScriptOperation.Verb.RENEW : ScriptOperation.Verb.RELEASE;
-    return submit(new ScriptOperation(verb, back.record(), back.millis(), false));
+    return submit(new ScriptOperation(verb, back.record(), back.millis(), null, true));
   }
 
   Collection<Shard> all() {

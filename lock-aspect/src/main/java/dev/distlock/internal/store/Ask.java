@@ -18,8 +18,4 @@ public record Ask(int number, Kind kind, BooleanSupplier wanted) {
     /** Joins the present shared holders past it, on a place that another claim has won. */
     FOLLOW
   }
-
-  public Ask(int number, Kind kind) {
-    this(number, kind, () -> true);
-  }
 }

@@ -2,6 +2,8 @@ package dev.distlock.internal.store;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import java.util.concurrent.CompletableFuture;
+
 /** Monotonic time and alarms, in one interface so that a test can control both. */
 public interface Clock {
 
@@ -10,6 +12,17 @@ public interface Clock {
 
   /** Runs a task that never blocks, at the given instant or soon after. */
   Alarm at(long instant, Runnable task);
+
+  default Alarm after(long nanos, Runnable task) {
+    return at(now() + nanos, task);
+  }
+
+  /** Returns a future that completes with false after this time, unless it is completed sooner. */
+  default CompletableFuture<Boolean> timeout(long nanos) {
+    CompletableFuture<Boolean> done = new CompletableFuture<>();
+    done.thenRun(after(nanos, () -> done.complete(false))::cancel);
+    return done;
+  }
 
   /**
    * Returns when to stop believing in something that another clock keeps for so long, from the

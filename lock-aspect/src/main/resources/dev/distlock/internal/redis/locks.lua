@@ -13,10 +13,10 @@
 -- Reply  the error FORGOT if the roll is not as the node read it. Otherwise an element for each
 --        operation, an error's text if it failed; and then the fence counter, or -1 if none needs it
 --
---   acquire          take the key for millis                      the fence, or {holder} if busy
---   acquire_or_wait  the same; if busy, keep a place in line      the fence, or {holder} if busy
---   acquire_alongside  as acquire, but join shared holders past the line
---   renew             let the owner's hold last millis from now    1, or 0 if it has none
+--   acquire:TRY      take the key for millis                      the fence, or {holder} if busy
+--   acquire:WAIT     the same; if busy, keep a place in line      the fence, or {holder} if busy
+--   acquire:FOLLOW   as TRY, but join shared holders past the line
+--   renew            let the owner's hold last millis from now    1, or 0 if it has none
 --   release          end its hold or place; keep the key millis   1, or 0 if it had no hold
 --   release_and_bar  the same, and refuse the owner's late asks   as release
 --   inspect          who has the key                              0, or {shared, ttl, line, owner...}
@@ -133,7 +133,7 @@ local function runShort(lock, ledger, verb, value, millis)
       end
       return 1
     end
-  elseif verb == 'acquire' or verb == 'acquire_or_wait' then
+  elseif verb == 'acquire:TRY' or verb == 'acquire:WAIT' then
     local token = fence()
     if not (EVICTS and call('HEXISTS', ROLL, 'k:' .. lock) == 1)
       and call('SET', lock, value, 'NX', 'PX', millis) then

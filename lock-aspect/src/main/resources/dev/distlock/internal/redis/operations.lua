@@ -48,12 +48,12 @@ local function acquire(key, holder, verb, millis, ask)
   if stamp then
     -- Never shorter: this may be a late copy of an ask.
     prolong(key, holder, stamp, holder.permits > 0 and millis or math.max(millis, call('PTTL', key.lock)))
-  elseif (key.line == '' or (verb == 'acquire_alongside' and key.holder == SHARED))
+  elseif (key.line == '' or (verb == 'acquire:FOLLOW' and key.holder == SHARED))
     and hasRoom(key, holder.permits) then
     fence() -- before the key is taken, in case it fails
     enter(key, holder, millis)
   else
-    if verb == 'acquire_or_wait' then
+    if verb == 'acquire:WAIT' then
       local terms = format(' %d %.0f ', holder.permits, millis) .. ask .. holder.stamp
       put(key, 'w:' .. owner, now() + PLACE_MILLIS, terms)
       if not (place and key.line:find(owner .. ' ', 1, true)) then
