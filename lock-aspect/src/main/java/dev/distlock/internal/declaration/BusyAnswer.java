@@ -1,7 +1,9 @@
 package dev.distlock.internal.declaration;
 
+import dev.distlock.DistributedLock;
 import dev.distlock.LockBusyException;
 import dev.distlock.WhenBusy;
+import java.lang.reflect.Method;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -18,21 +20,23 @@ interface BusyAnswer {
       throws Throwable;
 
   /** Returns the declared answer, or null if a busy lock is to be thrown. */
-  static @Nullable BusyAnswer of(LockedMethod locked, ResultKind kind) {
-    boolean hasFallback = !locked.annotation().fallback().isBlank();
-    if (locked.annotation().whenBusy() != WhenBusy.SKIP
-        && (hasFallback || !locked.annotation().oncePerPeriod())) {
-      return hasFallback ? Fallback.of(locked) : null;
+  static @Nullable BusyAnswer of(DistributedLock lock, LockedMethod locked, ResultKind kind) {
+    if (!lock.fallback().isBlank()) {
+      if (lock.whenBusy() == WhenBusy.SKIP) {
+        throw new DeclarationMistake("it has both whenBusy = SKIP and a fallback", "Remove one");
+      }
+      Method fallback = new FallbackSignature(lock.fallback().strip(), locked).find();
+      return Fallback.of(fallback, locked.targetClass());
     }
-    if (hasFallback) {
-      throw new DeclarationMistake(
-          "it has both whenBusy = SKIP and a fallback", "Remove one of them");
+    if (lock.whenBusy() != WhenBusy.SKIP && !lock.oncePerPeriod()) {
+      return null;
     }
-    Object nothing = nothing(locked, kind);
+    String attribute = lock.oncePerPeriod() ? "oncePerPeriod" : "whenBusy = SKIP";
+    Object nothing = nothing(attribute, locked, kind);
     return (target, proxy, args, busy) -> nothing;
   }
 
-  private static @Nullable Object nothing(LockedMethod locked, ResultKind kind) {
+  private static @Nullable Object nothing(String attribute, LockedMethod locked, ResultKind kind) {
     Class<?> type = locked.returnType().toClass();
     if (kind == ResultKind.MONO) {
       return Mono.empty();
@@ -46,13 +50,11 @@ interface BusyAnswer {
     if (ClassUtils.isVoidType(type) || (kind == ResultKind.SUSPEND && mayBeNull(locked, type))) {
       return null;
     }
-    String attribute = locked.annotation().oncePerPeriod() ? "oncePerPeriod" : "whenBusy = SKIP";
+    String types =
+        kind == ResultKind.SUSPEND ? "Unit or a nullable type" : "void, Optional, Mono or Flux";
     throw new DeclarationMistake(
         "%s has no %s to return".formatted(attribute, type.getSimpleName()),
-        "Name a fallback method instead, or return "
-            + (kind == ResultKind.SUSPEND
-                ? "Unit or a nullable type"
-                : "void, Optional, Mono or Flux"));
+        "Name a fallback method instead, or return " + types);
   }
 
   private static boolean mayBeNull(LockedMethod suspending, Class<?> type) {

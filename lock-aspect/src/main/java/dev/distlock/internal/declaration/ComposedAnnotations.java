@@ -17,13 +17,15 @@ final class ComposedAnnotations {
 
   private ComposedAnnotations() {}
 
-  static void check(MergedAnnotation<DistributedLock> lock) {
+  /** Returns the lock with the values that the annotations around it give. */
+  static DistributedLock merge(MergedAnnotation<DistributedLock> lock) {
     List<Class<? extends Annotation>> chain = lock.getMetaTypes();
     for (int i = 0; i < chain.size() - 1; i++) {
       for (Method attribute : chain.get(i).getDeclaredMethods()) {
         check(attribute, chain.subList(i + 1, chain.size()));
       }
     }
+    return lock.synthesize();
   }
 
   private static void check(Method attribute, List<Class<? extends Annotation>> towardsLock) {
@@ -37,11 +39,8 @@ final class ComposedAnnotations {
                 && (alias == null || !towardsLock.contains(alias.annotation()));
     if (ambiguous) {
       throw new DeclarationMistake(
-          "%s of @%s has no @AliasFor to the lock, so %s ignores it"
-              .formatted(
-                  name,
-                  attribute.getDeclaringClass().getName(),
-                  isValue ? "Spring" : "Spring Boot 4"),
+          "%s of @%s has no @AliasFor to the lock, so Spring Boot 4 ignores it"
+              .formatted(name, attribute.getDeclaringClass().getName()),
           ("Put @AliasFor(annotation = DistributedLock.class, attribute = \"%s\") on it, or rename"
                   + " it if it is not meant for the lock")
               .formatted(isValue ? "key" : name));

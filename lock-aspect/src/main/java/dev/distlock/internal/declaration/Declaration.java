@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.Schedules;
 import org.springframework.util.function.SingletonSupplier;
@@ -37,34 +38,35 @@ public record Declaration(
     @Nullable BusyAnswer busyAnswer,
     @Nullable Declaration next) {
 
-  static Declaration parse(
-      String name,
-      LockedMethod locked,
-      Placeholders placeholders,
-      LockExpressionParser expressions) {
-    DistributedLock lock = locked.annotation();
+  /** Parses the method's annotation at a position, and those after it. */
+  static Declaration parse(String name, LockedMethod locked, int position, Attributes attributes) {
+    DistributedLock lock = locked.annotations().get(position);
+    boolean isLast = position == locked.annotations().size() - 1;
     ResultKind kind = ReturnTypes.kindOf(locked);
-    String key =
-        lock.key().isEmpty() ? defaultKey(locked) : placeholders.resolve("key", lock.key());
-    String condition = placeholders.resolve("condition", lock.condition());
+    var expressions = new LockExpressionParser(locked.variables(), attributes.beans());
+    String key = lock.key().isEmpty() ? defaultKey(locked) : lock.key();
     Set<Scheduled> schedules =
         getMergedRepeatableAnnotations(locked.method(), Scheduled.class, Schedules.class);
     return new Declaration(
         name,
         lock,
-        OptionAttributes.read(lock, placeholders),
+        new OptionAttributes(lock, attributes).read(),
         kind,
         !schedules.isEmpty(),
-        lock.oncePerPeriod() ? schedule(lock, schedules, placeholders) : null,
-        expressions.key(key, locked.variables()),
-        condition.isEmpty() ? null : expressions.condition(condition, locked.variables()),
-        BusyAnswer.of(locked, kind),
-        locked.next() == null ? null : parse(name, locked.next(), placeholders, expressions));
+        lock.oncePerPeriod() ? schedule(lock, schedules, attributes.beans()) : null,
+        attributes.read("key", key, expressions::key).orElseThrow(Declaration::blankKey),
+        attributes.read("condition", lock.condition(), expressions::condition).orElse(null),
+        BusyAnswer.of(lock, locked, kind),
+        isLast ? null : parse(name, locked, position + 1, attributes));
+  }
+
+  private static DeclarationMistake blankKey() {
+    return new DeclarationMistake("its key is blank", "Write one, or remove key for the default");
   }
 
   /** It is read at the first tick, since its values may name beans. */
   private static Supplier<Schedule> schedule(
-      DistributedLock lock, Set<Scheduled> schedules, Placeholders placeholders) {
+      DistributedLock lock, Set<Scheduled> schedules, ConfigurableListableBeanFactory beans) {
     if (schedules.isEmpty() || !schedules.stream().allMatch(Schedule::repeats)) {
       throw new DeclarationMistake(
           "oncePerPeriod needs a @Scheduled with a cron, fixedRate or fixedDelay on the same method",
@@ -75,7 +77,7 @@ public record Declaration(
           "oncePerPeriod with mode = SHARED would let runs overlap", "Remove one of them");
     }
     Instant started = Instant.now();
-    return SingletonSupplier.of(() -> new Schedule(schedules, placeholders.beanFactory(), started));
+    return SingletonSupplier.of(() -> new Schedule(schedules, beans, started));
   }
 
   private static String defaultKey(LockedMethod locked) {

@@ -1,6 +1,5 @@
 package dev.distlock.internal.declaration;
 
-import dev.distlock.internal.expression.LockExpressionParser;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Map;
@@ -18,13 +17,11 @@ public final class Declarations {
 
   private final Map<Class<?>, Map<Method, Optional<Declaration>>> parsed =
       new ConcurrentHashMap<>();
-  private final Placeholders placeholders;
-  private final LockExpressionParser expressions;
+  private final Attributes attributes;
 
   /** Placeholders and {@code @bean} references are resolved in the given factory. */
   public Declarations(ConfigurableListableBeanFactory beanFactory) {
-    this.placeholders = new Placeholders(beanFactory);
-    this.expressions = new LockExpressionParser(beanFactory, DeclarationMistake::new);
+    this.attributes = new Attributes(beanFactory);
   }
 
   /**
@@ -67,7 +64,7 @@ public final class Declarations {
     String name = ClassUtils.getQualifiedMethodName(method, named);
     try {
       return LockedMethod.find(method, targetClass)
-          .map(locked -> Declaration.parse(name, locked, placeholders, expressions));
+          .map(locked -> Declaration.parse(name, locked, 0, attributes));
     } catch (DeclarationMistake mistake) {
       throw mistake.on(method, targetClass);
     }

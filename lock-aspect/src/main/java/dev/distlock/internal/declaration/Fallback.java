@@ -13,9 +13,13 @@ import org.springframework.util.ObjectUtils;
 /** The method of the same bean that answers a call whose lock is busy. */
 record Fallback(Method method, Method onInterface) implements BusyAnswer {
 
-  static Fallback of(LockedMethod locked) {
-    Method method = FallbackSignature.find(locked);
-    return new Fallback(method, onInterface(method, locked.targetClass()));
+  static Fallback of(Method method, Class<?> targetClass) {
+    return ClassUtils.getAllInterfacesForClassAsSet(targetClass).stream()
+        .flatMap(type -> Arrays.stream(type.getMethods()))
+        .filter(declared -> AopUtils.getMostSpecificMethod(declared, targetClass).equals(method))
+        .map(declared -> new Fallback(method, declared))
+        .findFirst()
+        .orElse(new Fallback(method, method));
   }
 
   /** Calls through the proxy if it forwards the fallback, so that its other annotations apply. */
@@ -35,13 +39,5 @@ record Fallback(Method method, Method onInterface) implements BusyAnswer {
         method.getDeclaringClass().isInstance(proxy)
             && LockedMethod.canOverride(proxy.getClass(), method);
     return AopUtils.invokeJoinpointUsingReflection(advisable ? proxy : target, method, passed);
-  }
-
-  private static Method onInterface(Method method, Class<?> targetClass) {
-    return ClassUtils.getAllInterfacesForClassAsSet(targetClass).stream()
-        .flatMap(type -> Arrays.stream(type.getMethods()))
-        .filter(declared -> AopUtils.getMostSpecificMethod(declared, targetClass).equals(method))
-        .findFirst()
-        .orElse(method);
   }
 }

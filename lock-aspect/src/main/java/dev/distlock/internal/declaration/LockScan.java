@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.springframework.aop.support.AopUtils;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
@@ -50,14 +49,13 @@ public final class LockScan {
 
   /** Returns own and inherited methods of any visibility by name, less the overridden ones. */
   static List<Method> methodsOf(Class<?> type, Predicate<String> name) {
-    boolean generated = Proxy.isProxyClass(type);
     return Stream.concat(
-            generated ? Stream.empty() : Stream.of(type),
-            ClassUtils.getAllInterfacesForClassAsSet(type).stream().flatMap(LockScan::withParents))
+            Proxy.isProxyClass(type) ? Stream.empty() : Stream.of(type),
+            ClassUtils.getAllInterfacesForClassAsSet(type).stream())
         .flatMap(owner -> Arrays.stream(ReflectionUtils.getAllDeclaredMethods(owner)))
         .filter(method -> name.test(method.getName()))
         .filter(ReflectionUtils.USER_DECLARED_METHODS::matches)
-        .map(method -> generated ? method : AopUtils.getMostSpecificMethod(method, type))
+        .map(method -> LockedMethod.implementation(method, type))
         .distinct()
         .sorted(Comparator.comparing(Method::getName))
         .toList();
@@ -71,11 +69,6 @@ public final class LockScan {
     return compiled.replaceFirst("^([^$]+?)(-[\\w-]{7})?(\\$[^$]+)?$", "$1");
   }
 
-  private static Stream<Class<?>> withParents(Class<?> type) {
-    return Stream.concat(
-        Stream.of(type), Arrays.stream(type.getInterfaces()).flatMap(LockScan::withParents));
-  }
-
   private static Set<String> scan(Class<?> type) {
     Set<String> names = new HashSet<>();
     Stream.concat(Stream.ofNullable(type.getSuperclass()), Stream.of(type.getInterfaces()))
@@ -85,8 +78,7 @@ public final class LockScan {
     }
     Stream.of(declaredMethods(type))
         .filter(LockScan::isAnnotated)
-        .map(Method::getName)
-        .forEach(names::add);
+        .forEach(method -> names.add(method.getName()));
     return Set.copyOf(names);
   }
 

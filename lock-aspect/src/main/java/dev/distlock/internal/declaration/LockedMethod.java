@@ -9,16 +9,15 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.MergedAnnotation;
@@ -27,20 +26,19 @@ import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.util.ClassUtils;
 
 /**
- * A method and the annotation that governs it: the nearest on the method or on one it overrides, or
+ * A method and the annotations that govern it: the nearest on the method or on one it overrides, or
  * else the nearest on its class.
  *
  * @param method the implementation that runs
  * @param targetClass the bean's class, without any generated subclass
- * @param source the method or type that carries the annotation
- * @param next the same method with the annotation that is written after this one
+ * @param annotations in the order written
+ * @param source the method or type that carries them
  */
 public record LockedMethod(
     Method method,
     Class<?> targetClass,
-    DistributedLock annotation,
-    AnnotatedElement source,
-    @Nullable LockedMethod next) {
+    List<DistributedLock> annotations,
+    AnnotatedElement source) {
 
   public static final int NOT_OVERRIDABLE = Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL;
 
@@ -56,21 +54,21 @@ public record LockedMethod(
               .filter(annotation -> covers(owner(annotation), method, targetClass))
               .toList();
     }
-    List<MergedAnnotation<DistributedLock>> nearest = nearest(found);
-    LockedMethod first = null;
-    for (int i = nearest.size() - 1; i >= 0; i--) {
-      MergedAnnotation<DistributedLock> lock = nearest.get(i);
-      ComposedAnnotations.check(lock);
-      first = new LockedMethod(method, targetClass, lock.synthesize(), source(lock), first);
+    List<LockedMethod> nearest =
+        nearest(found).stream().map(locks -> of(method, targetClass, locks)).toList();
+    if (nearest.stream().map(LockedMethod::annotations).distinct().count() > 1) {
+      throw new DeclarationMistake(
+          "it has conflicting locks, from " + nearest.stream().map(LockedMethod::source).toList(),
+          "Keep one, or write the locks that you want on the bean's own method or class");
     }
-    return Optional.ofNullable(first);
+    return nearest.stream().findFirst();
   }
 
-  /** Returns this annotation and those written after it. */
-  public List<DistributedLock> annotations() {
-    return Stream.iterate(this, Objects::nonNull, LockedMethod::next)
-        .map(LockedMethod::annotation)
-        .toList();
+  private static LockedMethod of(
+      Method method, Class<?> targetClass, List<MergedAnnotation<DistributedLock>> locks) {
+    List<DistributedLock> merged =
+        locks.stream().map(ComposedAnnotations::merge).distinct().toList();
+    return new LockedMethod(method, targetClass, merged, source(locks.get(0)));
   }
 
   /** Returns whether the annotation is on a class or interface, not on a method. */
@@ -87,7 +85,7 @@ public record LockedMethod(
   }
 
   MethodVariables variables() {
-    return new MethodVariables(
+    return MethodVariables.of(
         method, targetClass, source instanceof Method annotated ? annotated : method);
   }
 
@@ -107,7 +105,7 @@ public record LockedMethod(
         || method.getDeclaringClass().getPackage().equals(type.getPackage());
   }
 
-  private static Method implementation(Method method, Class<?> targetClass) {
+  static Method implementation(Method method, Class<?> targetClass) {
     return Proxy.isProxyClass(targetClass)
         ? method
         : AopUtils.getMostSpecificMethod(method, targetClass);
@@ -139,31 +137,15 @@ public record LockedMethod(
         .flatMap(annotations -> annotations.stream(DistributedLock.class));
   }
 
-  /** Returns the locks of the nearest method or type that has any, in the order written. */
-  private static List<MergedAnnotation<DistributedLock>> nearest(
+  /** Returns the locks of each type that no subtype's locks replace, in the order written. */
+  private static Collection<List<MergedAnnotation<DistributedLock>>> nearest(
       List<MergedAnnotation<DistributedLock>> found) {
-    List<MergedAnnotation<DistributedLock>> nearest =
-        found.stream()
-            .filter(lock -> found.stream().noneMatch(other -> overrides(other, lock)))
-            .sorted(Comparator.comparing(LockedMethod::position, Arrays::compare))
-            .toList();
-    Map<Class<?>, Map<DistributedLock, MergedAnnotation<DistributedLock>>> byOwner =
-        new LinkedHashMap<>();
-    for (MergedAnnotation<DistributedLock> lock : nearest) {
-      byOwner
-          .computeIfAbsent(owner(lock), type -> new LinkedHashMap<>())
-          .putIfAbsent(lock.synthesize(), lock);
-    }
-    if (byOwner.values().stream().map(locks -> List.copyOf(locks.keySet())).distinct().count()
-        > 1) {
-      throw new DeclarationMistake(
-          nearest.stream()
-              .map(LockedMethod::describe)
-              .distinct()
-              .collect(Collectors.joining(" and ", "it has conflicting locks, from ", "")),
-          "Keep one, or write the locks that you want on the bean's own method or class");
-    }
-    return byOwner.values().stream().limit(1).flatMap(locks -> locks.values().stream()).toList();
+    return found.stream()
+        .filter(lock -> found.stream().noneMatch(other -> overrides(other, lock)))
+        .sorted(Comparator.comparing(LockedMethod::position, Arrays::compare))
+        .collect(
+            Collectors.groupingBy(LockedMethod::owner, LinkedHashMap::new, Collectors.toList()))
+        .values();
   }
 
   /**
@@ -181,10 +163,6 @@ public record LockedMethod(
         Stream.of(element.getDeclaredAnnotations()).map(Annotation::annotationType).toList();
     Repeatable repeated = type.getAnnotation(Repeatable.class);
     return written.indexOf(repeated == null || written.contains(type) ? type : repeated.value());
-  }
-
-  private static String describe(MergedAnnotation<?> lock) {
-    return "@" + lock.getRoot().getType().getSimpleName() + " in " + owner(lock).getName();
   }
 
   private static boolean overrides(MergedAnnotation<?> one, MergedAnnotation<?> other) {

@@ -5,62 +5,46 @@ import dev.distlock.LockMode;
 import dev.distlock.LockOptions;
 import dev.distlock.internal.Text;
 import java.time.Duration;
-import java.util.function.BiFunction;
+import java.util.Optional;
+import java.util.function.Function;
 
 /** Turns the annotation's durations, mode and permits into {@link LockOptions}. */
-final class OptionAttributes {
+record OptionAttributes(DistributedLock lock, Attributes attributes) {
 
-  private final Placeholders placeholders;
-  private LockOptions options = LockOptions.defaults();
-
-  private OptionAttributes(Placeholders placeholders) {
-    this.placeholders = placeholders;
-  }
-
-  static LockOptions read(DistributedLock lock, Placeholders placeholders) {
-    OptionAttributes attributes = new OptionAttributes(placeholders);
-    attributes.duration("waitTime", lock.waitTime(), LockOptions::withWaitTime);
-    attributes.duration("leaseTime", lock.leaseTime(), LockOptions::withLeaseTime);
-    attributes.duration("minHoldTime", lock.minHoldTime(), LockOptions::withMinHoldTime);
-    attributes.duration("maxHoldTime", lock.maxHoldTime(), LockOptions::withMaxHoldTime);
+  LockOptions read() {
     if (!lock.minHoldOnFailure() && lock.minHoldTime().strip().matches("0?")) {
       throw new DeclarationMistake(
           "minHoldOnFailure = false has no minimum hold to drop",
           "Add a minHoldTime, or remove minHoldOnFailure");
     }
-    attributes.sharing(lock.mode(), lock.permits());
-    LockOptions options = attributes.options.withUntilTransactionEnds(lock.untilTransactionEnds());
+    LockOptions options = sharing().withUntilTransactionEnds(lock.untilTransactionEnds());
+    options = time("waitTime", lock.waitTime(), options::withWaitTime).orElse(options);
+    options = time("leaseTime", lock.leaseTime(), options::withLeaseTime).orElse(options);
+    options = time("minHoldTime", lock.minHoldTime(), options::withMinHoldTime).orElse(options);
+    options = time("maxHoldTime", lock.maxHoldTime(), options::withMaxHoldTime).orElse(options);
     // An explicit true cannot be told from the default, so only false overrides the property.
     return lock.freshReads() ? options : options.withFreshReads(false);
   }
 
-  private void duration(
-      String attribute, String written, BiFunction<LockOptions, Duration, LockOptions> setter) {
-    String text = placeholders.resolve(attribute, written);
-    if (text.isEmpty()) {
-      return;
-    }
-    try {
-      options = setter.apply(options, Durations.parse(text));
-    } catch (IllegalArgumentException refused) {
-      throw new DeclarationMistake(
-          attribute + " " + Text.quote(text) + " is refused", String.valueOf(refused.getMessage()));
-    }
+  private Optional<LockOptions> time(
+      String attribute, String written, Function<Duration, LockOptions> setter) {
+    return attributes.read(attribute, written, setter.compose(Durations::parse));
   }
 
-  private void sharing(LockMode mode, String written) {
-    if (mode != LockMode.SHARED) {
-      if (!written.isBlank()) {
-        throw new DeclarationMistake(
-            "it has permits, but an exclusive lock has one holder",
-            "Add mode = LockMode.SHARED, or remove permits");
-      }
-      return;
+  private LockOptions sharing() {
+    LockOptions defaults = LockOptions.defaults();
+    if (lock.permits().isBlank()) {
+      return lock.mode() == LockMode.SHARED ? defaults.shared() : defaults;
     }
-    String permits = placeholders.resolve("permits", written);
+    if (lock.mode() != LockMode.SHARED) {
+      throw new DeclarationMistake(
+          "it has permits, but an exclusive lock has one holder",
+          "Add mode = LockMode.SHARED, or remove permits");
+    }
+    // A placeholder that comes out empty is refused, since it must not lift the limit.
+    String permits = attributes.resolve("permits", lock.permits());
     try {
-      // A placeholder that comes out empty must not lift the limit.
-      options = written.isBlank() ? options.shared() : options.shared(Integer.parseInt(permits));
+      return defaults.shared(Integer.parseInt(permits));
     } catch (IllegalArgumentException refused) {
       throw new DeclarationMistake(
           "permits " + Text.quote(permits) + " is not a whole number of 1 or more",

@@ -69,13 +69,11 @@ public final class ReturnTypes {
     if (parts.stream().skip(kind.endsOnReturn() ? 0 : 1).noneMatch(part -> is(DEFERRED, part))) {
       return kind;
     }
-    throw suspends
-        ? new DeclarationMistake(
-            "it suspends and then returns " + declared + ", whose work would outlast the lock",
-            "Await the result in the function, or remove suspend and return flow { ... }")
-        : new DeclarationMistake(
-            "it returns " + declared + ", so the lock could not be held until the work ends",
-            "Return one CompletableFuture, CompletionStage, Mono, Flux or Flow of finished values"
+    throw new DeclarationMistake(
+        "it returns " + declared + ", so the lock could not be held until the work ends",
+        suspends
+            ? "Await the result in the function, or remove suspend and return flow { ... }"
+            : "Return one CompletableFuture, CompletionStage, Mono, Flux or Flow of finished values"
                 + (type == Future.class ? ", or add @Async" : "")
                 + ", or lock the method that does the work");
   }

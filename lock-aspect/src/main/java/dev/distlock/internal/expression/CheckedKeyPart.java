@@ -1,7 +1,7 @@
 package dev.distlock.internal.expression;
 
-import java.lang.reflect.Field;
 import java.util.Objects;
+import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.expression.TypedValue;
 import org.springframework.expression.spel.ExpressionState;
 import org.springframework.expression.spel.SpelNode;
@@ -9,7 +9,6 @@ import org.springframework.expression.spel.ast.CompoundExpression;
 import org.springframework.expression.spel.ast.MethodReference;
 import org.springframework.expression.spel.ast.OpPlus;
 import org.springframework.expression.spel.ast.SpelNodeImpl;
-import org.springframework.util.ReflectionUtils;
 
 /**
  * A node that refuses an unusable value on its way into a key's text. SpEL itself has no hook for
@@ -17,20 +16,13 @@ import org.springframework.util.ReflectionUtils;
  */
 final class CheckedKeyPart extends SpelNodeImpl {
 
-  private static final Field CHILDREN =
-      Objects.requireNonNull(ReflectionUtils.findField(SpelNodeImpl.class, "children"));
-
-  static {
-    ReflectionUtils.makeAccessible(CHILDREN);
-  }
-
-  private final SpelNodeImpl part;
+  private final KeyText key;
   private final String source;
   private final boolean mayBeNull;
 
-  private CheckedKeyPart(SpelNodeImpl part, boolean mayBeNull) {
+  private CheckedKeyPart(SpelNodeImpl part, KeyText key, boolean mayBeNull) {
     super(part.getStartPosition(), part.getEndPosition(), part);
-    this.part = part;
+    this.key = key;
     this.source = part.toStringAST();
     this.mayBeNull = mayBeNull;
   }
@@ -39,27 +31,27 @@ final class CheckedKeyPart extends SpelNodeImpl {
    * Wraps every operand of {@code +} and {@code concat}, and every receiver of {@code toString()},
    * below the node.
    */
-  static void insertInto(SpelNode node) {
-    SpelNodeImpl[] children =
-        (SpelNodeImpl[]) Objects.requireNonNull(ReflectionUtils.getField(CHILDREN, node));
+  static void insertInto(SpelNode node, KeyText key) {
+    Object field = new DirectFieldAccessor(node).getPropertyValue("children");
+    SpelNodeImpl[] children = (SpelNodeImpl[]) Objects.requireNonNull(field);
     for (int i = 0; i < children.length; i++) {
-      insertInto(children[i]);
+      insertInto(children[i], key);
       if (node instanceof OpPlus
           || (node instanceof MethodReference call && call.getName().equals("concat"))) {
-        children[i] = new CheckedKeyPart(children[i], false);
+        children[i] = new CheckedKeyPart(children[i], key, false);
       } else if (node instanceof CompoundExpression
           && i + 1 < children.length
           && children[i + 1].toStringAST().equals("toString()")) {
-        children[i] = new CheckedKeyPart(children[i], true);
+        children[i] = new CheckedKeyPart(children[i], key, true);
       }
     }
   }
 
   @Override
   public TypedValue getValueInternal(ExpressionState state) {
-    TypedValue typed = part.getValueInternal(state);
+    TypedValue typed = children[0].getValueInternal(state);
     if (typed.getValue() != null || !mayBeNull) {
-      KeyText.check(typed.getValue(), source);
+      key.checked(typed.getValue(), source);
     }
     return typed;
   }

@@ -1,10 +1,10 @@
 package dev.distlock.internal.expression;
 
 import dev.distlock.internal.Text;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.springframework.beans.factory.BeanFactory;
-import org.springframework.expression.EvaluationContext;
 import org.springframework.expression.EvaluationException;
 import org.springframework.expression.spel.ExpressionState;
 import org.springframework.expression.spel.SpelNode;
@@ -20,26 +20,41 @@ import org.springframework.expression.spel.ast.OpInc;
 import org.springframework.expression.spel.ast.Projection;
 import org.springframework.expression.spel.ast.PropertyOrFieldReference;
 import org.springframework.expression.spel.ast.Selection;
-import org.springframework.expression.spel.ast.StringLiteral;
 import org.springframework.expression.spel.ast.TypeReference;
 import org.springframework.expression.spel.ast.VariableReference;
+import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 
 /**
  * Finds at start-up what SpEL would report only at a call, or never: it reads an unknown variable
  * as null. Follows declared types through the expression, with {@code Object} for "not known".
  */
-record ExpressionCheck(
-    ExpressionErrors errors,
-    MethodVariables variables,
-    BeanFactory beanFactory,
-    EvaluationContext shared) {
+record ExpressionCheck(LockExpression expression, BeanFactory beans) {
 
+  static final String SPELLING =
+      "Put text in single quotes and # before a parameter, as in 'order:' + #id or #amount > 0";
+
+  private static final Pattern QUOTED = Pattern.compile("'[^']*'|\"[^\"]*\"");
   private static final Pattern VARIABLE_IN_TEXT = Pattern.compile("#\\{?#?(\\w+)");
 
-  /** Returns the type of the expression's value. */
-  Class<?> check(SpelNode tree) {
-    return typeOf(tree, ExpressionRoot.class, ExpressionRoot.class);
+  /** {@code 'order:#id'} is valid SpEL, and would be the same key for every order. */
+  void checkKey() {
+    typeOf(expression.tree(), ExpressionRoot.class, ExpressionRoot.class);
+    for (MatchResult quoted : QUOTED.matcher(expression.text()).results().toList()) {
+      Matcher variable = VARIABLE_IN_TEXT.matcher(quoted.group());
+      while (variable.find()) {
+        Assert.isTrue(
+            expression.variables().indexOf(variable.group(1)) < 0,
+            "It has #" + variable.group(1) + " inside quotes, where it is only text. " + SPELLING);
+      }
+    }
+  }
+
+  void checkCondition() {
+    Class<?> type = typeOf(expression.tree(), ExpressionRoot.class, ExpressionRoot.class);
+    Assert.isTrue(
+        type.isAssignableFrom(Boolean.class) || type == String.class,
+        "It gives " + type.getSimpleName() + ", not true or false. Write a test, as in #n > 0");
   }
 
   /**
@@ -54,9 +69,6 @@ record ExpressionCheck(
       }
       return type;
     }
-    if (node instanceof TypeReference) {
-      return findType(node);
-    }
     Class<?> inner = node instanceof Projection || node instanceof Selection ? Object.class : self;
     for (int i = 0; i < node.getChildCount(); i++) {
       if (!isMapKey(node, i)) {
@@ -68,23 +80,29 @@ record ExpressionCheck(
 
   private Class<?> ownType(SpelNode node, Class<?> receiver) {
     if (node instanceof VariableReference) {
-      return variable(node.toStringAST().substring(1), receiver);
+      return switch (node.toStringAST()) {
+        case "#root" -> ExpressionRoot.class;
+        case "#this" -> receiver;
+        default -> expression.variables().typeOf(node.toStringAST().substring(1));
+      };
     }
     if (node instanceof PropertyOrFieldReference property) {
-      return property(property.getName(), receiver);
+      return new TypeMembers().typeOfProperty(receiver, property.getName());
     }
     if (node instanceof MethodReference method) {
-      checkMethod(method.getName(), receiver);
-    } else if (node instanceof StringLiteral literal) {
-      checkText(String.valueOf(literal.getLiteralValue().getValue()));
+      TypeMembers.checkMethod(receiver, method.getName());
+    } else if (node instanceof TypeReference) {
+      checkType(node);
     } else if (node instanceof BeanReference) {
-      checkBean(node.toStringAST());
+      String name = node.toStringAST().replaceAll("^@|'", "");
+      Assert.isTrue(
+          beans.containsBean(name),
+          "There is no bean " + Text.quote(name) + ". Correct the name, or define that bean");
     } else if (node instanceof FunctionReference) {
-      throw errors.mistake(
-          "calls a function, and none is defined",
-          "Call a method: @bean.method() or T(type).method()");
+      throw new IllegalArgumentException(
+          "It calls a function, and none is defined. Write @bean.method() or T(type).method()");
     } else if (node instanceof Assign || node instanceof OpInc || node instanceof OpDec) {
-      throw errors.mistake("assigns a value", "Only read values; to compare, write ==");
+      throw new IllegalArgumentException("It assigns a value. To compare, write ==");
     }
     return Object.class;
   }
@@ -95,77 +113,13 @@ record ExpressionCheck(
         && (parent instanceof Indexer || (parent instanceof InlineMap && child % 2 == 0));
   }
 
-  private Class<?> variable(String name, Class<?> receiver) {
-    if (name.equals("root") || name.equals("this")) {
-      return name.equals("root") ? ExpressionRoot.class : receiver;
-    }
-    int index = variables.indexOf(name);
-    if (index < 0) {
-      throw errors.mistake(
-          "uses #" + name + ", which is not a parameter", variables.variablesAdvice());
-    }
-    return variables.typeOf(index);
-  }
-
-  private Class<?> property(String name, Class<?> receiver) {
-    Class<?> type = TypeMembers.propertyType(receiver, name);
-    if (type != null || !TypeMembers.areAllKnown(receiver)) {
-      return type == null ? Object.class : type;
-    }
-    if (receiver != ExpressionRoot.class) {
-      throw lacks(receiver, "property " + name);
-    }
-    String problem = "has the bare word " + name + ", which SpEL reads as a property";
-    throw variables.indexOf(name) < 0
-        ? errors.misspelled(problem)
-        : errors.mistake(
-            problem, "Write #" + name + " for the parameter, or '" + name + "' for text");
-  }
-
-  private void checkMethod(String name, Class<?> receiver) {
-    if (TypeMembers.areAllKnown(receiver) && !TypeMembers.hasMethod(receiver, name)) {
-      throw receiver == ExpressionRoot.class
-          ? errors.mistake(
-              "calls " + name + "() on nothing",
-              "For a method of this bean, write target." + name + "()")
-          : lacks(receiver, "method " + name);
-    }
-  }
-
-  private RuntimeException lacks(Class<?> type, String member) {
-    return errors.mistake(
-        "uses the " + member + ", which " + type.getName() + " does not have",
-        "Correct the name, or make that member public");
-  }
-
-  /** {@code 'order:#id'} is valid SpEL, and would be the same key for every order. */
-  private void checkText(String text) {
-    Matcher variable = VARIABLE_IN_TEXT.matcher(text);
-    while (errors.attribute().equals("key") && variable.find()) {
-      if (variables.indexOf(variable.group(1)) >= 0) {
-        throw errors.misspelled(
-            "has #" + variable.group(1) + " inside quotes, where it is only text");
-      }
-    }
-  }
-
-  private void checkBean(String reference) {
-    String name = reference.replaceAll("^@|'", "");
-    if (!beanFactory.containsBean(name)) {
-      throw errors.mistake(
-          "refers to the bean " + Text.quote(name) + ", which does not exist",
-          "Correct the name, or define that bean");
-    }
-  }
-
-  private Class<?> findType(SpelNode reference) {
+  private void checkType(SpelNode reference) {
     try {
-      reference.getValue(new ExpressionState(shared));
-      return Object.class;
+      reference.getValue(new ExpressionState(expression.shared()));
     } catch (EvaluationException unknown) {
-      throw errors.mistake(
-          "refers to " + reference.toStringAST() + ", which is not on the class path",
-          "Write the type's full name, as in T(java.util.UUID)");
+      throw new IllegalArgumentException(
+          reference.toStringAST() + " is unknown. Write a full name, as in T(java.util.UUID)",
+          unknown);
     }
   }
 }

@@ -3,8 +3,8 @@ package dev.distlock.internal.expression;
 import dev.distlock.LockKeyException;
 import dev.distlock.internal.Text;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.convert.support.DefaultConversionService;
@@ -29,18 +29,13 @@ public record LockExpression(
    * Returns whether the condition is true. Only a definite false lets a call run without its lock.
    */
   public boolean holds(Object target, Object[] args) {
-    Boolean verdict;
     try {
-      verdict =
-          DefaultConversionService.getSharedInstance().convert(value(target, args), Boolean.class);
+      Object value = value(target, args);
+      Boolean verdict = DefaultConversionService.getSharedInstance().convert(value, Boolean.class);
+      return Objects.requireNonNull(verdict, "It is null. Give a default with ?:");
     } catch (RuntimeException failure) {
       throw failed("this condition", failure);
     }
-    if (verdict == null) {
-      throw new LockKeyException(
-          text, "this condition is null, not true or false. Give a default with ?:", null);
-    }
-    return verdict;
   }
 
   /** Returns a call's keys: one, or one for each element of a collection or array. */
@@ -51,26 +46,12 @@ public record LockExpression(
         return List.of(key);
       }
       List<String> keys = new ArrayList<>();
-      collect(value, "its value", keys);
+      new KeyText(text).collect(value, "its value", keys);
       return keys;
-    } catch (UnusableKeyPart unusable) {
-      throw new LockKeyException(text, String.valueOf(unusable.getMessage()), null);
+    } catch (LockKeyException unusablePart) {
+      throw unusablePart;
     } catch (RuntimeException failure) {
       throw failed("evaluating it", failure);
-    }
-  }
-
-  private static void collect(@Nullable Object value, String source, List<String> keys) {
-    if (value instanceof byte[] || value instanceof char[]) {
-      throw new UnusableKeyPart(
-          "%s is a %s, which would be a key for each element. Turn it into a String"
-              .formatted(source, value.getClass().getSimpleName()));
-    }
-    Collection<?> elements = value == null ? null : KeyText.elements(value);
-    if (elements == null) {
-      keys.add(KeyText.of(value, source));
-    } else {
-      elements.forEach(element -> collect(element, "one of its elements", keys));
     }
   }
 

@@ -9,7 +9,6 @@ import java.sql.Timestamp;
 import java.time.OffsetDateTime;
 import java.time.OffsetTime;
 import java.time.ZonedDateTime;
-import java.util.ArrayList;
 import java.util.Calendar;
 import java.util.Collection;
 import java.util.Date;
@@ -88,62 +87,24 @@ final class UnstableText {
         || (value instanceof Map && !(value instanceof SortedMap || value instanceof EnumMap));
   }
 
-  /** Returns what is unstable in the value's {@code toString} and how to avoid it, or null. */
-  static @Nullable String flawIn(Object value) {
-    return flawIn(value, 0);
-  }
-
-  private static @Nullable String flawIn(Object value, int depth) {
+  /**
+   * Returns what is unstable in the value's {@code toString} and how to avoid it, or null.
+   *
+   * @param depth how many other values this one is inside
+   */
+  static @Nullable String flawIn(Object value, int depth) {
     if (isPlain(value) || value instanceof Enum || depth > DEEPEST) {
       return null;
     }
-    Class<?> type = value.getClass();
-    if (SHAPES.get(type).isEntity()) {
-      return a(type, "a JPA entity, whose text can change with its state. Use its id");
-    }
-    if (SHAPES.get(type).printsIdentity()) {
-      return a(type, "whose toString is Object's and differs on every node" + USE_A_PROPERTY);
-    }
-    if (isUnordered(value)) {
-      return a(
-          type,
-          "whose order can differ between calls. Use a sorted one, or take a key for each element,"
-              + " as in #ids.!['item:' + #this]");
-    }
-    if (type == Date.class || value instanceof Timestamp || value instanceof Calendar) {
-      return a(type, "whose text depends on the node's time zone. Use its toInstant()");
-    }
-    if (value instanceof ZonedDateTime || value instanceof OffsetDateTime) {
-      return a(type, "which prints one moment differently in each zone. Use its toInstant()");
-    }
-    if (value instanceof OffsetTime) {
-      return a(
-          type,
-          "which prints one time differently at each offset. Use its withOffsetSameInstant(T(java.time.ZoneOffset).UTC).toLocalTime()");
-    }
-    if (value instanceof BigDecimal) {
-      return a(
-          type,
-          "for which 10.0 and 10.00 would be two locks. Use its stripTrailingZeros().toPlainString()");
-    }
     Collection<?> contents = contents(value);
-    if (contents == null) {
-      return value instanceof CharSequence ? null : flawInText(value);
-    }
-    // Kotlin passes a plain parameter as its bare value, but boxes one that is nullable or in a
-    // list.
-    if (depth == 0
-        && KotlinDetector.isInlineClass(type)
-        && !value.toString().equals(String.valueOf(contents.iterator().next()))) {
-      return a(
-          type,
-          "a value class, which prints differently as a plain parameter. Use its property "
-              + propertyOf(type));
+    String own = ownFlaw(value, contents, depth);
+    if (own != null) {
+      return a(value, own);
     }
     for (Object nested : contents) {
       String flaw =
           nested == null
-              ? a(type, "with a null in it. Pass a value, or join the parts that are never null")
+              ? a(value, "with a null in it. Pass a value, or join the parts that are never null")
               : flawIn(nested, depth + 1);
       // A record with its own toString may leave the component out.
       if (flaw != null && value.toString().contains(String.valueOf(nested))) {
@@ -153,23 +114,51 @@ final class UnstableText {
     return null;
   }
 
-  /** The fields of an ordinary class may be lazy or huge, so only its text is looked at. */
-  private static @Nullable String flawInText(Object value) {
-    String text = value.toString();
+  private static @Nullable String ownFlaw(Object value, Collection<?> contents, int depth) {
+    Class<?> type = value.getClass();
+    if (SHAPES.get(type).isEntity()) {
+      return "a JPA entity, whose text can change with its state. Use its id";
+    }
+    if (SHAPES.get(type).printsIdentity()) {
+      return "whose toString is Object's and differs on every node" + USE_A_PROPERTY;
+    }
+    if (isUnordered(value)) {
+      return "whose order can differ between calls. Use a sorted one, or take a key for each"
+          + " element, as in #ids.!['item:' + #this]";
+    }
+    if (type == Date.class || value instanceof Timestamp || value instanceof Calendar) {
+      return "whose text depends on the node's time zone. Use its toInstant()";
+    }
+    if (value instanceof ZonedDateTime || value instanceof OffsetDateTime) {
+      return "which prints one moment differently in each zone. Use its toInstant()";
+    }
+    if (value instanceof OffsetTime) {
+      return "which prints one time differently at each offset. Use its"
+          + " withOffsetSameInstant(T(java.time.ZoneOffset).UTC).toLocalTime()";
+    }
+    if (value instanceof BigDecimal) {
+      return "for which 10.0 and 10.00 are two locks. Use its stripTrailingZeros().toPlainString()";
+    }
+    // Kotlin passes a plain parameter as its bare value, but boxes one that is nullable or in a
+    // list.
+    if (depth == 0
+        && KotlinDetector.isInlineClass(type)
+        && contents.stream().anyMatch(bare -> !value.toString().equals(String.valueOf(bare)))) {
+      return "a value class, which prints differently as a plain parameter. Use its property "
+          + propertyOf(type);
+    }
+    // The fields of an ordinary class may be lazy or huge, so only its text is looked at.
+    String text = contents.isEmpty() && !(value instanceof CharSequence) ? value.toString() : "";
     return text.contains("@") && IDENTITY.matcher(text).find()
-        ? a(
-            value.getClass(),
-            "whose text includes Object's toString and differs on every node" + USE_A_PROPERTY)
+        ? "whose text includes Object's toString and differs on every node" + USE_A_PROPERTY
         : null;
   }
 
-  private static @Nullable Collection<?> contents(Object value) {
-    if (!SHAPES.get(value.getClass()).components().isEmpty()) {
-      List<@Nullable Object> components = new ArrayList<>();
-      for (Method accessor : SHAPES.get(value.getClass()).components()) {
-        components.add(ReflectionUtils.invokeMethod(accessor, value));
-      }
-      return components;
+  /** Returns the values that a record or a container holds, and none for an ordinary class. */
+  private static Collection<?> contents(Object value) {
+    List<Method> components = SHAPES.get(value.getClass()).components();
+    if (!components.isEmpty()) {
+      return components.stream().map(each -> ReflectionUtils.invokeMethod(each, value)).toList();
     }
     if (value instanceof Map<?, ?> map) {
       return Stream.concat(map.keySet().stream(), map.values().stream()).toList();
@@ -177,7 +166,7 @@ final class UnstableText {
     if (value instanceof Optional<?> optional) {
       return optional.stream().toList();
     }
-    return value instanceof Collection<?> collection ? collection : null;
+    return value instanceof Collection<?> collection ? collection : List.of();
   }
 
   private static String propertyOf(Class<?> valueClass) {
@@ -187,7 +176,7 @@ final class UnstableText {
         .collect(Collectors.joining());
   }
 
-  private static String a(Class<?> type, String flaw) {
-    return "a " + type.getTypeName() + ", " + flaw;
+  private static String a(Object value, String flaw) {
+    return "a " + value.getClass().getTypeName() + ", " + flaw;
   }
 }

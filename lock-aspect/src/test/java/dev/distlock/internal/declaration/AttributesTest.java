@@ -42,22 +42,23 @@ class AttributesTest {
           key | 'order:' + #ordrId           | #ordrId, which is not a parameter. Use one of its parameters: #orderId, #cmd, #any
           key | #any.![#this + #p3]          | #p3, which is not a parameter
           key | true ? 'a' : {x: #result}    | #result, which is not a parameter
-          key | daily-report                 | key = "'daily-report'"
-          key | order:#orderId               | key = "'order:' + #orderId"
-          key | order:#{#orderId}            | key = "'order:' + #orderId"
-          key | stock:{#cmd.sku}:x           | key = "'stock:' + #cmd.sku + ':x'"
-          key | 'order:#orderId'             | key = "'order:' + #orderId"
-          key | 'order:#{orderId}'           | key = "'order:' + #orderId"
-          key | ${app}                       | key = "'shop'"
-          key | 订单：#orderId                | key = "'订单：' + #orderId"
+          key | daily-report                 | bare word daily. Put text in single quotes
+          key | order:#orderId               | Put text in single quotes
+          key | order:#{#orderId}            | Put text in single quotes
+          key | stock:{#cmd.sku}:x           | Put text in single quotes
+          key | 'order:#orderId'             | #orderId inside quotes, where it is only text. Put text in single quotes
+          key | 'a' + "it's:#orderId"        | #orderId inside quotes
+          key | 'order:#{orderId}'           | #orderId inside quotes
+          key | ${app}                       | bare word shop. Put text in single quotes
+          key | 订单：#orderId                | Put text in single quotes
           key | 'order: + #orderId           | is not valid SpEL
           key | 'order:' +                   | is not valid SpEL
-          key | 'order:' + orderId           | Write #orderId for the parameter
+          key | 'order:' + orderId           | bare word orderId. Put text in single quotes and # before a parameter
           key | #cmd.skew                    | property skew, which dev.distlock.internal.declaration.AttributesTest$Command does not have
           key | #cmd.address.town            | property town
           key | #orderId.id                  | which java.lang.Long does not have
           key | #cmd.skew()                  | method skew
-          key | #root.caches                 | key = "#root.caches"
+          key | #root.caches                 | bare word caches
           key | name()                       | write target.name()
           key | #hash(#any)                  | calls a function
           key | @missing.name                | bean 'missing'
@@ -84,6 +85,7 @@ class AttributesTest {
         "#any[word]",
         "#any.![sku]",
         "'{orderId}#1'",
+        "'it''s:' + #orderId + \"'\"",
         "#cmd.sku.bytes.length",
         "target.name()"
       })

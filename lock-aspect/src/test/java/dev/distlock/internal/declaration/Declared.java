@@ -3,8 +3,8 @@ package dev.distlock.internal.declaration;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.distlock.DistributedLock;
-import dev.distlock.internal.expression.LockExpressionParser;
 import java.lang.reflect.Method;
+import java.util.List;
 import java.util.Map;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
 import org.springframework.core.annotation.MergedAnnotation;
@@ -33,10 +33,7 @@ final class Declared {
     Method method = method(type, name);
     DistributedLock lock = MergedAnnotation.of(DistributedLock.class, attributes).synthesize();
     return Declaration.parse(
-        name,
-        new LockedMethod(method, type, lock, method, null),
-        new Placeholders(BEANS),
-        new LockExpressionParser(BEANS, DeclarationMistake::new));
+        name, new LockedMethod(method, type, List.of(lock), method), 0, new Attributes(BEANS));
   }
 
   /** Returns the cause and fix with which these attributes are refused. */
