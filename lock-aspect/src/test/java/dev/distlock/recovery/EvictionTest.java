@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -93,6 +94,25 @@ class EvictionTest extends RecoveryFixture {
     reader.close();
 
     assertThat(redis.binaryCommands().hlen(roll)).isEqualTo(fields);
+  }
+
+  @Test
+  void keyThatExpiresLeavesTheRecordAndAHeldOneStays() {
+    RedisServer redis =
+        own(RedisServer.start("--maxmemory", "1gb", "--maxmemory-policy", "volatile-lru"));
+    LockNode node = readyNode(redis.springProperties());
+    byte[] roll = redis.binaryCommands().keys("lock:*roll".getBytes(UTF_8)).get(0);
+    Predicate<String> isRecorded =
+        key -> redis.binaryCommands().hexists(roll, ("k:lock:" + key).getBytes(UTF_8));
+    LockHandle held = take(node.locks(), "held");
+
+    take(node.locks(), "resting", LockOptions.defaults().withMinHoldTime(Duration.ofSeconds(1)))
+        .close();
+
+    assertThat(isRecorded).accepts("held", "resting");
+    eventually().atMost(PATIENTLY).until(() -> !isRecorded.test("resting"));
+    assertThat(isRecorded).accepts("held");
+    held.close();
   }
 
   @Test

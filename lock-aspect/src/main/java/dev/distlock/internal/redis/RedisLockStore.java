@@ -103,18 +103,24 @@ public final class RedisLockStore implements LockStore {
 
   private void tidy() {
     leases.dropObsolete();
-    // A key that expires stays in its slot's record, and no lock may ever use that slot again.
     int nodes = rolls().stream().mapToInt(roll -> roll.nodes().size()).reduce(1, Math::max);
-    for (int i = 0; layout.isSharded() && i <= SLOTS_PER_TIDY / nodes; i++) {
-      int slot = Math.floorMod(nextToPrune++, ClusterSlotHashUtil.SLOT_COUNT);
-      Shard shard = shards.of(slot);
-      RollReply roll = shard == null ? null : shard.membership.roll();
-      if (roll != null && roll.canEvict()) {
-        byte[] held = layout.held(slot);
-        submitForNobody(Verb.PRUNE, new StoredKey(slot, held, held));
+    if (layout.isSharded()) {
+      for (int i = 0; i <= SLOTS_PER_TIDY / nodes; i++) {
+        prune(Math.floorMod(nextToPrune++, ClusterSlotHashUtil.SLOT_COUNT));
       }
+    } else {
+      prune(layout.key("").slot());
     }
     nextTidy = parts.after(TIDY_GAP, this::tidy);
+  }
+
+  /** A key that expires stays in its slot's record of held keys. */
+  private void prune(int slot) {
+    Shard shard = shards.of(slot);
+    RollReply roll = shard == null ? null : shard.membership.roll();
+    if (roll != null && roll.canEvict()) {
+      submitForNobody(Verb.PRUNE, new StoredKey(slot, layout.held(slot), layout.held(slot)));
+    }
   }
 
   @Override

@@ -24,7 +24,8 @@
 --   prune            drop expired keys from the record            0
 --
 -- This file has the short ways for an exclusive lock that nobody waits for. The included files
--- have the general ones.
+-- have the general ones. Redis defines a script's functions anew at each call, which would be a
+-- quarter of a lone operation's cost. So few are defined before they are needed.
 
 local FENCE, ROLL = KEYS[1], KEYS[2]
 local COUNT = (#KEYS - 2) / 2
@@ -32,8 +33,8 @@ local EPOCH, OPEN, CHECK, BEATS, EVICTS, SKEW, LEAST_COUNTER, LEAST_FENCE, LATES
   ARGV[1]:match('^(%S+) (%d) (%a+) (%d+) (%d) (%d+) (%d+) (%d+) (%d+) (.*)')
 OPEN, EVICTS = OPEN == '1', EVICTS == '1'
 local FORGOT = 'FORGOT Redis may have lost locks, and the nodes are putting them back'
-local call = redis.call
-local mayPutBack, current, micros, firstFence, general = not OPEN
+local call, try = redis.call, redis.pcall
+local mayPutBack, current, micros, firstFence = not OPEN
 
 if CHECK == 'roll' and OPEN then
   if call('HGET', ROLL, 'epoch') ~= EPOCH then
@@ -58,7 +59,7 @@ if COUNT == 0 then
 end
 
 -- Most batches meet no ledger at all, which one call shows. If it fails, each operation says why.
-local anyLedger = redis.pcall('EXISTS', unpack(KEYS, COUNT + 3)) ~= 0
+local anyLedger = try('EXISTS', unpack(KEYS, COUNT + 3)) ~= 0
 
 -- Lua's own conversion keeps only 14 digits.
 local function digits(number)
@@ -99,77 +100,56 @@ local function fence()
   return firstFence + current - 1
 end
 
-local function record(lock, millis, cap, value)
+-- Notes for how long a key is held, as survival.lua describes; 0 once it is free.
+local record = EVICTS and function(lock, millis, cap, value)
+  if millis == 0 then
+    return call('HDEL', ROLL, 'k:' .. lock)
+  end
   call('HSET', ROLL, 'k:' .. lock, string.format('%.0f %d ', nowMicros() / 1000 + millis + 1, cap) .. value)
 end
 
--- Redis defines a script's functions anew at each call, so these wait until they are needed.
-local function inGeneral()
-  general = general or (function()
+local replies, needsCounter = {}, false
+local request, verb, millis, permits, number, runInGeneral
+for i = 1, COUNT do
+  current = i
+  if ARGV[2 * i] ~= request then
+    request = ARGV[2 * i]
+    verb, millis, permits, number = request:match('^(%S+) (%d+) (%d+) (%d+)$')
+  end
+  local lock, ledger, value = KEYS[2 + i], KEYS[2 + COUNT + i], ARGV[2 * i + 1]
+
+  -- A short way gives no reply if it meets anything unusual, or an error.
+  local ok, reply = true, false
+  if permits == '0' and verb == 'renew' then
+    reply = try('GET', lock) == value and try('PEXPIRE', lock, millis) == 1 and 1
+  elseif permits ~= '0' or (anyLedger and try('EXISTS', ledger) ~= 0) then
+    reply = false
+  elseif request == 'release 0 0 0' then
+    reply = try('GET', lock) == value and try('DEL', lock) == 1 and 1
+  elseif verb == 'acquire:TRY' or verb == 'acquire:WAIT' then
+    ok, reply = pcall(fence)
+    if ok then
+      local unrecorded = not EVICTS or try('HEXISTS', ROLL, 'k:' .. lock) == 0
+      local set = unrecorded and try('SET', lock, value, 'NX', 'PX', millis)
+      reply = set and not set.err and reply
+    end
+  end
+
+  if not reply then
+    if not runInGeneral then
 --#include ledger.lua
 --#include survival.lua
 --#include operations.lua
-  end)()
-  return general
-end
-
--- Returns nothing where the short way does not apply.
-local function runShort(lock, ledger, verb, value, millis)
-  if verb == 'renew' then
-    if redis.pcall('GET', lock) == value then
-      call('PEXPIRE', lock, millis)
-      if EVICTS then
-        record(lock, millis, 1, value)
-      end
-      return 1
+      runInGeneral, anyLedger = run, true
     end
-  elseif anyLedger and call('EXISTS', ledger) == 1 then
-    return
-  elseif verb == 'release' then
-    if millis == '0' and redis.pcall('GET', lock) == value then
-      call('DEL', lock)
-      if EVICTS then
-        call('HDEL', ROLL, 'k:' .. lock)
-      end
-      return 1
-    end
-  elseif verb == 'acquire:TRY' or verb == 'acquire:WAIT' then
-    local token = fence()
-    if not (EVICTS and call('HEXISTS', ROLL, 'k:' .. lock) == 1)
-      and call('SET', lock, value, 'NX', 'PX', millis) then
-      if EVICTS then
-        record(lock, millis, 1, value)
-      end
-      return token
-    end
+    ok, reply = pcall(runInGeneral, lock, ledger, verb, value, tonumber(millis), tonumber(permits), number)
+  elseif ok and EVICTS then
+    local recorded, failure = pcall(record, lock, tonumber(millis), 1, value)
+    ok, reply = recorded, recorded and reply or failure
   end
-end
-
-local function run(lock, ledger, value, verb, millis, permits, number)
-  local reply = permits == '0' and runShort(lock, ledger, verb, value, millis)
-  if not reply then
-    anyLedger = true
-    reply = inGeneral().run(lock, ledger, verb, value, tonumber(millis), tonumber(permits), number)
-  end
-  return reply
-end
-
-local replies, parsed, needsCounter = {}, {}, false
-for i = 1, COUNT do
-  current = i
-  local request = ARGV[2 * i]
-  if not parsed[request] then
-    parsed[request] = { request:match('^(%S+) (%d+) (%d+) (%d+)$') }
-    needsCounter = needsCounter or (request ~= 'release 0 0 0' and request ~= 'prune 0 0 0')
-  end
-  local ok, reply = pcall(run, KEYS[2 + i], KEYS[2 + COUNT + i], ARGV[2 * i + 1], unpack(parsed[request]))
-  needsCounter = needsCounter or not ok
+  needsCounter = needsCounter or not ok or (request ~= 'release 0 0 0' and verb ~= 'prune')
   replies[i] = ok and reply or tostring(type(reply) == 'table' and reply.err or reply)
 end
--- In Cluster the nodes prune each slot's record in turn, so that none needs a field for this.
-if EVICTS and firstFence and CHECK ~= 'none' and (tonumber(call('HGET', ROLL, 'pruneAt')) or 0) < micros then
-  inGeneral().pruneRecord()
-end
 replies[COUNT + 1] = firstFence and firstFence + COUNT - 1
-  or needsCounter and (tonumber(redis.pcall('GET', FENCE)) or 0) or -1
+  or needsCounter and (tonumber(try('GET', FENCE)) or 0) or -1
 return replies

@@ -173,5 +173,3 @@ local function run(lock, ledger, verb, value, millis, permits, number)
   end
   return reply
 end
-
-return { run = run, pruneRecord = pruneRecord }

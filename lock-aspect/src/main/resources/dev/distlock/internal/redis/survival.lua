@@ -43,23 +43,26 @@ local function undoEviction(key)
 end
 
 local function updateRecord(key)
-  call('HDEL', ROLL, 'k:' .. key.lock)
+  record(key.lock, 0) -- first, in case memory is full
   if key.holder == SHARED or key.holder == RESTING or stampOf(key.holder) then
     record(key.lock, call('PTTL', key.lock), key.cap, key.holder)
   end
 end
 
+-- In Cluster the nodes prune each slot's record in turn, so that none needs a field for when.
 local function pruneRecord()
+  if CHECK == 'none' then
+    call('HDEL', ROLL, 'pruneAt') -- as 0.2.0 left it
+  elseif (tonumber(call('HGET', ROLL, 'pruneAt')) or 0) > nowMicros() then
+    return 0
+  else
+    call('HSET', ROLL, 'pruneAt', digits(nowMicros() + PRUNE_GAP_MICROS))
+  end
   local entries = call('HGETALL', ROLL)
   for i = 1, #entries, 2 do
     if entries[i]:sub(1, 2) == 'k:' and tonumber(entries[i + 1]:match('^%d+')) < now() then
       call('HDEL', ROLL, entries[i])
     end
-  end
-  if CHECK == 'none' then
-    call('HDEL', ROLL, 'pruneAt') -- as 0.2.0 left it
-  else
-    call('HSET', ROLL, 'pruneAt', digits(nowMicros() + PRUNE_GAP_MICROS))
   end
   return 0
 end
