@@ -85,17 +85,12 @@ public record DistributedLockProperties(
         allowSelfCalls.stream().filter(text -> !text.isBlank()).map(text -> method(text)).toList(),
         store(store.strip()),
         order);
-    if (order == Ordered.LOWEST_PRECEDENCE) {
+    if (order == Ordered.LOWEST_PRECEDENCE || order <= Ordered.HIGHEST_PRECEDENCE + 1) {
       throw refusal(
           "order",
           order,
-          "Use a number below @Transactional's 2147483647, so that the lock is taken first");
-    }
-    if (order <= Ordered.HIGHEST_PRECEDENCE + 1) {
-      throw refusal(
-          "order",
-          order,
-          "Use a higher number: Spring needs the two lowest for advice that precedes every aspect");
+          "Use a number below @Transactional's 2147483647, so that the lock is taken first, and a"
+              + " higher number than the two lowest, which Spring needs for its own advice");
     }
   }
 
@@ -156,7 +151,7 @@ public record DistributedLockProperties(
     };
   }
 
-  private static RuntimeException refusal(String name, Object value, String fix) {
+  static RuntimeException refusal(String name, Object value, String fix) {
     return new InvalidConfigurationPropertyValueException(
         "distributed-lock." + name, value, fix + ".");
   }

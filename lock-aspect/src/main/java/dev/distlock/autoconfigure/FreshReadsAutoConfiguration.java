@@ -11,11 +11,11 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
-import org.springframework.context.annotation.Configuration;
 
 /**
  * Implements {@link dev.distlock.DistributedLock#freshReads} for the libraries that are present.
  * These beans need none of the application's, so a lock can be taken while its database starts.
+ * Spring loads the return types of all these methods, so none may extend an optional type.
  */
 @AutoConfiguration
 @ConditionalOnClass(name = "org.springframework.jdbc.datasource.ConnectionHolder")
@@ -31,22 +31,16 @@ public final class FreshReadsAutoConfiguration {
     return new FreshReads(caches.stream().toList(), transactions, beans);
   }
 
-  @Configuration(proxyBeanMethods = false)
+  @Bean
   @ConditionalOnClass(
       name = {"org.hibernate.Session", "org.springframework.orm.jpa.EntityManagerHolder"})
-  static class WithHibernate {
-    @Bean
-    HibernateCache distributedLockHibernateCache(ListableBeanFactory beans) {
-      return new HibernateCache(beans);
-    }
+  HibernateCache distributedLockHibernateCache(ListableBeanFactory beans) {
+    return new HibernateCache(beans);
   }
 
-  @Configuration(proxyBeanMethods = false)
+  @Bean
   @ConditionalOnClass(name = "org.mybatis.spring.SqlSessionHolder")
-  static class WithMyBatis {
-    @Bean
-    SessionCache distributedLockMyBatisCache() {
-      return new MyBatisCache();
-    }
+  SessionCache distributedLockMyBatisCache() {
+    return new MyBatisCache();
   }
 }

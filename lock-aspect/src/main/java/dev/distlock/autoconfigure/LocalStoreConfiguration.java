@@ -1,37 +1,24 @@
 package dev.distlock.autoconfigure;
 
-import dev.distlock.internal.lifecycle.LockRuntime;
-import dev.distlock.test.TestLocks;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.context.annotation.Bean;
-import org.springframework.context.annotation.Condition;
-import org.springframework.context.annotation.ConditionContext;
-import org.springframework.context.annotation.Conditional;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnExpression;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.PropertySource;
-import org.springframework.core.type.AnnotatedTypeMetadata;
 
-/** What tests get with the local store. */
+/**
+ * What tests get with the local store. Unlike {@code ConditionalOnProperty}, the condition allows
+ * the spaces that the setting itself does.
+ */
 @Configuration(proxyBeanMethods = false)
-@Conditional(LocalStoreConfiguration.StoreIsLocal.class)
+@ConditionalOnExpression(
+    "environment.getProperty('distributed-lock.store', '').strip().equalsIgnoreCase('local')")
+@Import(LocalTestLocks.class)
 class LocalStoreConfiguration {
-  @Bean
-  TestLocks distributedLockTestLocks(LockRuntime runtime) {
-    return new LocalTestLocks(runtime);
-  }
 
   /** Only in tests: a running application may well use Redis for something else. */
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(name = "org.springframework.test.context.TestContext")
   @PropertySource("classpath:dev/distlock/autoconfigure/without-redis.properties")
   static class WithoutRedisHealth {}
-
-  /** Unlike {@code ConditionalOnProperty}, allows the spaces that the setting itself does. */
-  static class StoreIsLocal implements Condition {
-    @Override
-    public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-      String store = context.getEnvironment().getProperty("distributed-lock.store", "");
-      return store.strip().equalsIgnoreCase("local");
-    }
-  }
 }

@@ -18,12 +18,8 @@ final class LockFailureAnalyzer implements FailureAnalyzer {
 
   @Override
   public @Nullable FailureAnalysis analyze(Throwable failure) {
-    Throwable cause = failure.getCause();
     if (failure instanceof DeclarationMistake mistake) {
       return new FailureAnalysis(mistake.description(), mistake.action(), failure);
-    }
-    if (failure instanceof UnfitFactoryException && cause != null) {
-      return new FailureAnalysis(failure.getMessage(), cause.getMessage(), failure);
     }
     if (failure instanceof InvalidConfigurationPropertyValueException setting
         && setting.getName().startsWith("distributed-lock.")) {
@@ -33,6 +29,6 @@ final class LockFailureAnalyzer implements FailureAnalyzer {
           setting.getReason(),
           failure);
     }
-    return cause == null ? null : analyze(cause);
+    return failure.getCause() == null ? null : analyze(failure.getCause());
   }
 }

@@ -67,7 +67,7 @@ class FailureAnalysisTest {
     try (RedisServer redis = RedisServer.start()) {
       String port = "spring.data.redis.port=" + redis.port();
       assertThat(analysis(output, StaticReplicaList.class, port, "distributed-lock.replica-acks=1"))
-          .containsSubsequence("LettuceConnectionFactory", "Action:", "Remove the setting");
+          .containsSubsequence("Action:", "LettuceConnectionFactory", "Remove the setting");
     }
   }
 }

@@ -90,7 +90,7 @@ class TestLocksTest extends TestingSamples {
 
   @Test
   void storeMayBeSpelledLoosely() {
-    try (LockNode node = LockNode.start(Map.of("distributed-lock.store", "LOCAL"))) {
+    try (LockNode node = LockNode.start(Map.of("distributed-lock.store", " LOCAL "))) {
       assertThat(node.context().getBeanNamesForType(TestLocks.class)).hasSize(1);
     }
   }
