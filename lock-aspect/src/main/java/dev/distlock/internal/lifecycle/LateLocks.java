@@ -12,25 +12,13 @@ import org.springframework.context.event.ContextClosedEvent;
 /**
  * Keeps locks working for executors that await termination. Those drain when their beans are
  * destroyed, by which time Spring has stopped the connection factory.
+ *
+ * @param lockingBean the bean that every locked call needs, which depends on the runtime
+ * @param connections the store's connection factory, if Spring stops it
  */
-public final class LateLocks implements ApplicationListener<ContextClosedEvent> {
-
-  private final ConfigurableApplicationContext context;
-  private final String lockingBean;
-  private final @Nullable Lifecycle connections;
-
-  /**
-   * Creates the listener.
-   *
-   * @param lockingBean the bean that every locked call needs, which depends on the runtime
-   * @param connections the store's connection factory, if Spring stops it
-   */
-  public LateLocks(
-      ConfigurableApplicationContext context, String lockingBean, @Nullable Lifecycle connections) {
-    this.context = context;
-    this.lockingBean = lockingBean;
-    this.connections = connections;
-  }
+public record LateLocks(
+    ConfigurableApplicationContext context, String lockingBean, @Nullable Lifecycle connections)
+    implements ApplicationListener<ContextClosedEvent> {
 
   @Override
   public void onApplicationEvent(ContextClosedEvent event) {

@@ -14,8 +14,8 @@ import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.boot.context.properties.bind.Binder;
-import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.context.event.ContextClosedEvent;
 
@@ -32,46 +32,34 @@ public final class LockRuntime
 
   private static final Duration SPRINGS_PHASE_TIMEOUT = Duration.ofSeconds(30);
 
-  private final ApplicationContext context;
+  private final ConfigurableApplicationContext context;
   private final BiFunction<Clock, ThreadFactory, LockStore> stores;
   private final Duration timeout;
   private final LockThreads threads = new LockThreads();
   private final Duration grace;
   private volatile @Nullable Run run;
-  private volatile boolean running;
-  private volatile boolean stopped;
-  private volatile boolean closing;
+  private volatile State state = State.NEW;
+
+  private enum State {
+    /** Not started yet, though a first lock may have made the run. */
+    NEW,
+    RUNNING,
+    /** The run is ending or has ended. The next start replaces it. */
+    STOPPED
+  }
 
   /** What is made at each start. */
-  private final class Run {
-    final SystemClock clock = new SystemClock(threads);
-    final LockStore store;
-    final LockEngine engine;
-    final CallbackPool callbacks;
-
-    Run() {
-      try {
-        store = stores.apply(clock, threads);
-      } catch (RuntimeException e) {
-        clock.close();
-        throw e;
-      }
-      engine = new LockEngine(store, clock, timeout);
-      callbacks = new CallbackPool(threads, clock);
-    }
-
-    boolean isClosed() {
-      return callbacks.isShutdown();
-    }
+  private record Run(
+      SystemClock clock, LockStore store, LockEngine engine, CallbackPool callbacks) {
 
     void awaitIdle() {
-      while (!isClosed() && !engine.isIdle()) {
+      while (!callbacks.isShutdown() && !engine.isIdle()) {
         LockSupport.parkNanos(MILLISECONDS.toNanos(5));
       }
     }
 
     synchronized void close() {
-      if (!isClosed()) {
+      if (!callbacks.isShutdown()) {
         engine.close();
         clock.close();
         callbacks.shutdown();
@@ -80,7 +68,7 @@ public final class LockRuntime
   }
 
   public LockRuntime(
-      ApplicationContext context,
+      ConfigurableApplicationContext context,
       BiFunction<Clock, ThreadFactory, LockStore> stores,
       Duration timeout) {
     this.context = context;
@@ -115,27 +103,34 @@ public final class LockRuntime
   }
 
   private synchronized Run open() {
-    Run present = run != null ? run : new Run();
-    run = present;
-    return present;
+    if (run == null) {
+      SystemClock clock = new SystemClock(threads);
+      try {
+        LockStore store = stores.apply(clock, threads);
+        LockEngine engine = new LockEngine(store, clock, timeout);
+        run = new Run(clock, store, engine, new CallbackPool(threads, clock));
+      } catch (RuntimeException e) {
+        clock.close();
+        throw e;
+      }
+    }
+    return run;
   }
 
   @Override
   public synchronized void start() {
-    if (stopped) {
-      close();
-      run = new Run();
-      stopped = false;
+    if (state == State.STOPPED) {
+      stop();
+      run = null;
     }
     open();
-    running = true;
+    state = State.RUNNING;
   }
 
   /** Comes before every lifecycle phase: an executor would otherwise wait for our waiters. */
   @Override
   public void onApplicationEvent(ContextClosedEvent event) {
     if (event.getApplicationContext().equals(context)) {
-      closing = true;
       engine().stopWaiting(grace);
     }
   }
@@ -143,14 +138,13 @@ public final class LockRuntime
   /** Reports back once the holders have finished. Spring bounds that by the lifecycle timeout. */
   @Override
   public void stop(Runnable done) {
-    running = false;
-    stopped = true;
+    state = State.STOPPED;
     Run stopping = run();
     stopping.engine.stopWaiting(grace);
     Runnable drain =
         () -> {
           stopping.awaitIdle();
-          if (!closing) {
+          if (!context.isClosed()) {
             stopping.close();
           }
           done.run();
@@ -160,12 +154,7 @@ public final class LockRuntime
 
   @Override
   public void stop() {
-    running = false;
-    stopped = true;
-    close();
-  }
-
-  private void close() {
+    state = State.STOPPED;
     Run present = run;
     if (present != null) {
       present.close();
@@ -180,7 +169,7 @@ public final class LockRuntime
 
   @Override
   public boolean isRunning() {
-    return running;
+    return state == State.RUNNING;
   }
 
   @Override
