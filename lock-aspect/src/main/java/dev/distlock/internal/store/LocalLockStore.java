@@ -12,7 +12,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -25,24 +24,18 @@ import org.jspecify.annotations.Nullable;
 public final class LocalLockStore implements LockStore {
 
   private final Clock clock;
-  private final Map<String, List<Entry>> entries = new HashMap<>();
+
+  /** Who takes up each key's permits: its holders, and former holders that rest. */
+  private final Map<String, List<Owner>> occupants = new HashMap<>();
+
+  private final Map<Owner, Rest> rests = new HashMap<>();
   private final Set<String> madeBusy = new HashSet<>();
   private boolean madeUnavailable;
   private volatile @Nullable StoreListener listener;
   private long fence = MILLISECONDS.toMicros(System.currentTimeMillis());
 
-  /** One holder; or, with no owner, what remains of its minimum hold. */
-  private static final class Entry {
-    final LeaseSpec spec;
-    @Nullable Owner owner;
-    long keptUntil;
-    Clock.Alarm removal = Clock.Alarm.NONE;
-
-    Entry(Owner owner) {
-      this.spec = owner.spec();
-      this.owner = owner;
-    }
-  }
+  /** What remains of a minimum hold. */
+  private record Rest(long until, Clock.Alarm end) {}
 
   public LocalLockStore(Clock clock) {
     this.clock = clock;
@@ -56,36 +49,34 @@ public final class LocalLockStore implements LockStore {
     if (madeBusy.contains(owner.key())) {
       return completedFuture(Answer.busy("TestLocks.makeBusy()"));
     }
-    List<Entry> holders = entries.computeIfAbsent(owner.key(), key -> new ArrayList<>(1));
-    if (entryOf(owner) == null) {
-      for (Entry holder : holders) {
-        if (holders.size() >= Math.min(holder.spec.permits(), owner.spec().permits())) {
-          return completedFuture(
-              Answer.busy(holder.owner == null ? Answer.RESTING : "this process"));
+    if (!holds(owner)) {
+      List<Owner> others = occupants.computeIfAbsent(owner.key(), key -> new ArrayList<>(1));
+      for (Owner other : others) {
+        if (others.size() >= Math.min(other.spec().permits(), owner.spec().permits())) {
+          return completedFuture(Answer.busy(holds(other) ? "this process" : Answer.RESTING));
         }
       }
-      holders.add(new Entry(owner));
+      others.add(owner);
     }
     return completedFuture(Answer.won(++fence));
   }
 
   @Override
   public synchronized CompletableFuture<Boolean> renew(Owner owner, long millis, boolean urgent) {
-    return completedFuture(entryOf(owner) != null);
+    return completedFuture(holds(owner));
   }
 
   @Override
   public synchronized CompletableFuture<Boolean> release(
       Owner owner, long keepMillis, boolean barLateAsks) {
-    Entry entry = entryOf(owner);
-    if (entry != null && keepMillis > 0) {
-      entry.owner = null;
-      entry.keptUntil = clock.now() + MILLISECONDS.toNanos(keepMillis);
-      entry.removal = clock.at(entry.keptUntil, () -> remove(owner.key(), entry));
-    } else if (entry != null) {
-      remove(owner.key(), entry);
+    boolean held = holds(owner);
+    if (held && keepMillis > 0) {
+      long until = clock.now() + MILLISECONDS.toNanos(keepMillis);
+      rests.put(owner, new Rest(until, clock.at(until, () -> remove(owner))));
+    } else if (held) {
+      remove(owner);
     }
-    return completedFuture(entry != null);
+    return completedFuture(held);
   }
 
   @Override
@@ -107,17 +98,17 @@ public final class LocalLockStore implements LockStore {
       return completedFuture(
           Optional.of(new KeyStatus(false, List.of("TestLocks.makeBusy()"), -1, 0)));
     }
-    return completedFuture(Optional.ofNullable(entries.get(key)).map(this::describe));
+    return completedFuture(Optional.ofNullable(occupants.get(key)).map(this::describe));
   }
 
   @Override
   public synchronized CompletableFuture<Boolean> evict(String key) {
-    return completedFuture(entries.remove(key) != null);
+    return completedFuture(occupants.remove(key) != null);
   }
 
   @Override
   public synchronized void close() {
-    entries.values().forEach(holders -> holders.forEach(entry -> entry.removal.cancel()));
+    rests.values().forEach(rest -> rest.end().cancel());
   }
 
   /** Refuses the key, as if another node had it. */
@@ -134,12 +125,8 @@ public final class LocalLockStore implements LockStore {
   public boolean revoke(String key) {
     List<Owner> owners;
     synchronized (this) {
-      owners =
-          entries.getOrDefault(key, List.of()).stream()
-              .map(entry -> entry.owner)
-              .filter(Objects::nonNull)
-              .toList();
-      entries.remove(key);
+      owners = occupants.getOrDefault(key, List.of()).stream().filter(this::holds).toList();
+      occupants.remove(key);
     }
     // Outside the monitor: the engine calls this store while it holds a key's mutex.
     owners.forEach(requireNonNull(listener)::revoked);
@@ -150,8 +137,7 @@ public final class LocalLockStore implements LockStore {
   public synchronized void reset() {
     madeBusy.clear();
     madeUnavailable = false;
-    entries.values().forEach(holders -> holders.removeIf(entry -> entry.owner == null));
-    entries.values().removeIf(List::isEmpty);
+    List.copyOf(rests.keySet()).forEach(this::remove);
   }
 
   private static <T> CompletableFuture<T> unavailable() {
@@ -159,33 +145,31 @@ public final class LocalLockStore implements LockStore {
         new StoreFault(StoreFault.Kind.PERMANENT, "TestLocks.makeUnavailable() was called", null));
   }
 
-  private @Nullable Entry entryOf(Owner owner) {
-    for (Entry entry : entries.getOrDefault(owner.key(), List.of())) {
-      if (entry.owner != null && entry.owner.id() == owner.id()) {
-        return entry;
-      }
-    }
-    return null;
+  private boolean holds(Owner owner) {
+    return !rests.containsKey(owner)
+        && occupants.getOrDefault(owner.key(), List.of()).contains(owner);
   }
 
-  private synchronized void remove(String key, Entry entry) {
-    List<Entry> holders = entries.get(key);
-    if (holders != null && holders.remove(entry) && holders.isEmpty()) {
-      entries.remove(key);
+  private synchronized void remove(Owner owner) {
+    Optional.ofNullable(rests.remove(owner)).ifPresent(rest -> rest.end().cancel());
+    List<Owner> others = occupants.get(owner.key());
+    if (others != null && others.remove(owner) && others.isEmpty()) {
+      occupants.remove(owner.key());
     }
   }
 
-  private KeyStatus describe(List<Entry> holders) {
+  private KeyStatus describe(List<Owner> owners) {
     String node = ManagementFactory.getRuntimeMXBean().getName() + ":local:";
-    List<String> owners = new ArrayList<>();
-    long millis = 0;
-    for (Entry entry : holders) {
-      long kept = NANOSECONDS.toMillis(entry.keptUntil - clock.now());
-      millis = Math.max(millis, entry.owner == null ? kept : entry.spec.initialMillis());
-      if (entry.owner != null && owners.size() < 100) {
-        owners.add(node + entry.owner.id());
-      }
-    }
-    return new KeyStatus(holders.get(0).spec.shared(), owners, millis, 0);
+    List<String> holders =
+        owners.stream().filter(this::holds).limit(100).map(owner -> node + owner.id()).toList();
+    long millis = owners.stream().mapToLong(this::millisLeft).reduce(0, Math::max);
+    return new KeyStatus(owners.get(0).spec().shared(), holders, millis, 0);
+  }
+
+  private long millisLeft(Owner owner) {
+    Rest rest = rests.get(owner);
+    return rest == null
+        ? owner.spec().initialMillis()
+        : NANOSECONDS.toMillis(rest.until() - clock.now());
   }
 }
