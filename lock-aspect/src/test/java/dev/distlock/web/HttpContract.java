@@ -127,6 +127,8 @@ abstract class HttpContract {
                     Ports.HOST,
                     "spring.data.redis.port",
                     Ports.free(),
+                    "management.endpoints.web.exposure.include",
+                    "health,distributedlocks",
                     "management.health.diskspace.enabled",
                     false,
                     "management.endpoint.health.group.ready.include",
@@ -190,6 +192,16 @@ abstract class HttpContract {
   void testOnTheLocalStoreIsHealthyWithoutRedis() throws Exception {
     assertThat(get("/actuator/health").statusCode()).isEqualTo(200);
     assertThat(get("/actuator/health/ready").statusCode()).isEqualTo(200);
+  }
+
+  @Test
+  void endpointShowsAKeyAndFailsWith500InAnOutage() throws Exception {
+    String path = "/actuator/distributedlocks?key=" + KEY;
+    locks.makeBusy(KEY);
+    assertThat(get(path).body()).contains("\"held\":true", "\"millisLeft\":-1", "\"owner\":");
+
+    locks.makeUnavailable();
+    assertThat(get(path).statusCode()).isEqualTo(500);
   }
 
   private static void assertProblem(HttpResponse<String> response, int status) {

@@ -28,11 +28,7 @@ public record KeyInspector(LockRuntime runtime) {
     }
   }
 
-  int waitersFor(String key) {
-    return runtime.engine().activity(key).map(KeyActivity::waiters).orElse(0);
-  }
-
-  private LockStatus describe(String key, KeyStatus status) {
+  LockStatus describe(String key, KeyStatus status) {
     return new LockStatus(
         key,
         status.shared(),
@@ -41,7 +37,7 @@ public record KeyInspector(LockRuntime runtime) {
             ? ChronoUnit.FOREVER.getDuration()
             : Duration.ofMillis(status.millisLeft()),
         status.lineLength(),
-        waitersFor(key));
+        runtime.engine().activity(key).map(KeyActivity::waiters).orElse(0));
   }
 
   private static LockStatus.Holder holder(String owner) {

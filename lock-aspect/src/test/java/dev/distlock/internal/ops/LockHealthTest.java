@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.redis.RedisLockStore;
+import dev.distlock.internal.redis.recovery.RollStatus;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.ClusterRedis;
 import dev.distlock.testkit.FaultProxy;
@@ -118,11 +119,9 @@ class LockHealthTest {
                       .asString()
                       .contains("Waiting for"));
       assertThat(health(present).getStatus()).isEqualTo(Status.UP);
-      NodeReport report =
-          (NodeReport) new LocksEndpoint(present.bean(LockRuntime.class)).locks(null);
-      assertThat(report.rolls().get(0).nodes())
-          .hasSize(2)
-          .containsAll(report.rolls().get(0).awaited());
+      Map<String, Object> report = new LocksEndpoint(present.bean(LockRuntime.class)).locks(null);
+      RollStatus roll = Operated.list(report, "rolls", RollStatus.class).get(0);
+      assertThat(roll.nodes()).hasSize(2).containsAll(roll.awaited());
       var meters = new SimpleMeterRegistry();
       present.bean(LockMeters.class).bindTo(meters);
       assertThat(meters.get("distributed.lock.recoveries").functionCounter().count()).isOne();

@@ -8,6 +8,7 @@ import dev.distlock.LockHandle;
 import dev.distlock.LockLostException;
 import dev.distlock.LockOptions;
 import dev.distlock.LockStatus;
+import dev.distlock.internal.engine.KeyActivity;
 import dev.distlock.internal.redis.recovery.RollStatus;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.FaultProxy;
@@ -21,6 +22,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.actuate.endpoint.InvalidEndpointRequestException;
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 
 /** HTTP, and the access that each operation needs, are checked by the application in .ci. */
 class LocksEndpointTest {
@@ -48,8 +50,8 @@ class LocksEndpointTest {
     redis.close();
   }
 
-  private static KeyReport report(String key) {
-    return (KeyReport) endpoint.locks(key);
+  private static List<LockStatus.Holder> holders(Map<String, Object> report) {
+    return Operated.list(report, "holders", LockStatus.Holder.class);
   }
 
   @Test
@@ -63,37 +65,44 @@ class LocksEndpointTest {
     var waiter =
         CompletableFuture.runAsync(
             () -> here.locks().acquire("order/1", Duration.ofSeconds(30)).close());
-    await().until(() -> report("order/1").lineLength() == 1);
+    await().until(() -> endpoint.locks("order/1").get("lineLength").equals(1));
 
-    KeyReport report = report("order/1");
-    assertThat(report.held()).isTrue();
-    assertThat(report.millisLeft()).isBetween(1L, 30_000L);
-    assertThat(report.waitersOnThisNode()).isOne();
-    assertThat(report.holders()).hasSize(1);
-    assertThat(report.holders().get(0).pid()).isEqualTo(ProcessHandle.current().pid());
-    assertThat(report.holders().get(0).host()).isNotBlank();
+    Map<String, Object> report = endpoint.locks("order/1");
+    assertThat(report)
+        .isInstanceOf(OperationResponseBody.class)
+        .containsOnlyKeys(
+            "key", "held", "shared", "holders", "millisLeft", "lineLength", "waitersOnThisNode")
+        .containsEntry("held", true)
+        .containsEntry("waitersOnThisNode", 1);
+    assertThat((Long) report.get("millisLeft")).isBetween(1L, 30_000L);
+    assertThat(holders(report)).hasSize(1);
+    assertThat(holders(report).get(0).pid()).isEqualTo(ProcessHandle.current().pid());
+    assertThat(holders(report).get(0).host()).isNotBlank();
 
     held.close();
     waiter.join();
-    assertThat(report("order/1").held()).isFalse();
+    assertThat(endpoint.locks("order/1")).containsEntry("held", false);
   }
 
   @Test
   void foreignOwnerValueIsCutShort() {
     redis.commands().set("lock:legacy", "x".repeat(100_000));
 
-    LockStatus.Holder holder = report("legacy").holders().get(0);
+    LockStatus.Holder holder = holders(endpoint.locks("legacy")).get(0);
     assertThat(holder.owner()).startsWith("xxx").hasSizeLessThan(500);
     assertThat(holder.pid()).isNull();
+    assertThat(endpoint.locks("legacy")).containsEntry("millisLeft", -1L);
   }
 
   @Test
   void listIsBoundedButItsTotalsAreNot() {
     List<String> keys = IntStream.range(0, 250).mapToObj(i -> "many:" + i).toList();
     try (LockHandle held = here.locks().acquire(keys, LockOptions.defaults())) {
-      NodeReport report = (NodeReport) endpoint.locks(null);
-      assertThat(report.holders()).isEqualTo(held.keys().size());
-      assertThat(report.locks()).hasSize(100);
+      Map<String, Object> report = endpoint.locks(null);
+      assertThat(report)
+          .containsOnlyKeys("keys", "holders", "waiters", "losses", "locks", "rolls")
+          .containsEntry("holders", held.keys().size());
+      assertThat(Operated.list(report, "locks", KeyActivity.class)).hasSize(100);
     }
   }
 
@@ -101,10 +110,10 @@ class LocksEndpointTest {
   void holderLearnsOfAForcedReleaseAsALoss() {
     LockHandle held = there.locks().acquire("stuck", Duration.ZERO);
 
-    assertThat(endpoint.force("stuck", null)).isEqualTo(new LocksEndpoint.Freed("stuck", true));
+    assertThat(endpoint.force("stuck", null)).isEqualTo(Map.of("key", "stuck", "freed", true));
     await().until(() -> !held.isHeld());
     assertThatThrownBy(held::close).isInstanceOf(LockLostException.class);
-    assertThat(endpoint.force("stuck", null)).isEqualTo(new LocksEndpoint.Freed("stuck", false));
+    assertThat(endpoint.force("stuck", null)).isEqualTo(Map.of("key", "stuck", "freed", false));
   }
 
   @Test
@@ -142,14 +151,14 @@ class LocksEndpointTest {
           .hasMessageNotContaining("@");
       String name = roll().awaited().get(0);
       assertThat(endpoint.force(null, "other"))
-          .isEqualTo(new LocksEndpoint.GivenUp("other", false));
-      assertThat(endpoint.force(null, name)).isEqualTo(new LocksEndpoint.GivenUp(name, true));
+          .isEqualTo(Map.of("node", "other", "awaited", false));
+      assertThat(endpoint.force(null, name)).isEqualTo(Map.of("node", name, "awaited", true));
 
       there.locks().acquire("next", Duration.ofSeconds(3)).close();
     }
   }
 
   private static RollStatus roll() {
-    return ((NodeReport) endpoint.locks(null)).rolls().get(0);
+    return Operated.list(endpoint.locks(null), "rolls", RollStatus.class).get(0);
   }
 }
