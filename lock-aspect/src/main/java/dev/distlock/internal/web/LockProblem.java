@@ -31,8 +31,8 @@ record LockProblem(HttpStatus status, String detail) {
    * Logs a refusal in one line and returns its answer. Returns null for any other failure, also one
    * in which the application has wrapped a refusal: that has the meaning which its author gave it.
    */
-  static @Nullable LockProblem report(@Nullable Throwable thrown) {
-    Throwable failure = thrown == null ? null : Futures.cause(thrown);
+  static @Nullable LockProblem report(Throwable thrown) {
+    Throwable failure = Futures.cause(thrown);
     if (failure instanceof LockBusyException busy) {
       LOG.debug("Answering 409. " + busy.getMessage() + ". It is held by " + busy.holder());
       return BUSY;
@@ -48,6 +48,7 @@ record LockProblem(HttpStatus status, String detail) {
 
   void writeHeaders(BiConsumer<String, String> header) {
     header.accept(HttpHeaders.CONTENT_TYPE, MediaType.APPLICATION_PROBLEM_JSON_VALUE);
+    header.accept(HttpHeaders.CONTENT_LENGTH, String.valueOf(body().length));
     if (equals(UNAVAILABLE)) {
       header.accept(HttpHeaders.RETRY_AFTER, "1");
     }

@@ -22,12 +22,10 @@ public final class MvcLockProblems implements HandlerExceptionResolver {
     if (problem == null) {
       return null;
     }
-    byte[] body = problem.body();
     response.setStatus(problem.status().value());
     problem.writeHeaders(response::setHeader);
-    response.setContentLength(body.length);
     try {
-      response.getOutputStream().write(body);
+      response.getOutputStream().write(problem.body());
     } catch (IOException clientGone) {
       // Nobody is left to answer.
     }
