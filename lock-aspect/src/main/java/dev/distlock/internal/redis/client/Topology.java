@@ -1,6 +1,5 @@
 package dev.distlock.internal.redis.client;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -12,7 +11,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** Knows where the primaries are, and finds out whether a server still is one. */
 public final class Topology {
@@ -27,14 +25,14 @@ public final class Topology {
   private volatile SlotMap map;
   private volatile boolean closed;
 
+  private volatile long nextAt;
+
+  /** The latest refresh, which may be yet to begin. */
   @GuardedBy("this")
-  private CompletableFuture<?> running = completedFuture(true);
+  private CompletableFuture<?> latest = completedFuture(true);
 
   @GuardedBy("this")
-  private @Nullable CompletableFuture<?> next;
-
-  @GuardedBy("this")
-  private long nextAt;
+  private CompletableFuture<Boolean> latestBegun = completedFuture(true);
 
   /** The listener gets the result of each refresh, one at a time. */
   public Topology(RedisDriver driver, Clock clock, Duration timeout, Consumer<SlotMap> listener) {
@@ -51,34 +49,25 @@ public final class Topology {
   }
 
   /** Completes once the informants have answered a question that was put after this call. */
-  public CompletableFuture<?> refresh() {
+  public synchronized CompletableFuture<?> refresh() {
     if (deployment.kind() == Kind.ADDRESS || closed) {
       return completedFuture(true);
     }
-    CompletableFuture<Boolean> due = new CompletableFuture<>();
-    synchronized (this) {
-      if (next == null) {
-        next = due.thenCompose(now -> poll());
-        long at = nextAt;
-        running.whenComplete((done, failure) -> clock.at(at, () -> begin(due)));
-      }
-      return next;
+    if (latestBegun.isDone()) {
+      CompletableFuture<Boolean> begun = new CompletableFuture<>();
+      CompletableFuture<?> previous = latest;
+      latestBegun = begun;
+      latest = begun.thenCompose(now -> poll());
+      previous.whenComplete((done, failure) -> clock.at(nextAt, () -> begun.complete(true)));
     }
-  }
-
-  private void begin(CompletableFuture<Boolean> due) {
-    synchronized (this) {
-      running = requireNonNull(next);
-      next = null;
-      nextAt = clock.now() + REFRESH_GAP;
-    }
-    due.complete(true);
+    return latest;
   }
 
   private CompletableFuture<?> poll() {
     if (closed) {
       return completedFuture(true);
     }
+    nextAt = clock.now() + REFRESH_GAP;
     List<Address> whom =
         map.nodes().isEmpty() || !driver.isDirect() ? deployment.informants() : map.nodes();
     informants.keepOnly(whom);
