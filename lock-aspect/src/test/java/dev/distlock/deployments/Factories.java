@@ -7,10 +7,15 @@ import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
 import org.redisson.config.Config;
 import org.redisson.spring.data.connection.RedissonConnectionFactory;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.autoconfigure.data.redis.RedisProperties;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Primary;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
@@ -49,6 +54,24 @@ final class Factories {
           return new AbstractRedisClient(super.getRequiredNativeClient().getResources()) {};
         }
       };
+    }
+  }
+
+  /** Jedis behind a decorator. Its {@code subscribe} returns only when the subscription ends. */
+  static class OfDecoratedJedis {
+    @Bean
+    JedisConnectionFactory jedis(RedisProperties redis) {
+      var server = new RedisStandaloneConfiguration(redis.getHost(), redis.getPort());
+      return new JedisConnectionFactory(server);
+    }
+
+    @Bean
+    @Primary
+    RedisConnectionFactory redisConnectionFactory(JedisConnectionFactory jedis) {
+      ProxyFactory decorator = new ProxyFactory();
+      decorator.addInterface(RedisConnectionFactory.class);
+      decorator.setTarget(jedis);
+      return (RedisConnectionFactory) decorator.getProxy();
     }
   }
 

@@ -10,9 +10,9 @@ import dev.distlock.internal.redis.client.Deployment;
 import dev.distlock.internal.redis.client.RedisDriver;
 import dev.distlock.internal.redis.client.RedisLink;
 import dev.distlock.internal.redis.client.SlotMap;
-import java.sql.Connection;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -21,6 +21,8 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.luaj.vm2.LuaError;
+import org.springframework.data.redis.connection.RedisClusterNode;
+import org.springframework.data.redis.connection.RedisClusterNode.SlotRange;
 
 /** One node's connections. Each keeps its order, and is dead once it has lost a message. */
 final class ModelDriver implements RedisDriver {
@@ -82,30 +84,6 @@ final class ModelDriver implements RedisDriver {
         clock.now() + 2_000 * MS,
         () -> connected.completeExceptionally(new IllegalStateException("connect timed out")));
     return connected;
-  }
-
-  @Override
-  public CompletableFuture<RedisLink> connectToInformant(Address informant) {
-    return connect(informant);
-  }
-
-  @Override
-  public CompletableFuture<Connection> subscribe(
-      Address address, byte[] channel, Consumer<byte[]> listener) {
-    return connect(address)
-        .thenApply(
-            opened -> {
-              Link link = (Link) opened;
-              deployment.subscribe(
-                  (from, words) -> {
-                    boolean reaches =
-                        from.equals(link.server) || deployment.kind == Deployment.Kind.CLUSTER;
-                    if (reaches && link.open && words.get(0).equals(new String(channel, UTF_8))) {
-                      link.reply(() -> listener.accept(words.get(1).getBytes(UTF_8)));
-                    }
-                  });
-              return link;
-            });
   }
 
   @Override
@@ -201,15 +179,37 @@ final class ModelDriver implements RedisDriver {
           });
     }
 
+    /** The one other command is the question to a sentinel. */
     @Override
-    public CompletableFuture<List<String>> call(String command, String... args) {
+    public CompletableFuture<List<Object>> send(String command, List<byte[]> words) {
       return exchange(() -> deployment.namedBySentinel(address.port()))
           .thenApply(named -> List.of(named.host(), "" + named.port()));
     }
 
     @Override
-    public CompletableFuture<SlotMap> clusterSlots(Address informant) {
-      return exchange(() -> deployment.slotsAccordingTo(requireNonNull(server)));
+    public CompletableFuture<Iterable<RedisClusterNode>> clusterNodes() {
+      return exchange(() -> deployment.slotsAccordingTo(requireNonNull(server)))
+          .thenApply(map -> map.nodes().stream().map(node -> describe(node, map)).toList());
+    }
+
+    private static RedisClusterNode describe(Address node, SlotMap map) {
+      BitSet slots = new BitSet();
+      map.ranges().stream()
+          .filter(range -> range.primary().equals(node))
+          .forEach(range -> slots.set(range.first(), range.last() + 1));
+      return new RedisClusterNode(node.host(), node.port(), new SlotRange(slots));
+    }
+
+    @Override
+    public CompletableFuture<?> subscribe(byte[] channel, Consumer<byte[]> listener) {
+      deployment.subscribe(
+          (from, words) -> {
+            boolean reaches = from.equals(server) || deployment.kind == Deployment.Kind.CLUSTER;
+            if (reaches && open && words.get(0).equals(new String(channel, UTF_8))) {
+              reply(() -> listener.accept(words.get(1).getBytes(UTF_8)));
+            }
+          });
+      return CompletableFuture.completedFuture(true);
     }
 
     @Override

@@ -6,8 +6,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.internal.redis.client.Address;
-import dev.distlock.internal.redis.client.RedisDriver;
+import dev.distlock.internal.redis.client.RedisLink;
 import dev.distlock.internal.store.GrantNotice;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -39,7 +40,7 @@ final class GrantChannel {
   private final AtomicInteger misses = new AtomicInteger();
   private volatile long receivedAt;
 
-  private volatile RedisDriver.@Nullable Connection subscription;
+  private volatile @Nullable RedisLink subscription;
 
   @GuardedBy("this")
   private CompletableFuture<?> attempt = CompletableFuture.completedFuture(true);
@@ -56,7 +57,7 @@ final class GrantChannel {
   }
 
   boolean isListening() {
-    RedisDriver.Connection current = subscription;
+    RedisLink current = subscription;
     return current != null && current.isOpen() && misses.get() < MAX_MISSES;
   }
 
@@ -71,21 +72,30 @@ final class GrantChannel {
   synchronized void subscribe(Address server) {
     if (!closed && attempt.isDone() && parts.now() >= nextAttemptAt) {
       nextAttemptAt = parts.now() + RESUBSCRIBE_GAP;
-      byte[] channel = ("distlock:" + parts.node()).getBytes(UTF_8);
-      attempt = parts.driver().subscribe(server, channel, this::received).thenAccept(this::use);
+      attempt = parts.driver().connectToSubscribe(server).thenCompose(this::subscribeOn);
     }
   }
 
-  private synchronized void use(RedisDriver.@Nullable Connection next) {
-    RedisDriver.Connection previous = subscription;
+  private CompletableFuture<?> subscribeOn(RedisLink link) {
+    byte[] channel = ("distlock:" + parts.node()).getBytes(UTF_8);
+    return link.subscribe(channel, this::received)
+        // A silent server must not hold up the next attempt.
+        .orTimeout(parts.settings().timeout().toMillis(), MILLISECONDS)
+        .whenComplete((confirmed, failure) -> finish(link, failure));
+  }
+
+  private synchronized void finish(RedisLink link, @Nullable Throwable failure) {
+    if (failure == null && !closed) {
+      use(link);
+    } else {
+      link.close();
+    }
+  }
+
+  private synchronized void use(@Nullable RedisLink next) {
+    Optional.ofNullable(subscription).ifPresent(RedisLink::close);
     subscription = next;
     misses.set(0);
-    if (previous != null) {
-      previous.close();
-    }
-    if (closed && next != null) {
-      use(null);
-    }
   }
 
   private void received(byte[] bytes) {

@@ -1,12 +1,9 @@
 package dev.distlock.internal.redis.client;
 
-import java.sql.Connection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadFactory;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.springframework.dao.InvalidDataAccessApiUsageException;
 import org.springframework.dao.InvalidDataAccessResourceUsageException;
 import org.springframework.data.redis.connection.RedisConnection;
@@ -16,37 +13,24 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
  * Works with any connection factory, through its blocking API. The factory chooses the server. Each
  * connection is kept, so that an exhausted pool cannot stop renewals, and has one thread.
  */
-final class FactoryDriver implements RedisDriver {
+record FactoryDriver(
+    RedisConnectionFactory factory, Deployment deployment, ThreadFactory threads, Semaphore links)
+    implements RedisDriver {
   /** Threads of ended connections linger until the driver's own timeout frees them. */
   private static final int MAX_LINKS = 128;
 
-  private final RedisConnectionFactory factory;
-  private final ThreadFactory threads;
-  private final Deployment deployment;
-  private final Semaphore links = new Semaphore(MAX_LINKS);
-
-  FactoryDriver(RedisConnectionFactory factory, ThreadFactory threads) {
-    this.factory = factory;
-    this.threads = threads;
-    deployment =
-        isCluster(factory)
-            ? new Deployment(Deployment.Kind.CLUSTER, List.of(Address.CONFIGURED), "")
-            : Deployment.ONE_ADDRESS;
+  static RedisDriver of(RedisConnectionFactory factory, ThreadFactory threads) {
+    return new FactoryDriver(factory, deploymentOf(factory), threads, new Semaphore(MAX_LINKS));
   }
 
   /** The one way to ask any factory without reaching Redis. */
-  private static boolean isCluster(RedisConnectionFactory factory) {
+  private static Deployment deploymentOf(RedisConnectionFactory factory) {
     try {
       factory.getClusterConnection().close();
-      return true;
+      return new Deployment(Deployment.Kind.CLUSTER, List.of(Address.CONFIGURED), "");
     } catch (InvalidDataAccessApiUsageException | InvalidDataAccessResourceUsageException e) {
-      return false;
+      return Deployment.ONE_ADDRESS;
     }
-  }
-
-  @Override
-  public Deployment deployment() {
-    return deployment;
   }
 
   @Override
@@ -56,32 +40,22 @@ final class FactoryDriver implements RedisDriver {
 
   @Override
   public CompletableFuture<RedisLink> connect(Address server) {
-    return open(factory::getConnection);
-  }
-
-  @Override
-  public CompletableFuture<RedisLink> connectToInformant(Address informant) {
-    return open(factory::getClusterConnection);
-  }
-
-  private CompletableFuture<RedisLink> open(Supplier<RedisConnection> connections) {
     if (!links.tryAcquire()) {
       return CompletableFuture.failedFuture(
           new IllegalStateException("earlier connections are still waiting for the driver"));
     }
     LinkThread thread = new LinkThread(work -> threads.newThread(() -> runLink(work)));
-    return thread.open(() -> new FactoryLink(connections.get(), thread));
+    return thread.open(() -> new FactoryLink(borrow(), thread, threads));
+  }
+
+  private RedisConnection borrow() {
+    boolean cluster = deployment.kind() == Deployment.Kind.CLUSTER;
+    return cluster ? factory.getClusterConnection() : factory.getConnection();
   }
 
   private void runLink(Runnable work) {
     work.run();
     links.release();
-  }
-
-  @Override
-  public CompletableFuture<Connection> subscribe(
-      Address server, byte[] channel, Consumer<byte[]> listener) {
-    return new FactorySubscription(listener, threads).start(factory::getConnection, channel);
   }
 
   @Override

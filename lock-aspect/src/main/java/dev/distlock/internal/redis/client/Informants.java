@@ -69,8 +69,7 @@ final class Informants {
   private CompletableFuture<SlotMap> ask(Address informant) {
     CompletableFuture<RedisLink> link =
         links.compute(
-            informant,
-            (to, kept) -> kept == null || isBroken(kept) ? driver.connectToInformant(to) : kept);
+            informant, (to, kept) -> kept == null || isBroken(kept) ? driver.connect(to) : kept);
     CompletableFuture<SlotMap> answer =
         link.thenCompose(
             open -> completedFuture(open).thenComposeAsync(on -> question(on, informant), open));
@@ -96,7 +95,8 @@ final class Informants {
 
   private CompletableFuture<SlotMap> question(RedisLink link, Address informant) {
     if (driver.deployment().kind() == Deployment.Kind.CLUSTER) {
-      return link.clusterSlots(informant);
+      return link.clusterNodes()
+          .thenApply(nodes -> SlotMap.of(nodes, informant, driver.dialsHostNames()));
     }
     String name = driver.deployment().primaryName();
     return link.call("SENTINEL", "get-master-addr-by-name", name)

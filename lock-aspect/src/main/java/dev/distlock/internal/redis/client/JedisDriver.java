@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.distlock.internal.redis.client.Deployment.Kind;
 import java.net.Socket;
-import java.sql.Connection;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -12,11 +11,8 @@ import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisNode;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
@@ -32,45 +28,31 @@ import redis.clients.jedis.util.IOUtils;
  * exhausted pool cannot stop a renewal, and a pooled socket cannot lead to a replaced primary.
  */
 final class JedisDriver implements RedisDriver {
-  private final Deployment deployment;
-  private final HostAndPort configured;
+  private final JedisConnectionFactory factory;
   private final JedisClientConfig settings;
-  private final JedisClientConfig informantSettings;
   private final ThreadFactory threads;
   private final Set<Socket> sockets =
       Collections.newSetFromMap(Collections.synchronizedMap(new WeakHashMap<>()));
 
-  /** Returns null unless the factory is Jedis's. */
-  static @Nullable RedisDriver of(RedisConnectionFactory factory, ThreadFactory threads) {
-    return factory instanceof JedisConnectionFactory jedis ? new JedisDriver(jedis, threads) : null;
+  JedisDriver(JedisConnectionFactory factory, ThreadFactory threads) {
+    this.factory = factory;
+    this.threads = threads;
+    // The factory has no accessor for what it has made of its settings and customizers.
+    Object made = new DirectFieldAccessor(factory).getPropertyValue("clientConfig");
+    settings = (JedisClientConfig) requireNonNull(made);
   }
 
-  private JedisDriver(JedisConnectionFactory factory, ThreadFactory threads) {
-    this.threads = threads;
-    configured = new HostAndPort(factory.getHostName(), factory.getPort());
-    // The factory has no accessor for what it has made of its settings and customizers.
-    settings =
-        (JedisClientConfig)
-            requireNonNull(new DirectFieldAccessor(factory).getPropertyValue("clientConfig"));
+  @Override
+  public Deployment deployment() {
     RedisSentinelConfiguration sentinel = factory.getSentinelConfiguration();
-    RedisClusterConfiguration cluster = factory.getClusterConfiguration();
     if (sentinel != null) {
       String name = requireNonNull(requireNonNull(sentinel.getMaster()).getName());
-      deployment = new Deployment(Kind.SENTINEL, addressesOf(sentinel.getSentinels()), name);
-      String password = sentinel.getSentinelPassword().map(String::new).orElse(null);
-      informantSettings =
-          DefaultJedisClientConfig.builder()
-              .from(settings)
-              .database(0)
-              .credentials(new DefaultRedisCredentials(sentinel.getSentinelUsername(), password))
-              .build();
-    } else {
-      deployment =
-          cluster == null
-              ? Deployment.ONE_ADDRESS
-              : new Deployment(Kind.CLUSTER, addressesOf(cluster.getClusterNodes()), "");
-      informantSettings = settings;
+      return new Deployment(Kind.SENTINEL, addressesOf(sentinel.getSentinels()), name);
     }
+    RedisClusterConfiguration cluster = factory.getClusterConfiguration();
+    return cluster == null
+        ? Deployment.ONE_ADDRESS
+        : new Deployment(Kind.CLUSTER, addressesOf(cluster.getClusterNodes()), "");
   }
 
   private static List<Address> addressesOf(Set<RedisNode> nodes) {
@@ -79,9 +61,10 @@ final class JedisDriver implements RedisDriver {
         .toList();
   }
 
+  /** Jedis itself may be dialling addresses, so a name need not resolve unless TLS checks it. */
   @Override
-  public Deployment deployment() {
-    return deployment;
+  public boolean dialsHostNames() {
+    return settings.isSsl();
   }
 
   @Override
@@ -91,23 +74,15 @@ final class JedisDriver implements RedisDriver {
 
   @Override
   public Duration dnsCacheTime() {
-    return DnsCache.timeFor(deployment.kind() == Kind.ADDRESS ? configured.getHost() : null);
+    return DnsCache.timeFor(deployment().kind() == Kind.ADDRESS ? factory.getHostName() : null);
   }
 
   @Override
   public CompletableFuture<RedisLink> connect(Address server) {
-    return connect(server, settings);
-  }
-
-  @Override
-  public CompletableFuture<RedisLink> connectToInformant(Address informant) {
-    return connect(informant, informantSettings);
-  }
-
-  private CompletableFuture<RedisLink> connect(Address server, JedisClientConfig config) {
+    JedisClientConfig config = settingsFor(server);
     HostAndPort target =
         server.equals(Address.CONFIGURED)
-            ? configured
+            ? new HostAndPort(factory.getHostName(), factory.getPort())
             : new HostAndPort(server.host(), server.port());
     LinkThread thread = new LinkThread(threads);
     return thread.open(
@@ -118,10 +93,15 @@ final class JedisDriver implements RedisDriver {
         });
   }
 
-  @Override
-  public CompletableFuture<Connection> subscribe(
-      Address server, byte[] channel, Consumer<byte[]> listener) {
-    return connect(server).thenCompose(link -> ((JedisLink) link).subscribe(channel, listener));
+  /** A sentinel has credentials of its own, and no databases. */
+  private JedisClientConfig settingsFor(Address server) {
+    RedisSentinelConfiguration sentinel = factory.getSentinelConfiguration();
+    if (sentinel == null || !deployment().informants().contains(server)) {
+      return settings;
+    }
+    String password = sentinel.getSentinelPassword().map(String::new).orElse(null);
+    var login = new DefaultRedisCredentials(sentinel.getSentinelUsername(), password);
+    return DefaultJedisClientConfig.builder().from(settings).database(0).credentials(login).build();
   }
 
   /** Frees the threads that are still greeting a silent server. */

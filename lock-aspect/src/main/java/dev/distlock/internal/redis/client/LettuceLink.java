@@ -1,48 +1,60 @@
 package dev.distlock.internal.redis.client;
 
-import io.lettuce.core.RedisFuture;
-import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
-import io.lettuce.core.output.ArrayOutput;
+import io.lettuce.core.output.NestedMultiOutput;
 import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
+import io.lettuce.core.pubsub.RedisPubSubAdapter;
+import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
+import io.netty.channel.EventLoop;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 
 /** One Lettuce connection. */
 final class LettuceLink implements RedisLink {
 
   private final StatefulRedisConnection<byte[], byte[]> connection;
-  private final LettuceLoop loop;
+  private final EventLoop thread;
   private final AtomicBoolean closed = new AtomicBoolean();
 
-  LettuceLink(StatefulRedisConnection<byte[], byte[]> connection, LettuceLoop loop) {
+  LettuceLink(StatefulRedisConnection<byte[], byte[]> connection, EventLoop thread) {
     this.connection = connection;
-    this.loop = loop;
+    this.thread = thread;
   }
 
   @Override
   public void execute(Runnable task) {
-    loop.execute(task);
+    thread.execute(task);
   }
 
   @Override
-  public CompletableFuture<List<Object>> eval(
-      String script, boolean byDigest, List<byte[]> keys, List<byte[]> args) {
-    byte[][] keyArray = keys.toArray(byte[][]::new);
-    byte[][] argArray = args.toArray(byte[][]::new);
-    RedisFuture<List<Object>> replies =
-        byDigest
-            ? connection.async().evalsha(script, ScriptOutputType.MULTI, keyArray, argArray)
-            : connection.async().eval(script, ScriptOutputType.MULTI, keyArray, argArray);
-    return replies.toCompletableFuture();
+  public CompletableFuture<List<Object>> send(String command, List<byte[]> words) {
+    CommandArgs<byte[], byte[]> args = new CommandArgs<>(ByteArrayCodec.INSTANCE);
+    words.forEach(args::add); // As they are: a key or a value would go through the codec.
+    var reply = new NestedMultiOutput<>(ByteArrayCodec.INSTANCE);
+    CommandType type = CommandType.valueOf(command);
+    return connection.async().dispatch(type, reply, args).toCompletableFuture();
+  }
+
+  @Override
+  public CompletableFuture<?> subscribe(byte[] channel, Consumer<byte[]> listener) {
+    var subscriber = (StatefulRedisPubSubConnection<byte[], byte[]>) connection;
+    subscriber.addListener(
+        new RedisPubSubAdapter<>() {
+          @Override
+          public void message(byte[] from, byte[] message) {
+            listener.accept(message);
+          }
+        });
+    return subscriber.async().subscribe(channel).toCompletableFuture();
   }
 
   @Override
   public boolean canSendInPassing() {
-    return loop.isCurrentThread();
+    return thread.inEventLoop();
   }
 
   @Override
@@ -54,18 +66,6 @@ final class LettuceLink implements RedisLink {
       connection.setAutoFlushCommands(true);
       connection.flushCommands();
     }
-  }
-
-  @Override
-  public CompletableFuture<List<String>> call(String command, String... args) {
-    ByteArrayCodec codec = ByteArrayCodec.INSTANCE;
-    CommandArgs<byte[], byte[]> words = new CommandArgs<>(codec);
-    List.of(args).forEach(words::add);
-    return connection
-        .async()
-        .dispatch(CommandType.valueOf(command), new ArrayOutput<>(codec), words)
-        .toCompletableFuture()
-        .thenApply(reply -> reply.stream().map(RedisLink::text).toList());
   }
 
   @Override

@@ -17,13 +17,16 @@ final class LinkThread implements Executor {
 
   /** Opens the link on this thread, which ends if that fails. */
   CompletableFuture<RedisLink> open(Supplier<RedisLink> link) {
-    return CompletableFuture.supplyAsync(link, this)
-        .whenComplete(
-            (opened, failure) -> {
-              if (failure != null) {
-                stop(() -> {});
-              }
-            });
+    return stopIfFails(CompletableFuture.supplyAsync(link, this), () -> {});
+  }
+
+  <T> CompletableFuture<T> stopIfFails(CompletableFuture<T> work, Runnable cleanUp) {
+    return work.whenComplete(
+        (result, failure) -> {
+          if (failure != null) {
+            stop(cleanUp);
+          }
+        });
   }
 
   boolean isStopped() {

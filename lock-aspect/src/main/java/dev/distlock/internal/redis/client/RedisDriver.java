@@ -4,34 +4,30 @@ import java.lang.reflect.InaccessibleObjectException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
-import java.util.function.Consumer;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.BeansException;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
-import org.springframework.util.ClassUtils;
+import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /** What differs between Redis clients: how connections are made. No method blocks but close. */
 public interface RedisDriver extends AutoCloseable {
 
   /** Prefers connections of the library's own, made with the factory's settings. */
   static RedisDriver of(RedisConnectionFactory factory, ThreadFactory threads) {
-    ClassLoader loader = RedisDriver.class.getClassLoader();
-    RedisDriver own = null;
     try {
-      if (ClassUtils.isPresent("io.lettuce.core.RedisClient", loader)) {
-        own = LettuceDriver.of(factory, threads);
+      if (factory instanceof JedisConnectionFactory jedis) {
+        return new JedisDriver(jedis, threads);
       }
-      if (own == null && ClassUtils.isPresent("redis.clients.jedis.Jedis", loader)) {
-        own = JedisDriver.of(factory, threads);
+      if (factory instanceof LettuceConnectionFactory lettuce && LettuceDriver.canDial(lettuce)) {
+        return LettuceDriver.of(lettuce, threads);
       }
     } catch (BeansException | InaccessibleObjectException unreadable) {
       // The settings are private fields, which a later driver may rename.
-      LogFactory.getLog(RedisDriver.class)
-          .warn(
-              "Locks borrow the factory's connections, as its settings cannot be read: "
-                  + unreadable);
+      String warning = "Locks borrow the factory's connections, as its settings cannot be read: ";
+      LogFactory.getLog(RedisDriver.class).warn(warning + unreadable);
     }
-    return own != null ? own : new FactoryDriver(factory, threads);
+    return FactoryDriver.of(factory, threads);
   }
 
   Deployment deployment();
@@ -49,6 +45,11 @@ public interface RedisDriver extends AutoCloseable {
     return false;
   }
 
+  /** Returns whether to reach a cluster's nodes by the host names that they announce. */
+  default boolean dialsHostNames() {
+    return true;
+  }
+
   /** Returns how long the application lets a connection take; zero if that is not known. */
   default Duration connectTimeout() {
     return Duration.ZERO;
@@ -59,24 +60,14 @@ public interface RedisDriver extends AutoCloseable {
     return Duration.ZERO;
   }
 
-  /** Completes or fails within the application's connect timeout. */
+  /** Connects to a server or a sentinel, within the application's connect timeout. */
   CompletableFuture<RedisLink> connect(Address server);
 
-  /** Like {@link #connect}, but a sentinel has credentials of its own. */
-  CompletableFuture<RedisLink> connectToInformant(Address informant);
-
-  /** Subscribes on a connection of its own. The listener must not block. */
-  CompletableFuture<Connection> subscribe(
-      Address server, byte[] channel, Consumer<byte[]> listener);
+  /** Like {@link #connect}, for a link that is to {@linkplain RedisLink#subscribe subscribe}. */
+  default CompletableFuture<RedisLink> connectToSubscribe(Address server) {
+    return connect(server);
+  }
 
   @Override
   void close();
-
-  /** Once closed or broken, it is not used again. */
-  interface Connection {
-    boolean isOpen();
-
-    /** Does not block. */
-    void close();
-  }
 }

@@ -2,20 +2,54 @@ package dev.distlock.internal.redis.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.RedisClusterNode;
+import org.springframework.data.redis.connection.convert.Converters;
 
 /**
  * A connection to one server, with the one thread that sends on it and completes its futures.
- * Commands are given on that thread, through {@link #execute}.
+ * Commands are given on that thread, through {@link #execute}. Once closed or broken, a link is not
+ * used again, and a reply may never come.
  */
-public interface RedisLink extends Executor, RedisDriver.Connection {
+public interface RedisLink extends Executor {
+
+  /** Runs a command. The reply is a list, even if it has only one element. */
+  CompletableFuture<List<Object>> send(String command, List<byte[]> words);
 
   /** Runs a script, given as its source or as its digest. */
-  CompletableFuture<List<Object>> eval(
-      String script, boolean byDigest, List<byte[]> keys, List<byte[]> args);
+  default CompletableFuture<List<Object>> eval(
+      String script, boolean byDigest, List<byte[]> keys, List<byte[]> args) {
+    List<byte[]> words = new ArrayList<>(2 + keys.size() + args.size());
+    words.add(script.getBytes(UTF_8));
+    words.add(Integer.toString(keys.size()).getBytes(UTF_8));
+    words.addAll(keys);
+    words.addAll(args);
+    return send(byDigest ? "EVALSHA" : "EVAL", words);
+  }
+
+  /** Runs a command whose arguments and reply are texts. */
+  default CompletableFuture<List<String>> call(String command, String... args) {
+    return send(command, Stream.of(args).map(arg -> arg.getBytes(UTF_8)).toList())
+        .thenApply(reply -> reply.stream().map(RedisLink::text).toList());
+  }
+
+  default CompletableFuture<Iterable<RedisClusterNode>> clusterNodes() {
+    return call("CLUSTER", "NODES")
+        .thenApply(reply -> Converters.toSetOfRedisClusterNodes(reply.get(0)));
+  }
+
+  /**
+   * Gives a new link over to a channel, from any thread. The listener must not block.
+   *
+   * @return completes once Redis has confirmed the subscription
+   */
+  CompletableFuture<?> subscribe(byte[] channel, Consumer<byte[]> listener);
 
   /** Lets the commands that the task gives share one write to the socket. */
   default void together(Runnable commands) {
@@ -27,18 +61,10 @@ public interface RedisLink extends Executor, RedisDriver.Connection {
     return false;
   }
 
-  /** Runs a command that has no key. The reply is a list of texts, even if it has only one. */
-  CompletableFuture<List<String>> call(String command, String... args);
+  boolean isOpen();
 
-  default CompletableFuture<SlotMap> clusterSlots(Address informant) {
-    return call("CLUSTER", "NODES")
-        .thenApply(reply -> SlotMap.parse(reply.get(0), informant, dialsHostNames()));
-  }
-
-  /** Returns whether to reach a cluster's nodes by the host names that they announce. */
-  default boolean dialsHostNames() {
-    return true;
-  }
+  /** Does not block. */
+  void close();
 
   /** Decodes one element of a reply. */
   static String text(@Nullable Object reply) {

@@ -1,14 +1,13 @@
 package dev.distlock.internal.redis.client;
 
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
+import org.springframework.data.redis.connection.RedisClusterNode;
+import org.springframework.data.redis.connection.RedisClusterNode.Flag;
 
 /**
  * One informant's view of which primary serves which slots.
@@ -18,7 +17,7 @@ import org.springframework.data.redis.connection.ClusterSlotHashUtil;
  */
 public record SlotMap(List<Range> ranges, List<Address> nodes) {
   public static final SlotMap EMPTY = new SlotMap(List.of(), List.of());
-  private static final Pattern SLOTS = Pattern.compile("(\\d+)(?:-(\\d+))?");
+  private static final List<Flag> NOT_WORKING = List.of(Flag.FAIL, Flag.NOADDR, Flag.HANDSHAKE);
 
   /** Both ends are included. */
   public record Range(int first, int last, Address primary) {}
@@ -32,27 +31,22 @@ public record SlotMap(List<Range> ranges, List<Address> nodes) {
         List.of(new Range(0, ClusterSlotHashUtil.SLOT_COUNT - 1, primary)), List.of());
   }
 
-  /** Reads {@code CLUSTER NODES}: {@code ip:port@bus,hostname}, where a lone node has no ip. */
-  static SlotMap parse(String clusterNodes, Address informant, boolean byHostName) {
+  /** Reads an informant's {@code CLUSTER NODES}, in which a lone node has no ip. */
+  static SlotMap of(Iterable<RedisClusterNode> cluster, Address informant, boolean byHostName) {
     List<Range> ranges = new ArrayList<>();
     List<Address> nodes = new ArrayList<>();
-    for (String line : clusterNodes.strip().lines().toList()) {
-      String[] fields = line.split(" ", -1);
-      String endpoint = fields[1].replaceFirst("[@,].*", "");
-      int colon = endpoint.lastIndexOf(':');
-      String ip = colon == 0 ? informant.host() : endpoint.substring(0, colon);
-      String name = byHostName ? (fields[1] + ",").split(",", -1)[1] : "";
-      Address node =
-          new Address(name.isEmpty() ? ip : name, Integer.parseInt(endpoint.substring(colon + 1)));
-      if (Collections.disjoint(
-          List.of(fields[2].split(",", -1)), List.of("fail", "noaddr", "handshake"))) {
-        nodes.add(node);
+    for (RedisClusterNode node : cluster) {
+      String known = byHostName && node.getName() != null ? node.getName() : node.getHost();
+      String host = known == null || known.isEmpty() ? informant.host() : known;
+      Address address = new Address(host, Objects.requireNonNullElse(node.getPort(), 0));
+      if (NOT_WORKING.stream().noneMatch(node.getFlags()::contains)) {
+        nodes.add(address);
       }
-      for (int i = 8; i < fields.length; i++) {
-        Matcher slots = SLOTS.matcher(fields[i]);
-        if (slots.matches()) {
-          String last = Objects.requireNonNullElse(slots.group(2), slots.group(1));
-          ranges.add(new Range(Integer.parseInt(slots.group(1)), Integer.parseInt(last), node));
+      int[] slots = node.getSlotRange().getSlotsArray();
+      for (int first = 0, last = 0; last < slots.length; last++) {
+        if (last + 1 == slots.length || slots[last + 1] != slots[last] + 1) {
+          ranges.add(new Range(slots[first], slots[last], address));
+          first = last + 1;
         }
       }
     }
