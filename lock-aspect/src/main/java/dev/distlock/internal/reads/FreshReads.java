@@ -7,10 +7,13 @@ import static org.springframework.transaction.support.TransactionSynchronization
 
 import dev.distlock.internal.call.Invocation;
 import dev.distlock.internal.call.ReadGuard;
+import dev.distlock.internal.reads.StaleReadCheck.Watch;
 import dev.distlock.internal.transaction.ThreadTransactions;
 import java.sql.Connection;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.jdbc.datasource.ConnectionHolder;
@@ -31,20 +34,30 @@ public record FreshReads(
     }
     MethodTransaction method = MethodTransaction.of(invocation, beans);
     List<Object> resources = new ArrayList<>(getResourceMap().values());
-    resources.removeIf(method::suspends);
+    resources.removeAll(method.suspended());
 
-    var reads = new LockedReads(key, method);
-    if (isActualTransactionActive()
-        && isSynchronizationActive()
-        && !isCurrentTransactionReadOnly()) {
-      for (Object resource : resources) {
-        if (resource instanceof ConnectionHolder holder && holder.getConnectionHandle() != null) {
-          reads.use(holder.getConnection(), method.joins(holder));
+    Map<Connection, Snapshot> snapshots = new IdentityHashMap<>();
+    boolean mayWrite =
+        isActualTransactionActive() && isSynchronizationActive() && !isCurrentTransactionReadOnly();
+    for (Object each : resources) {
+      if (mayWrite && each instanceof ConnectionHolder held && held.getConnectionHandle() != null) {
+        Connection connection = held.getConnection();
+        Snapshot snapshot = snapshots.computeIfAbsent(connection, Snapshot::of);
+        // A method that joins the transaction means to use the database.
+        if (snapshot == Snapshot.TAKEN
+            && method.joined().contains(held)
+            && !Snapshot.onlyRefreshHasRead(connection)) {
+          throw StaleReadCheck.refusal(key);
         }
       }
     }
-    unbound.forEach(connection -> reads.use(connection, false));
+    unbound.forEach(connection -> snapshots.computeIfAbsent(connection, Snapshot::of));
+
+    List<Watch> watches = new ArrayList<>();
+    var reads = new LockedReads(key, method, snapshots, watches);
     resources.forEach(resource -> caches.forEach(cache -> cache.keyAcquired(resource, reads)));
-    return reads.watch();
+    snapshots.values().removeIf(snapshot -> snapshot != Snapshot.TAKEN);
+    snapshots.keySet().forEach(connection -> watches.add(new StatementWatch(connection)));
+    return watches.isEmpty() ? Check.NONE : new StaleReadCheck(key, watches);
   }
 }

@@ -1,44 +1,17 @@
 package dev.distlock.internal.reads;
 
-import dev.distlock.internal.call.ReadGuard;
 import java.sql.Connection;
-import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
 
-/** What is known, as a key is taken, of the reads that will follow. */
-public final class LockedReads {
-
-  public final String key;
-  public final MethodTransaction method;
-  public final StaleReadCheck stale;
-
-  private final IdentityHashMap<Connection, Snapshot> snapshots = new IdentityHashMap<>();
-
-  LockedReads(String key, MethodTransaction method) {
-    this.key = key;
-    this.method = method;
-    stale = new StaleReadCheck(key);
-  }
-
-  /**
-   * Adds the connection of an open transaction.
-   *
-   * @param joined whether the method joins that transaction, and so means to use the database
-   */
-  void use(Connection connection, boolean joined) {
-    Snapshot snapshot = Snapshot.of(connection);
-    if (snapshot == Snapshot.TAKEN && joined && !Snapshot.onlyRefreshHasRead(connection)) {
-      throw stale.refusal();
-    }
-    snapshots.put(connection, snapshot);
-  }
-
-  public Snapshot snapshotOf(Connection connection) {
-    return snapshots.getOrDefault(connection, Snapshot.NONE);
-  }
-
-  ReadGuard.Check watch() {
-    snapshots.values().removeIf(snapshot -> snapshot != Snapshot.TAKEN);
-    snapshots.keySet().forEach(connection -> stale.add(new StatementWatch(connection)));
-    return snapshots.isEmpty() ? ReadGuard.Check.NONE : stale;
-  }
-}
+/**
+ * What is known, as a key is taken, of the reads that will follow.
+ *
+ * @param snapshots for the connection of each open transaction that may write
+ * @param watches a cache adds to these when it cannot be refreshed
+ */
+public record LockedReads(
+    String key,
+    MethodTransaction method,
+    Map<Connection, Snapshot> snapshots,
+    List<StaleReadCheck.Watch> watches) {}

@@ -15,7 +15,6 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.beans.factory.BeanFactory;
-import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionManager;
 import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionAttributeSource;
@@ -26,34 +25,13 @@ import org.springframework.util.StringUtils;
 /**
  * What the {@code @Transactional} of a locked method is about to do.
  *
- * @param definition null if the method has none
- * @param callers the resources of the transaction that the method's manager is running already
+ * @param readOnly whether the body runs in a read-only transaction, of its own or of the caller
+ * @param joined the resources of the caller's transaction, if the method joins that
+ * @param suspended the same, if the method suspends it
  */
 public record MethodTransaction(
-    @Nullable TransactionDefinition definition, Collection<Object> callers) {
+    boolean readOnly, Collection<Object> joined, Collection<Object> suspended) {
 
-  boolean suspends(Object resource) {
-    return suspendsCallers() && callers.contains(resource);
-  }
-
-  public boolean joins(Object resource) {
-    return !suspendsCallers() && callers.contains(resource);
-  }
-
-  /** Whether the body runs in a read-only transaction, of its own or of the caller. */
-  public boolean isReadOnly() {
-    return (definition != null && callers.isEmpty())
-        ? definition.isReadOnly()
-        : isCurrentTransactionReadOnly();
-  }
-
-  private boolean suspendsCallers() {
-    return definition != null
-        && (definition.getPropagationBehavior() == PROPAGATION_REQUIRES_NEW
-            || definition.getPropagationBehavior() == PROPAGATION_NOT_SUPPORTED);
-  }
-
-  /** Picks the method's manager as Spring does. */
   static MethodTransaction of(@Nullable Invocation call, BeanFactory beans) {
     var source = beans.getBeanProvider(TransactionAttributeSource.class).getIfUnique();
     TransactionAttribute attribute =
@@ -61,20 +39,24 @@ public record MethodTransaction(
             ? null
             : source.getTransactionAttribute(
                 call.method(), call.joinPoint().getTarget().getClass());
-    if (attribute == null || !isActualTransactionActive()) {
-      return new MethodTransaction(attribute, List.of());
+    if (attribute == null) {
+      return new MethodTransaction(isCurrentTransactionReadOnly(), List.of(), List.of());
     }
-    String qualifier = attribute.getQualifier();
-    return new MethodTransaction(
-        attribute,
-        resourcesOf(
-            StringUtils.hasText(qualifier)
-                ? qualifiedBeanOfType(beans, TransactionManager.class, qualifier)
-                : beans.getBeanProvider(TransactionManager.class).getIfUnique()));
+    Collection<Object> callers =
+        isActualTransactionActive() ? resourcesOf(attribute.getQualifier(), beans) : List.of();
+    boolean readOnly = callers.isEmpty() ? attribute.isReadOnly() : isCurrentTransactionReadOnly();
+    int propagation = attribute.getPropagationBehavior();
+    return propagation == PROPAGATION_REQUIRES_NEW || propagation == PROPAGATION_NOT_SUPPORTED
+        ? new MethodTransaction(readOnly, List.of(), callers)
+        : new MethodTransaction(readOnly, callers, List.of());
   }
 
-  /** A JTA transaction spans every resource. */
-  private static Collection<Object> resourcesOf(@Nullable TransactionManager manager) {
+  /** Picks the method's manager as Spring does. A JTA transaction spans every resource. */
+  private static Collection<Object> resourcesOf(@Nullable String qualifier, BeanFactory beans) {
+    TransactionManager manager =
+        StringUtils.hasText(qualifier)
+            ? qualifiedBeanOfType(beans, TransactionManager.class, qualifier)
+            : beans.getBeanProvider(TransactionManager.class).getIfUnique();
     if (!(manager instanceof ResourceTransactionManager local)) {
       return getResourceMap().values();
     }

@@ -2,8 +2,8 @@ package dev.distlock.internal.reads;
 
 import dev.distlock.DistributedLockException;
 import dev.distlock.internal.call.ReadGuard;
-import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Fails locked work that has read from a snapshot older than its lock. Nothing under the lock
@@ -34,22 +34,18 @@ public final class StaleReadCheck implements ReadGuard.Check {
   }
 
   private final String key;
-  private final Thread owner = Thread.currentThread();
-  private final List<Watch> watches = new ArrayList<>();
+  private final List<Watch> watches;
   private State state = State.WATCHING;
 
-  /** The connection may be another thread's by now. */
-  private volatile boolean transactionEnded;
+  /** Null once the transaction has ended, as the connection may be another thread's by then. */
+  private volatile @Nullable Thread owner = Thread.currentThread();
 
-  StaleReadCheck(String key) {
+  StaleReadCheck(String key, List<Watch> watches) {
     this.key = key;
+    this.watches = watches;
   }
 
-  public void add(Watch watch) {
-    watches.add(watch);
-  }
-
-  DistributedLockException refusal() {
+  static DistributedLockException refusal(String key) {
     return new DistributedLockException(
         key,
         "was taken in a REPEATABLE READ transaction that had already used the database, so reads"
@@ -74,7 +70,7 @@ public final class StaleReadCheck implements ReadGuard.Check {
       watches.forEach(Watch::close);
     }
     if (state == State.FAILED) {
-      throw refusal();
+      throw refusal(key);
     }
   }
 
@@ -89,11 +85,11 @@ public final class StaleReadCheck implements ReadGuard.Check {
 
   @Override
   public void callersTransactionEnded() {
-    transactionEnded = true;
+    owner = null;
   }
 
   private boolean isUsable() {
-    return !transactionEnded && Thread.currentThread().equals(owner);
+    return Thread.currentThread().equals(owner);
   }
 
   private boolean isStale() {

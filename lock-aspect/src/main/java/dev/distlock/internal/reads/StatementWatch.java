@@ -21,6 +21,9 @@ final class StatementWatch implements StaleReadCheck.Watch {
   /** The profiles keep only 300 bytes of a statement, so a long one may hide its FROM. */
   private static final Pattern NO_TABLE = Pattern.compile("(?is)(?!.*\\bfrom\\b).{0,95}");
 
+  /** A statement that is this watch's alone, to be found in the profiles. */
+  private final String mark = "do " + System.identityHashCode(this);
+
   private final MySqlSession session;
   private final boolean wasProfiling;
   private final Map<String, String> before;
@@ -30,12 +33,7 @@ final class StatementWatch implements StaleReadCheck.Watch {
     wasProfiling = session.show("show session variables like 'profiling'").containsValue("ON");
     session.show(START);
     before = session.counters();
-    session.show(mark());
-  }
-
-  /** A statement that is this watch's alone, to be found in the profiles. */
-  private String mark() {
-    return "do " + System.identityHashCode(this);
+    session.show(mark);
   }
 
   @Override
@@ -46,7 +44,7 @@ final class StatementWatch implements StaleReadCheck.Watch {
       return false;
     }
     List<String> history = List.copyOf(session.show("show profiles").values());
-    int start = history.lastIndexOf(mark());
+    int start = history.lastIndexOf(mark);
     List<String> seen = history.stream().skip(start + 1).filter(SELECT.asMatchPredicate()).toList();
     if (seen.isEmpty() || !seen.stream().allMatch(NO_TABLE.asMatchPredicate())) {
       return true;

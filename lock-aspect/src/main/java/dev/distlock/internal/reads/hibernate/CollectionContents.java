@@ -9,6 +9,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.IntStream;
 import org.hibernate.persister.collection.CollectionPersister;
 import org.hibernate.type.BasicType;
 import org.hibernate.type.CollectionType;
@@ -58,15 +59,10 @@ record CollectionContents(CollectionPersister role, Values values) {
     List<Object> differing = new ArrayList<>();
     for (Row row : rows) {
       List<Row> candidates = unmatched.getOrDefault(hash(row), List.of());
-      int match = 0;
-      while (match < candidates.size() && differ(row, candidates.get(match), written)) {
-        match++;
-      }
-      if (match < candidates.size()) {
-        candidates.remove(match);
-      } else {
-        differing.add(row.element);
-      }
+      IntStream.range(0, candidates.size())
+          .filter(i -> !differ(row, candidates.get(i), written))
+          .findFirst()
+          .ifPresentOrElse(candidates::remove, () -> differing.add(row.element));
     }
     unmatched.values().forEach(rest -> rest.forEach(row -> differing.add(row.element)));
     return differing;

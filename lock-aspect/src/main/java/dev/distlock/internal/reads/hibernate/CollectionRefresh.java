@@ -40,7 +40,7 @@ record CollectionRefresh(
       return; // The owner itself is gone.
     }
     List<CollectionContents.Row> stored = new ArrayList<>();
-    rows.forEach(row -> contents.add(stored, row[row.length - 1], row[0]));
+    rows.forEach(row -> contents.add(stored, row[1], row[0]));
     var old = (PersistentCollection<?>) requireNonNull(owner.loaded(attribute));
     // An immutable collection has no snapshot.
     var loaded = contents.rowsOf(requireNonNullElse(old.getStoredSnapshot(), old));

@@ -2,7 +2,6 @@ package dev.distlock.internal.reads.hibernate;
 
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
-import static org.hibernate.event.spi.EventType.POST_LOAD;
 
 import dev.distlock.DistributedLockException;
 import jakarta.persistence.PersistenceException;
@@ -15,11 +14,8 @@ import java.util.Set;
 import org.hibernate.Filter;
 import org.hibernate.FlushMode;
 import org.hibernate.Hibernate;
-import org.hibernate.LockMode;
 import org.hibernate.engine.spi.EntityEntry;
 import org.hibernate.event.spi.EventSource;
-import org.hibernate.event.spi.PostLoadEvent;
-import org.hibernate.event.spi.PostLoadEventListener;
 import org.hibernate.persister.entity.EntityPersister;
 import org.jspecify.annotations.Nullable;
 
@@ -78,7 +74,11 @@ final class ContextRefresh {
       session.setHibernateFlushMode(flushMode);
       filters.putAll(enabled);
     }
-    entities.stream().filter(LoadedEntity::needsPostLoad).forEach(this::firePostLoad);
+    // Lets an entity derive its transient fields again.
+    var callbacks = session.getFactory().getEventEngine().getCallbackRegistry();
+    entities.stream()
+        .filter(LoadedEntity::needsPostLoad)
+        .forEach(it -> callbacks.postLoad(it.instance));
     return !entities.isEmpty();
   }
 
@@ -119,30 +119,5 @@ final class ContextRefresh {
                 .formatted(entity.nameOf(attribute))
             + " Make that change under the lock, or set freshReads = false",
         null);
-  }
-
-  /** Lets the entity derive its transient fields again. */
-  private void firePostLoad(LoadedEntity entity) {
-    PostLoadEvent event = new Reloaded(session);
-    event.setEntity(entity.instance).setId(entity.entry.getId()).setPersister(entity.persister());
-    // Hibernate's listener would apply a lock mode again, and so raise the version twice.
-    LockMode lockMode = entity.entry.getLockMode();
-    entity.entry.setLockMode(LockMode.READ);
-    try {
-      var events = session.getFactory().getEventEngine().getListenerRegistry();
-      events
-          .getEventListenerGroup(POST_LOAD)
-          .fireEventOnEachListener(event, PostLoadEventListener::onPostLoad);
-    } finally {
-      entity.entry.setLockMode(lockMode);
-    }
-  }
-
-  /** Not a real load: values that were left alone are still the context's own. */
-  @SuppressWarnings("serial")
-  static final class Reloaded extends PostLoadEvent {
-    Reloaded(EventSource session) {
-      super(session);
-    }
   }
 }

@@ -13,6 +13,7 @@ import org.hibernate.engine.spi.SessionImplementor;
 import org.hibernate.metamodel.mapping.AttributeMapping;
 import org.hibernate.metamodel.mapping.EmbeddableValuedModelPart;
 import org.hibernate.metamodel.mapping.EntityValuedModelPart;
+import org.hibernate.metamodel.mapping.ManagedMappingType;
 import org.hibernate.metamodel.mapping.ModelPart;
 import org.hibernate.metamodel.mapping.PluralAttributeMapping;
 import org.hibernate.metamodel.mapping.SelectableMapping;
@@ -59,33 +60,28 @@ record EntityAttribute(
   }
 
   static List<EntityAttribute> allOf(EntityPersister persister) {
-    List<EntityAttribute> all = new ArrayList<>();
-    String[] names = persister.getPropertyNames();
-    for (int i = 0; i < names.length; i++) {
-      // Hibernate adds properties of its own, for back references and composite ids.
-      if (!persister.getAttributeMapping(i).isVirtual() && !names[i].endsWith("Backref")) {
-        add(all, persister.getAttributeMapping(i), persister.getPropertyTypes()[i], i, null);
-      }
-    }
-    return all;
+    return partsOf(persister, persister.getPropertyTypes(), null);
   }
 
-  private static void add(
-      List<EntityAttribute> all,
-      AttributeMapping mapping,
-      Type type,
-      int index,
-      @Nullable EntityAttribute parent) {
-    String path = (parent == null ? "" : parent.path + ".") + mapping.getAttributeName();
-    var attribute = new EntityAttribute(path, type, writerOf(mapping, type), index, parent);
-    if (type instanceof ComponentType embeddable && !isSelectable(embeddable)) {
-      var members = ((EmbeddableValuedModelPart) mapping).getEmbeddableTypeDescriptor();
-      for (int i = 0; i < embeddable.getSubtypes().length; i++) {
-        add(all, members.getAttributeMapping(i), embeddable.getSubtypes()[i], i, attribute);
+  private static List<EntityAttribute> partsOf(
+      ManagedMappingType owner, Type[] types, @Nullable EntityAttribute parent) {
+    List<EntityAttribute> parts = new ArrayList<>();
+    for (int i = 0; i < types.length; i++) {
+      AttributeMapping mapping = owner.getAttributeMapping(i);
+      // Hibernate adds properties of its own, for back references and composite ids.
+      if (mapping.isVirtual() || mapping.getAttributeName().endsWith("Backref")) {
+        continue;
       }
-    } else {
-      all.add(attribute);
+      String path = (parent == null ? "" : parent.path + ".") + mapping.getAttributeName();
+      var part = new EntityAttribute(path, types[i], writerOf(mapping, types[i]), i, parent);
+      if (types[i] instanceof ComponentType embeddable && !isSelectable(embeddable)) {
+        var members = ((EmbeddableValuedModelPart) mapping).getEmbeddableTypeDescriptor();
+        parts.addAll(partsOf(members, embeddable.getSubtypes(), part));
+      } else {
+        parts.add(part);
+      }
     }
+    return parts;
   }
 
   /** Where another entity has the column, a refresh asks who wrote that entity instead. */

@@ -55,25 +55,23 @@ public final class HibernateCache implements SessionCache, SmartInitializingSing
         || !holder.getEntityManager().isOpen()
         || !(holder.getEntityManager().getDelegate() instanceof EventSource session)
         || session.getPersistenceContextInternal().isFlushing()
-        || reads.method.isReadOnly()) {
+        || reads.method().readOnly()) {
       return;
     }
     HibernateEvents.listenTo(session.getFactory());
-    var refresh = new ContextRefresh(session, reads.key, workingQueries);
+    var refresh = new ContextRefresh(session, reads.key(), workingQueries);
     var link = session.getJdbcCoordinator().getLogicalConnection();
     if (!session.isTransactionInProgress()) {
       betweenTransactions(session, refresh);
       return;
     }
-    Snapshot snapshot =
-        link.isPhysicallyConnected()
-            ? reads.snapshotOf(link.getPhysicalConnection())
-            : Snapshot.NONE;
+    Connection connection = link.isPhysicallyConnected() ? link.getPhysicalConnection() : null;
+    Snapshot snapshot = reads.snapshots().getOrDefault(connection, Snapshot.NONE);
     if (snapshot == Snapshot.TAKEN) {
-      reads.stale.add(watch(session));
+      reads.watches().add(watch(session));
     } else if (snapshot == Snapshot.NONE) {
       refresh.run();
-    } else if (!reads.method.joins(holder)) {
+    } else if (!reads.method().joined().contains(holder)) {
       // A read now would take the snapshot, and hide what the method commits in REQUIRES_NEW.
       SessionNotes.of(session).beforeNextUse(session, refresh::run);
     } else if (refresh.run()) {

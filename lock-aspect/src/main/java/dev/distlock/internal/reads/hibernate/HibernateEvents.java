@@ -2,6 +2,7 @@ package dev.distlock.internal.reads.hibernate;
 
 import static dev.distlock.internal.reads.hibernate.EntityNotes.entryOf;
 import static org.hibernate.event.spi.EventType.AUTO_FLUSH;
+import static org.hibernate.event.spi.EventType.FLUSH;
 import static org.hibernate.event.spi.EventType.FLUSH_ENTITY;
 import static org.hibernate.event.spi.EventType.INIT_COLLECTION;
 import static org.hibernate.event.spi.EventType.LOAD;
@@ -65,6 +66,8 @@ final class HibernateEvents {
     events.prependListeners(INIT_COLLECTION, HibernateEvents::beforeLazyCollection);
     events.appendListeners(INIT_COLLECTION, event -> SessionNotes.of(event.getSession()).loaders--);
     events.prependListeners(POST_LOAD, HibernateEvents::loaded);
+    events.prependListeners(FLUSH, event -> SessionNotes.of(event.getSession()).used());
+    events.prependListeners(AUTO_FLUSH, event -> SessionNotes.of(event.getSession()).used());
     events.appendListeners(AUTO_FLUSH, HibernateEvents::beforeStatement);
     events.appendListeners(FLUSH_ENTITY, HibernateEvents::flushing);
     events.appendListeners(POST_COLLECTION_UPDATE, HibernateEvents::wrote);
@@ -82,7 +85,7 @@ final class HibernateEvents {
 
   private static void loaded(PostLoadEvent event) {
     EntityEntry entry = entryOf(event.getSession(), event.getEntity());
-    if (entry == null || event instanceof ContextRefresh.Reloaded) {
+    if (entry == null) {
       return;
     }
     EntityNotes notes = EntityNotes.of(entry);

@@ -87,9 +87,7 @@ final class LoadedEntity {
   }
 
   List<String> tables() {
-    List<String> tables = new ArrayList<>(1);
-    persister().visitQuerySpaces(tables::add);
-    return tables;
+    return List.of(persister().getSynchronizedQuerySpaces());
   }
 
   @Nullable Object current(EntityAttribute attribute) {

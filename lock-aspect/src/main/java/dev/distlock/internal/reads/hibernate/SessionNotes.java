@@ -49,16 +49,6 @@ final class SessionNotes implements SessionEventListener {
   }
 
   @Override
-  public void flushStart() {
-    used();
-  }
-
-  @Override
-  public void partialFlushStart() {
-    used();
-  }
-
-  @Override
   public void transactionCompletion(boolean successful) {
     postponed = null;
   }

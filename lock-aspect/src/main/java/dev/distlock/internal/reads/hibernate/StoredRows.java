@@ -1,15 +1,12 @@
 package dev.distlock.internal.reads.hibernate;
 
 import static dev.distlock.internal.reads.hibernate.LoadedEntity.UNFETCHED;
-import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
 
 import dev.distlock.internal.reads.MySqlSession;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -64,13 +61,13 @@ record StoredRows(ContextRefresh context, EntityPersister persister) {
         // fk() has the wrong type for a generic id, and id() may join, which would drop the row.
         // treat() names the target where the attribute's type is a type variable.
         selections.append(
-            ", (select id(treat(n.%s as %s)) from %s n where n = e)"
+            "(select id(treat(n.%s as %s)) from %s n where n = e), "
                 .formatted(path, reference.getAssociatedEntityName(), persister.getEntityName()));
       } else if (type.isEntityType()) {
-        selections.append(", id(j%d)".formatted(i));
+        selections.append("id(j%d), ".formatted(i));
         joins.append(" left join e.%s j%d".formatted(path, i));
       } else {
-        selections.append(", e.").append(path);
+        selections.append("e.%s, ".formatted(path));
       }
     }
     return select(selections.toString(), joins.toString(), entities, true);
@@ -78,7 +75,7 @@ record StoredRows(ContextRefresh context, EntityPersister persister) {
 
   /** Whether a reference has a foreign key, even if a join cannot find its target. */
   boolean hasKey(LoadedEntity entity, EntityAttribute attribute) {
-    String test = ", case when fk(e.%s) is null then 0 else 1 end".formatted(attribute.path());
+    String test = "case when fk(e.%s) is null then 0 else 1 end, ".formatted(attribute.path());
     return attribute.type() instanceof ManyToOneType
         && select(test, "", List.of(entity), true).getOrDefault(entity, List.of()).stream()
             .anyMatch(row -> row[0].equals(1));
@@ -117,24 +114,20 @@ record StoredRows(ContextRefresh context, EntityPersister persister) {
   Map<LoadedEntity, List<Object[]>> elements(
       List<LoadedEntity> owners, EntityAttribute collection, CollectionPersister role) {
     int base = role.getAttributeMapping().getIndexMetadata().getListIndexBase();
-    String index = !role.hasIndex() ? "" : base > 0 ? ", index(c) - " + base : ", index(c)";
-    return select(", c" + index, " left join e." + collection.path() + " c", owners, false);
+    String index = base > 0 ? "index(c) - %d, ".formatted(base) : "index(c), ";
+    String selections = role.hasIndex() ? "c, " + index : "c, ";
+    return select(selections, " left join e." + collection.path() + " c", owners, false);
   }
 
+  /** Each row ends with the entity's id. */
   private Map<LoadedEntity, List<Object[]>> select(
       String selections, String joins, List<LoadedEntity> entities, boolean mayFail) {
     String hql =
-        "select id(e)%s from %s e%s where id(e) in :ids"
+        "select %sid(e) from %s e%s where id(e) in :ids"
             .formatted(selections, persister.getEntityName(), joins);
-    Map<LoadedEntity, List<Object[]>> rows = new LinkedHashMap<>();
     try {
-      if (!entities.isEmpty() && (!mayFail || works(hql, entities.get(0)))) {
-        int batch = MAX_PARAMETERS / persister.getIdentifierMapping().getJdbcTypeCount();
-        for (int from = 0; from < entities.size(); from += batch) {
-          select(hql, entities.subList(from, Math.min(from + batch, entities.size())), rows);
-        }
-      }
-      return rows;
+      boolean readable = !entities.isEmpty() && (!mayFail || works(hql, entities.get(0)));
+      return readable ? inBatches(hql, entities) : Map.of();
     } catch (JDBCException e) {
       // The locked method cannot read through such a connection either.
       if (TRANSACTION_ABORTED.equals(e.getSQLState())
@@ -143,6 +136,25 @@ record StoredRows(ContextRefresh context, EntityPersister persister) {
       }
       throw e;
     }
+  }
+
+  private Map<LoadedEntity, List<Object[]>> inBatches(String hql, List<LoadedEntity> entities) {
+    EventSource session = context.session;
+    Map<LoadedEntity, List<Object[]>> rows = new LinkedHashMap<>();
+    int size = MAX_PARAMETERS / persister.getIdentifierMapping().getJdbcTypeCount();
+    for (int from = 0; from < entities.size(); from += size) {
+      List<LoadedEntity> batch = entities.subList(from, Math.min(from + size, entities.size()));
+      Map<EntityKey, List<Object[]>> byId =
+          query(session, hql, batch).stream()
+              .collect(
+                  groupingBy(row -> session.generateEntityKey(row[row.length - 1], persister)));
+      for (LoadedEntity entity : batch) {
+        // The database may spell an id its own way, as a padded CHAR. Then only it can match them.
+        List<Object[]> found = byId.get(entity.entry.getEntityKey());
+        rows.put(entity, found != null ? found : query(session, hql, List.of(entity)));
+      }
+    }
+    return rows;
   }
 
   /** An entity that only a native query returns may have no table. */
@@ -189,25 +201,6 @@ record StoredRows(ContextRefresh context, EntityPersister persister) {
     var query = session.createSelectionQuery(hql, Object[].class).setParameter("ids", ids);
     try (Stream<Object[]> rows = query.getResultStream()) {
       return rows.toList();
-    }
-  }
-
-  private void select(
-      String hql, List<LoadedEntity> entities, Map<LoadedEntity, List<Object[]>> rows) {
-    Map<EntityKey, LoadedEntity> byId = new HashMap<>();
-    for (LoadedEntity entity : entities) {
-      byId.put(entity.entry.getEntityKey(), entity);
-      rows.put(entity, new ArrayList<>(1));
-    }
-    for (Object[] row : query(context.session, hql, entities)) {
-      EntityKey id = context.session.generateEntityKey(row[0], persister);
-      LoadedEntity entity = entities.size() == 1 ? entities.get(0) : byId.get(id);
-      if (entity == null) {
-        // The database spells an id its own way, as a padded CHAR, so only it can match them.
-        entities.forEach(each -> select(hql, List.of(each), rows));
-        return;
-      }
-      requireNonNull(rows.get(entity)).add(Arrays.copyOfRange(row, 1, row.length));
     }
   }
 }
