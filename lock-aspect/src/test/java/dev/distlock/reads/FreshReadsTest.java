@@ -239,6 +239,19 @@ class FreshReadsTest {
   }
 
   @Test
+  void bulkUpdateOfAnEarlierTransactionLeavesItsTableToBeRefreshed() {
+    shop.inView(
+        () -> {
+          Stock stock = entities.find(Stock.class, sku);
+          shop.inTransaction(
+              () -> entities.createQuery("update Stock set units = 0 where 1 = 0").executeUpdate());
+          shop.elsewhere("update stock set units = 7 where sku = ?", sku);
+          shop.lock();
+          assertThat(stock.units).isEqualTo(7);
+        });
+  }
+
+  @Test
   void methodThatSuspendsTheContextLeavesItAlone() {
     withStaleStock(
         stock -> {

@@ -273,6 +273,25 @@ abstract class SnapshotContract {
   }
 
   @Test
+  void postponedRefreshRunsBeforeAQuery() {
+    String query = "from Stock where sku = :sku";
+    Runnable body =
+        () ->
+            shop.entities
+                .createQuery(query, Stock.class)
+                .setParameter("sku", sku)
+                .getSingleResult()
+                .units--;
+    shop.inView(
+        () -> {
+          shop.stock.take(sku);
+          shop.elsewhere("update stock set units = 7 where sku = ?", sku);
+          shop.inTransaction(() -> shop.stock.locked(sku, body));
+        });
+    assertThat(shop.units(sku)).isEqualTo(6);
+  }
+
+  @Test
   void postponedRefreshStillStopsAStaleWrite() {
     shop.inView(
         () -> {

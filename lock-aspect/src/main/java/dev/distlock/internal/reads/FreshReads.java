@@ -13,7 +13,6 @@ import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.jdbc.datasource.ConnectionHolder;
@@ -36,7 +35,7 @@ public record FreshReads(
     List<Object> resources = new ArrayList<>(getResourceMap().values());
     resources.removeAll(method.suspended());
 
-    Map<Connection, Snapshot> snapshots = new IdentityHashMap<>();
+    var snapshots = new IdentityHashMap<Connection, Snapshot>();
     boolean mayWrite =
         isActualTransactionActive() && isSynchronizationActive() && !isCurrentTransactionReadOnly();
     for (Object each : resources) {

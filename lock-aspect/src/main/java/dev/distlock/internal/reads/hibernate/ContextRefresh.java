@@ -53,9 +53,7 @@ final class ContextRefresh {
     List<LoadedEntity> entities = LoadedEntity.allIn(session);
     SessionNotes notes = SessionNotes.of(session);
     hasWritten = notes.hasFlushedAChange || entities.stream().anyMatch(LoadedEntity::isWritten);
-    if (HibernateEvents.mayHaveRunBulkStatement(session)) {
-      entities.removeIf(entity -> !Collections.disjoint(entity.tables(), notes.bulkTables));
-    }
+    entities.removeIf(entity -> !Collections.disjoint(entity.tables(), notes.bulkTables));
     // A row that a filter hides must not pass for deleted.
     Map<String, Filter> filters = session.getLoadQueryInfluencers().getEnabledFilters();
     Map<String, Filter> enabled = Map.copyOf(filters);
@@ -74,11 +72,7 @@ final class ContextRefresh {
       session.setHibernateFlushMode(flushMode);
       filters.putAll(enabled);
     }
-    // Lets an entity derive its transient fields again.
-    var callbacks = session.getFactory().getEventEngine().getCallbackRegistry();
-    entities.stream()
-        .filter(LoadedEntity::needsPostLoad)
-        .forEach(it -> callbacks.postLoad(it.instance));
+    entities.forEach(LoadedEntity::afterRefresh);
     return !entities.isEmpty();
   }
 

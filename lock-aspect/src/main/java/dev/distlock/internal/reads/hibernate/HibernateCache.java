@@ -73,7 +73,7 @@ public final class HibernateCache implements SessionCache, SmartInitializingSing
       refresh.run();
     } else if (!reads.method().joined().contains(holder)) {
       // A read now would take the snapshot, and hide what the method commits in REQUIRES_NEW.
-      SessionNotes.of(session).beforeNextUse(session, refresh::run);
+      SessionNotes.of(session).postponed = refresh::run;
     } else if (refresh.run()) {
       Snapshot.takenByRefresh(link.getPhysicalConnection());
     }

@@ -162,11 +162,8 @@ final class HibernateEvents {
 
   /** Hibernate has no event for a bulk statement, but does flush its tables first. */
   private static void beforeStatement(AutoFlushEvent event) {
-    Set<String> tables = SessionNotes.of(event.getSession()).bulkTables;
-    if (!mayHaveRunBulkStatement(event.getSession())) {
-      tables.clear();
-    } else if (isInside(17, "executeUpdate")) {
-      tables.addAll(event.getQuerySpaces());
+    if (mayHaveRunBulkStatement(event.getSession()) && isInside(17, "executeUpdate")) {
+      SessionNotes.of(event.getSession()).bulkTables.addAll(event.getQuerySpaces());
     }
   }
 

@@ -153,8 +153,11 @@ final class LoadedEntity {
     }
   }
 
-  boolean needsPostLoad() {
-    return refreshed && !hasPendingChange();
+  /** Lets the entity derive its transient fields again, but never from a pending change. */
+  void afterRefresh() {
+    if (refreshed && !hasPendingChange()) {
+      session.getFactory().getEventEngine().getCallbackRegistry().postLoad(instance);
+    }
   }
 
   boolean isOptimistic() {

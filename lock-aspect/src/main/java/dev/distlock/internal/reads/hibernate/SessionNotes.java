@@ -25,19 +25,18 @@ final class SessionNotes implements SessionEventListener {
 
   boolean hasFlushedAChange;
 
-  /** Refers to the session, and so must not outlive the transaction. */
-  private @Nullable Runnable postponed;
+  /**
+   * A refresh that awaits the next find, query or flush. It refers to the session, and so must not
+   * outlive the transaction.
+   */
+  @Nullable Runnable postponed;
 
-  static SessionNotes of(EventSource session) {
-    return ALL.get().computeIfAbsent(session, unseen -> new SessionNotes());
+  private SessionNotes(EventSource session) {
+    session.addEventListeners(this);
   }
 
-  /** Runs the refresh before this transaction's next find, query or flush. */
-  void beforeNextUse(EventSource session, Runnable refresh) {
-    if (postponed == null) {
-      postponed = refresh;
-      session.addEventListeners(this);
-    }
+  static SessionNotes of(EventSource session) {
+    return ALL.get().computeIfAbsent(session, SessionNotes::new);
   }
 
   void used() {
@@ -50,6 +49,7 @@ final class SessionNotes implements SessionEventListener {
 
   @Override
   public void transactionCompletion(boolean successful) {
+    bulkTables.clear();
     postponed = null;
   }
 }

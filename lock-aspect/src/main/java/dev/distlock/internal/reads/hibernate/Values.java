@@ -7,8 +7,10 @@ import static dev.distlock.internal.reads.hibernate.Values.Likeness.UNKNOWN;
 import jakarta.persistence.EntityManagerFactory;
 import java.sql.Blob;
 import java.sql.Clob;
+import java.util.Comparator;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.hibernate.Hibernate;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.hibernate.engine.spi.SessionImplementor;
@@ -67,12 +69,10 @@ record Values(SessionImplementor session) {
         && embeddable.getMappingModelPart().getEmbeddableTypeDescriptor().isPolymorphic()) {
       return DIFFERENT;
     }
-    Likeness all = SAME;
-    for (int i = 0; i < types.length; i++) {
-      Likeness member = compare(types[i], left[i], right[i], written);
-      all = member.compareTo(all) > 0 ? member : all;
-    }
-    return all;
+    return IntStream.range(0, types.length)
+        .mapToObj(i -> compare(types[i], left[i], right[i], written))
+        .max(Comparator.naturalOrder())
+        .orElse(SAME);
   }
 
   /**
