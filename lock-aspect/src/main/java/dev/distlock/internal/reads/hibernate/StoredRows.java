@@ -64,8 +64,8 @@ record StoredRows(ContextRefresh context, EntityPersister persister) {
             "(select id(treat(n.%s as %s)) from %s n where n = e), "
                 .formatted(path, reference.getAssociatedEntityName(), persister.getEntityName()));
       } else if (type.isEntityType()) {
-        selections.append("id(j%d), ".formatted(i));
-        joins.append(" left join e.%s j%d".formatted(path, i));
+        selections.append("id(j%s), ".formatted(i));
+        joins.append(" left join e.%s j%s".formatted(path, i));
       } else {
         selections.append("e.%s, ".formatted(path));
       }
@@ -114,7 +114,7 @@ record StoredRows(ContextRefresh context, EntityPersister persister) {
   Map<LoadedEntity, List<Object[]>> elements(
       List<LoadedEntity> owners, EntityAttribute collection, CollectionPersister role) {
     int base = role.getAttributeMapping().getIndexMetadata().getListIndexBase();
-    String index = base > 0 ? "index(c) - %d, ".formatted(base) : "index(c), ";
+    String index = base > 0 ? "index(c) - " + base + ", " : "index(c), ";
     String selections = role.hasIndex() ? "c, " + index : "c, ";
     return select(selections, " left join e." + collection.path() + " c", owners, false);
   }
