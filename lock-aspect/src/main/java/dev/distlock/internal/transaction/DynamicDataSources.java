@@ -7,7 +7,6 @@ import com.baomidou.dynamic.datasource.tx.ConnectionFactory;
 import com.baomidou.dynamic.datasource.tx.ConnectionProxy;
 import com.baomidou.dynamic.datasource.tx.TransactionContext;
 import dev.distlock.internal.call.Commit.Outcome;
-import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -17,6 +16,8 @@ import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.framework.ReflectiveMethodInvocation;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
@@ -26,30 +27,23 @@ import org.springframework.core.PriorityOrdered;
  * its advice. Its own synchronizations will not do. They are not called after a commit that fails,
  * and while one is registered, an inner transaction does not call those of the application.
  */
-public final class DynamicDataSources
-    implements BeanPostProcessor, PriorityOrdered, ThreadTransactions.Mechanism {
+public final class DynamicDataSources implements BeanPostProcessor, PriorityOrdered {
 
   private final ThreadTransactions transactions;
   private final List<DynamicRoutingDataSource> routers = new CopyOnWriteArrayList<>();
 
   public DynamicDataSources(ThreadTransactions transactions) {
     this.transactions = transactions;
-    transactions.add(this);
+    transactions.unbound = this::connections;
   }
 
   @Override
   public Object postProcessBeforeInitialization(Object bean, String name) {
     if (bean instanceof DynamicRoutingDataSource router) {
       routers.add(router);
-    }
-    return bean;
-  }
-
-  @Override
-  public Object postProcessAfterInitialization(Object bean, String name) {
-    if (bean instanceof DynamicDataSourceAnnotationAdvisor original
+    } else if (bean instanceof DynamicDataSourceAnnotationAdvisor original
         && original.getAdvice() instanceof DynamicLocalTransactionInterceptor advice) {
-      MethodInterceptor followed = invocation -> new Body(invocation).runInside(advice);
+      MethodInterceptor followed = call -> new Body((ProxyMethodInvocation) call).runInside(advice);
       var advisor = new DefaultPointcutAdvisor(original.getPointcut(), followed);
       advisor.setOrder(original.getOrder());
       return advisor;
@@ -62,32 +56,31 @@ public final class DynamicDataSources
     return LOWEST_PRECEDENCE;
   }
 
-  @Override
-  public List<Connection> connections() {
-    return proxies().map(ConnectionProxy::getConnection).toList();
-  }
-
-  private Stream<ConnectionProxy> proxies() {
+  private List<Connection> connections() {
     String xid = TransactionContext.getXID();
     return xid == null
-        ? Stream.empty()
+        ? List.of()
         : routers.stream()
             .flatMap(each -> Stream.of(each.getDataSources(), each.getGroupDataSources()))
             .flatMap(named -> named.keySet().stream())
             .map(name -> ConnectionFactory.getConnection(xid, name))
-            .filter(Objects::nonNull);
+            .filter(Objects::nonNull)
+            .map(ConnectionProxy::getConnection)
+            .toList();
   }
 
   /** The advised method, which runs after its transaction has begun and before that commits. */
-  private final class Body implements MethodInvocation {
+  private final class Body extends ReflectiveMethodInvocation {
 
-    private final MethodInvocation method;
+    private final MethodInvocation rest;
     private final @Nullable String callersXid = TransactionContext.getXID();
     private @Nullable OpenTransaction transaction;
     private Outcome outcome = Outcome.ROLLED_BACK;
 
-    Body(MethodInvocation method) {
-      this.method = method;
+    Body(ProxyMethodInvocation rest) {
+      super(
+          rest.getProxy(), rest.getThis(), rest.getMethod(), rest.getArguments(), null, List.of());
+      this.rest = rest;
     }
 
     @Nullable Object runInside(MethodInterceptor advice) throws Throwable {
@@ -97,7 +90,7 @@ public final class DynamicDataSources
         return result;
       } finally {
         if (transaction != null) {
-          transactions.end(transaction, outcome);
+          transaction.end(outcome);
         }
       }
     }
@@ -106,13 +99,13 @@ public final class DynamicDataSources
     public @Nullable Object proceed() throws Throwable {
       String xid = TransactionContext.getXID();
       if (xid == null || xid.equals(callersXid)) {
-        return method.proceed();
+        return rest.proceed();
       }
       OpenTransaction begun = transactions.begin(xid, TransactionContext::getXID);
       transaction = begun;
       Object result;
       try {
-        result = method.proceed();
+        result = rest.proceed();
       } catch (Throwable thrown) {
         guardCommit(begun, thrown);
         throw thrown;
@@ -138,26 +131,6 @@ public final class DynamicDataSources
       } finally {
         begun.completing();
       }
-    }
-
-    @Override
-    public Method getMethod() {
-      return method.getMethod();
-    }
-
-    @Override
-    public @Nullable Object[] getArguments() {
-      return method.getArguments();
-    }
-
-    @Override
-    public @Nullable Object getThis() {
-      return method.getThis();
-    }
-
-    @Override
-    public Method getStaticPart() {
-      return getMethod();
     }
   }
 }

@@ -12,8 +12,7 @@ import org.springframework.transaction.TransactionSystemException;
 import org.springframework.transaction.jta.JtaTransactionManager;
 
 /** Finds a JTA transaction that Spring did not begin. Loaded only where JTA is in use. */
-record JtaTransactions(JtaTransactionManager bean, ThreadTransactions transactions)
-    implements ThreadTransactions.Mechanism {
+record JtaTransactions(JtaTransactionManager bean, ThreadTransactions transactions) {
 
   @Nullable Transaction current() {
     TransactionManager manager = bean.getTransactionManager();
@@ -24,25 +23,24 @@ record JtaTransactions(JtaTransactionManager bean, ThreadTransactions transactio
     }
   }
 
-  @Override
-  public boolean discover() {
+  /** Makes the JTA transaction on this thread known, if need be. Returns whether there is one. */
+  boolean discover() {
     Transaction jta = current();
-    if (jta != null && transactions.all().stream().noneMatch(known -> known.uses(jta))) {
+    if (jta != null && transactions.all().stream().noneMatch(known -> jta.equals(known.resource))) {
       OpenTransaction transaction = transactions.begin(jta, this::current);
       try {
-        jta.registerSynchronization(new Callbacks(transactions, transaction));
+        jta.registerSynchronization(new Callbacks(transaction));
       } catch (RollbackException | IllegalStateException willCommitNothingMore) {
-        transactions.end(transaction, Outcome.ROLLED_BACK);
+        transaction.end(Outcome.ROLLED_BACK);
       } catch (SystemException e) {
-        transactions.end(transaction, Outcome.ROLLED_BACK);
+        transaction.end(Outcome.ROLLED_BACK);
         throw new TransactionSystemException("JTA could not keep a lock until the commit", e);
       }
     }
     return jta != null;
   }
 
-  private record Callbacks(ThreadTransactions transactions, OpenTransaction transaction)
-      implements Synchronization {
+  private record Callbacks(OpenTransaction transaction) implements Synchronization {
 
     /** JTA calls this only before a commit, and rolls back if it throws. */
     @Override
@@ -53,8 +51,7 @@ record JtaTransactions(JtaTransactionManager bean, ThreadTransactions transactio
 
     @Override
     public void afterCompletion(int status) {
-      transactions.end(
-          transaction,
+      transaction.end(
           switch (status) {
             case Status.STATUS_COMMITTED -> Outcome.COMMITTED;
             case Status.STATUS_ROLLEDBACK -> Outcome.ROLLED_BACK;

@@ -4,6 +4,7 @@ import dev.distlock.internal.call.CallStack;
 import dev.distlock.internal.call.Commit;
 import dev.distlock.internal.call.Commit.Outcome;
 import dev.distlock.internal.call.TransactionHolds;
+import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -14,8 +15,7 @@ final class OpenTransaction {
     /** Calls can write to it while its resource is bound to the thread. */
     RUNNING,
     /** Its outcome is decided. Its callbacks re-enter its keys, whatever is bound. */
-    COMPLETING,
-    ENDED
+    COMPLETING
   }
 
   final TransactionHolds keys = new TransactionHolds();
@@ -23,9 +23,12 @@ final class OpenTransaction {
   /** What its manager calls it. */
   final Object id;
 
+  /** What was bound to the thread when it began. */
+  final @Nullable Object resource;
+
   private final CallStack stack;
+  private final List<OpenTransaction> ofItsThread;
   private final Supplier<@Nullable Object> boundResource;
-  private final @Nullable Object resource;
 
   // JTA ends a transaction that has timed out on a thread of its own.
   private volatile State state = State.RUNNING;
@@ -36,23 +39,16 @@ final class OpenTransaction {
    *
    * @param boundResource returns what the thread is using now, among the resources of its kind
    */
-  OpenTransaction(Object id, Supplier<@Nullable Object> boundResource, CallStack stack) {
+  OpenTransaction(ThreadTransactions owner, Object id, Supplier<@Nullable Object> boundResource) {
     this.id = id;
     this.boundResource = boundResource;
-    this.stack = stack;
+    stack = owner.stack;
+    ofItsThread = owner.all();
     resource = boundResource.get();
-  }
-
-  boolean uses(Object resource) {
-    return resource.equals(this.resource);
   }
 
   boolean isWithinReach() {
     return state == State.COMPLETING || (resource != null && resource.equals(boundResource.get()));
-  }
-
-  boolean hasEnded() {
-    return state == State.ENDED;
   }
 
   /** Throws if the transaction must roll back instead. */
@@ -69,8 +65,7 @@ final class OpenTransaction {
 
   /** Frees the keys. Only the first call counts. */
   void end(Outcome outcome) {
-    if (!hasEnded()) {
-      state = State.ENDED;
+    if (ofItsThread.remove(this)) {
       Commit attempt = commit;
       (attempt != null ? attempt : new Commit(stack.guardingCommits(), keys, false)).ended(outcome);
       keys.release().join();

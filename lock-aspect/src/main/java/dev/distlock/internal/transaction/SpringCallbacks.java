@@ -16,19 +16,11 @@ import org.springframework.transaction.support.TransactionSynchronization;
  */
 final class SpringCallbacks implements TransactionSynchronization {
 
-  private final ThreadTransactions owner;
   private final OpenTransaction transaction;
   private @Nullable Last last;
 
-  private SpringCallbacks(ThreadTransactions owner, OpenTransaction transaction) {
-    this.owner = owner;
+  SpringCallbacks(OpenTransaction transaction) {
     this.transaction = transaction;
-  }
-
-  static SpringCallbacks follow(ThreadTransactions owner, OpenTransaction transaction) {
-    var callbacks = new SpringCallbacks(owner, transaction);
-    registerSynchronization(callbacks);
-    return callbacks;
   }
 
   /**
@@ -40,17 +32,19 @@ final class SpringCallbacks implements TransactionSynchronization {
     if (!isActualTransactionActive() || !isSynchronizationActive()) {
       return null;
     }
-    for (TransactionSynchronization synchronization : getSynchronizations()) {
-      if (synchronization instanceof SpringCallbacks ours && ours.owner.equals(owner)) {
+    // Another application context has callbacks of its own.
+    for (TransactionSynchronization each : getSynchronizations()) {
+      if (each instanceof SpringCallbacks ours && owner.all().contains(ours.transaction)) {
         return ours.transaction;
       }
     }
     if (!adopt) {
       return null;
     }
-    OpenTransaction adopted = owner.begin(new Object(), () -> null);
-    follow(owner, adopted).registerLast();
-    return adopted;
+    var adopted = new SpringCallbacks(owner.begin(new Object(), () -> null));
+    registerSynchronization(adopted);
+    adopted.registerLast();
+    return adopted.transaction;
   }
 
   @Override
@@ -91,7 +85,7 @@ final class SpringCallbacks implements TransactionSynchronization {
     @Override
     public void afterCompletion(int status) {
       if (equals(last)) {
-        owner.end(transaction, Outcome.of(status));
+        transaction.end(Outcome.of(status));
       }
     }
   }

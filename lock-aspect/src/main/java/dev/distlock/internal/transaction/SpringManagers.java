@@ -2,6 +2,7 @@ package dev.distlock.internal.transaction;
 
 import static org.springframework.transaction.support.TransactionSynchronizationManager.getResource;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.isSynchronizationActive;
+import static org.springframework.transaction.support.TransactionSynchronizationManager.registerSynchronization;
 
 import dev.distlock.internal.call.Commit.Outcome;
 import java.util.ArrayList;
@@ -18,13 +19,8 @@ import org.springframework.transaction.jta.JtaTransactionManager;
 import org.springframework.transaction.support.ResourceTransactionManager;
 
 /** Has every blocking transaction manager bean report the begin and commit of its transactions. */
-public final class SpringManagers implements BeanPostProcessor, PriorityOrdered {
-
-  private final ThreadTransactions transactions;
-
-  public SpringManagers(ThreadTransactions transactions) {
-    this.transactions = transactions;
-  }
+public record SpringManagers(ThreadTransactions transactions)
+    implements BeanPostProcessor, PriorityOrdered {
 
   @Override
   public Object postProcessBeforeInitialization(Object bean, String name) {
@@ -39,9 +35,9 @@ public final class SpringManagers implements BeanPostProcessor, PriorityOrdered 
 
   private Supplier<@Nullable Object> boundResourceOf(Object manager) {
     if (manager instanceof JtaTransactionManager jta) {
-      var mechanism = new JtaTransactions(jta, transactions);
-      transactions.add(mechanism);
-      return mechanism::current;
+      var followed = new JtaTransactions(jta, transactions);
+      transactions.jta.add(followed);
+      return followed::current;
     }
     return manager instanceof ResourceTransactionManager local
         ? () -> getResource(local.getResourceFactory())
@@ -62,7 +58,7 @@ public final class SpringManagers implements BeanPostProcessor, PriorityOrdered 
       if (failure == null && execution.isNewTransaction()) {
         OpenTransaction transaction = transactions.begin(execution, boundResource);
         if (isSynchronizationActive()) {
-          SpringCallbacks.follow(transactions, transaction);
+          registerSynchronization(new SpringCallbacks(transaction));
         }
       }
     }
@@ -76,15 +72,13 @@ public final class SpringManagers implements BeanPostProcessor, PriorityOrdered 
     /** Only a manager that runs no synchronizations, as Kafka's, has a transaction left to end. */
     @Override
     public void afterCommit(TransactionExecution execution, @Nullable Throwable failure) {
-      find(execution)
-          .ifPresent(
-              open ->
-                  transactions.end(open, failure == null ? Outcome.COMMITTED : Outcome.UNKNOWN));
+      Outcome outcome = failure == null ? Outcome.COMMITTED : Outcome.UNKNOWN;
+      find(execution).ifPresent(open -> open.end(outcome));
     }
 
     @Override
     public void afterRollback(TransactionExecution execution, @Nullable Throwable failure) {
-      find(execution).ifPresent(open -> transactions.end(open, Outcome.ROLLED_BACK));
+      find(execution).ifPresent(open -> open.end(Outcome.ROLLED_BACK));
     }
 
     private Optional<OpenTransaction> find(TransactionExecution execution) {

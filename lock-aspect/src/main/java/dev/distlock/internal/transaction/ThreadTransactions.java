@@ -1,7 +1,6 @@
 package dev.distlock.internal.transaction;
 
 import dev.distlock.internal.call.CallStack;
-import dev.distlock.internal.call.Commit.Outcome;
 import dev.distlock.internal.call.TransactionHolds;
 import dev.distlock.internal.call.Transactions;
 import java.sql.Connection;
@@ -14,57 +13,38 @@ import org.jspecify.annotations.Nullable;
 /** The blocking transactions of each thread, whoever began them. */
 public final class ThreadTransactions {
 
-  /** A way to run transactions besides Spring's own. */
-  interface Mechanism {
-    /** Makes its transaction on this thread known, if need be. Returns whether it did or had. */
-    default boolean discover() {
-      return false;
-    }
+  /** One for each JTA manager bean. */
+  final List<JtaTransactions> jta = new CopyOnWriteArrayList<>();
 
-    /** Returns the connections of that transaction, where Spring has not bound them. */
-    default List<Connection> connections() {
-      return List.of();
-    }
-  }
+  /** Gives what {@link #unboundConnections} returns. */
+  volatile Supplier<List<Connection>> unbound = List::of;
 
-  private final CallStack stack;
-  private final List<Mechanism> mechanisms = new CopyOnWriteArrayList<>();
+  final CallStack stack;
 
   @SuppressWarnings("ThreadLocalUsage") // one for each application context
-  private final ThreadLocal<List<OpenTransaction>> known = ThreadLocal.withInitial(ArrayList::new);
+  private final ThreadLocal<List<OpenTransaction>> known =
+      ThreadLocal.withInitial(CopyOnWriteArrayList::new);
 
   public ThreadTransactions(CallStack stack) {
     this.stack = stack;
   }
 
-  void add(Mechanism mechanism) {
-    mechanisms.add(mechanism);
-  }
-
-  /** Returns this thread's transactions, outermost first. */
+  /** Returns this thread's transactions, outermost first. Each takes itself out as it ends. */
   List<OpenTransaction> all() {
-    List<OpenTransaction> all = known.get();
-    all.removeIf(OpenTransaction::hasEnded);
-    return all;
+    return known.get();
   }
 
   OpenTransaction begin(Object id, Supplier<@Nullable Object> boundResource) {
-    var transaction = new OpenTransaction(id, boundResource, stack);
+    var transaction = new OpenTransaction(this, id, boundResource);
     all().add(transaction);
     return transaction;
-  }
-
-  /** Leaves nothing on a pooled thread, which might never come here again. */
-  void end(OpenTransaction transaction, Outcome outcome) {
-    known.get().remove(transaction);
-    transaction.end(outcome);
   }
 
   /** Returns the transactions around a call that begins now. */
   public Transactions current() {
     boolean discovered = false;
-    for (Mechanism mechanism : mechanisms) {
-      discovered |= mechanism.discover();
+    for (JtaTransactions manager : jta) {
+      discovered |= manager.discover();
     }
     OpenTransaction innermost = SpringCallbacks.innermost(this, !discovered);
     List<OpenTransaction> all = all();
@@ -81,8 +61,6 @@ public final class ThreadTransactions {
 
   /** Returns the connections of open transactions that Spring has not bound to the thread. */
   public List<Connection> unboundConnections() {
-    return mechanisms.isEmpty()
-        ? List.of()
-        : mechanisms.stream().flatMap(each -> each.connections().stream()).toList();
+    return unbound.get();
   }
 }
