@@ -11,6 +11,7 @@ import dev.distlock.internal.aspect.DistributedLockAspect;
 import dev.distlock.internal.aspect.LockAdvisor;
 import dev.distlock.internal.call.CallFactory;
 import dev.distlock.internal.call.CallStack;
+import dev.distlock.internal.call.CancelledCalls;
 import dev.distlock.internal.call.LockObserver;
 import dev.distlock.internal.call.ReadGuard;
 import dev.distlock.internal.declaration.Declarations;
@@ -39,7 +40,7 @@ import org.springframework.util.function.SingletonSupplier;
  */
 @AutoConfiguration
 @EnableConfigurationProperties(DistributedLockProperties.class)
-@Import(StoreConfiguration.class)
+@Import({StoreConfiguration.class, CallStack.class, LockObserver.class, BodyWatch.class})
 public final class DistributedLockAutoConfiguration {
 
   private static final String CALLS = "distributedLockCalls";
@@ -64,15 +65,16 @@ public final class DistributedLockAutoConfiguration {
       LockRuntime runtime,
       CallStack stack,
       ThreadTransactions transactions,
-      ObjectProvider<LockObserver> observer,
+      LockObserver distributedLockObservations,
       ObjectProvider<ReadGuard> reads,
       ObjectProvider<LockKeyCustomizer> customizer,
       DistributedLockProperties properties) {
     return new CallFactory(
         runtime,
         stack,
+        new CancelledCalls(),
         transactions::current,
-        observer.getIfAvailable(() -> LockObserver.NONE),
+        distributedLockObservations,
         reads.getIfAvailable(() -> ReadGuard.NONE),
         customizer.getIfAvailable(),
         LockOptions.defaults()
@@ -113,17 +115,7 @@ public final class DistributedLockAutoConfiguration {
         () -> properties.getObject().order());
   }
 
-  @Bean
-  @Role(ROLE_INFRASTRUCTURE)
-  static BodyWatch distributedLockBodyWatch(CallStack stack, Declarations declarations) {
-    return new BodyWatch(stack, declarations);
-  }
-
-  @Bean
-  @Role(ROLE_INFRASTRUCTURE)
-  static CallStack distributedLockCallStack() {
-    return new CallStack();
-  }
+  // These cannot be imported: they are made before Spring can autowire a constructor.
 
   @Bean
   @Role(ROLE_INFRASTRUCTURE)

@@ -23,7 +23,9 @@ import org.springframework.aop.framework.Advised;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
 import org.springframework.beans.factory.DisposableBean;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
+import org.springframework.context.annotation.Role;
 import org.springframework.core.Ordered;
 import org.springframework.util.ReflectionUtils;
 
@@ -31,6 +33,7 @@ import org.springframework.util.ReflectionUtils;
  * Tells each call when and how its body ended, which the aspect cannot see through
  * {@code @Transactional}. No order sorts after that advice, so this one is appended to each proxy.
  */
+@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 public final class BodyWatch
     implements SmartInstantiationAwareBeanPostProcessor, Ordered, DisposableBean {
 
@@ -59,9 +62,7 @@ public final class BodyWatch
       return body.proceed();
     }
     // A retry inside the lock must not start the body again once the lock is lost.
-    if (call.isRunning() && !call.isHeld()) {
-      throw call.cutShort();
-    }
+    call.refuseIfLost();
     call.losses.bodyBegan();
     try {
       Object result = body.proceed();

@@ -17,22 +17,15 @@ import java.util.concurrent.locks.Lock;
 import java.util.function.Function;
 
 /** The {@link DistributedLocks} bean. Each handle is a {@link LockedCall} that has no method. */
-public final class DefaultDistributedLocks implements DistributedLocks {
+public record DefaultDistributedLocks(
+    CallFactory calls, Function<String, Optional<LockStatus>> inspector)
+    implements DistributedLocks {
   private static final LockOptions FAIL_FAST = LockOptions.defaults().withWaitTime(Duration.ZERO);
-
-  private final CallFactory calls;
-  private final Function<String, Optional<LockStatus>> inspector;
-
-  public DefaultDistributedLocks(
-      CallFactory calls, Function<String, Optional<LockStatus>> inspector) {
-    this.inspector = inspector;
-    this.calls = calls;
-  }
 
   @Override
   public Optional<LockHandle> tryAcquire(String key) {
     LockedCall call = calls.create(Collections.singletonList(key), FAIL_FAST);
-    return call.tryEnter() ? Optional.of(handleOf(call, FAIL_FAST)) : Optional.empty();
+    return call.tryEnter() ? Optional.of(CallHandle.owning(call)) : Optional.empty();
   }
 
   @Override
@@ -40,7 +33,7 @@ public final class DefaultDistributedLocks implements DistributedLocks {
     LockedCall call = calls.create(keys, options);
     try {
       call.enter(null);
-      return handleOf(call, options);
+      return CallHandle.owning(call);
     } catch (Refusal refusal) {
       throw call.explain(refusal);
     }
@@ -53,7 +46,7 @@ public final class DefaultDistributedLocks implements DistributedLocks {
 
   @Override
   public Optional<LockStatus> inspect(String key) {
-    return inspector.apply(calls.keyOf(key));
+    return inspector.apply(calls.named(key).keys().get(0));
   }
 
   @Override
@@ -67,9 +60,5 @@ public final class DefaultDistributedLocks implements DistributedLocks {
               + " context");
     }
     return CallHandle.viewOf(call);
-  }
-
-  private LockHandle handleOf(LockedCall call, LockOptions options) {
-    return CallHandle.owning(call, calls.stack(), options.untilTransactionEnds());
   }
 }

@@ -13,6 +13,7 @@ import dev.distlock.internal.engine.Refusal;
 import dev.distlock.internal.reactive.Coroutines;
 import dev.distlock.internal.reactive.DeferredInvocation;
 import dev.distlock.internal.reactive.LockedPublisher;
+import java.io.Closeable;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.concurrent.CancellationException;
@@ -33,22 +34,15 @@ import org.springframework.util.ClassUtils;
  * Takes the lock around each {@link dev.distlock.DistributedLock} method. {@link LockAdvisor}
  * applies it through a wider pointcut than the one written here, which also finds inherited and
  * composed annotations.
+ *
+ * @param factory is asked at the first call, since the aspect is made before ordinary beans
  */
 @Aspect
-public final class DistributedLockAspect {
+public record DistributedLockAspect(Declarations declarations, Supplier<CallFactory> factory) {
 
   private static final boolean REACTOR =
       ClassUtils.isPresent(
           "reactor.core.publisher.Flux", DistributedLockAspect.class.getClassLoader());
-
-  private final Declarations declarations;
-  private final Supplier<CallFactory> factory;
-
-  /** The aspect is made before ordinary beans, so it asks for the factory at the first call. */
-  public DistributedLockAspect(Declarations declarations, Supplier<CallFactory> factory) {
-    this.declarations = declarations;
-    this.factory = factory;
-  }
 
   @Around("@annotation(dev.distlock.DistributedLock) || @within(dev.distlock.DistributedLock)")
   public @Nullable Object lock(ProceedingJoinPoint joinPoint) throws Throwable {
@@ -97,8 +91,7 @@ public final class DistributedLockAspect {
       failure = thrown;
       call.failed();
     }
-    call.release().join();
-    failure = call.verdict(failure);
+    failure = call.exit(failure);
     if (failure != null) {
       throw failure;
     }
@@ -107,17 +100,10 @@ public final class DistributedLockAspect {
 
   private static @Nullable Object proceed(LockedCall call, Invocation invocation) throws Throwable {
     Object result;
-    try {
+    Closeable readCheck = call.reads()::workEnded;
+    try (readCheck) {
       result = invocation.joinPoint().proceed();
-    } catch (Throwable thrown) {
-      try {
-        call.reads().workEnded();
-      } catch (RuntimeException stale) {
-        thrown.addSuppressed(stale);
-      }
-      throw thrown;
     }
-    call.reads().workEnded();
     if (REACTOR && result instanceof Publisher) {
       // Locking again at the subscription would let another holder in between the two halves.
       throw new DistributedLockException(
@@ -146,9 +132,7 @@ public final class DistributedLockAspect {
       call.losses.disarm();
       if (interrupter.takeBack()) {
         // An outer call that lost its lock too has relied on the same flag.
-        for (LockedCall outer = call.parent; outer != null; outer = outer.parent) {
-          outer.losses.stopAgain();
-        }
+        LockedCall.outwardFrom(call.parent).forEach(outer -> outer.losses.stopAgain());
       }
     }
   }

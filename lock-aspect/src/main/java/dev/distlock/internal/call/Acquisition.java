@@ -1,5 +1,7 @@
 package dev.distlock.internal.call;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.DistributedLockException;
 import dev.distlock.LockBusyException;
@@ -12,8 +14,10 @@ import dev.distlock.internal.store.Detail;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 
 /**
  * Gets one call's keys, request by request: from its {@link Caller} if that has them, or else from
@@ -21,10 +25,6 @@ import java.util.concurrent.CompletableFuture;
  */
 final class Acquisition {
 
-  private static final CompletableFuture<List<Hold>> NOTHING_TO_ASK =
-      CompletableFuture.completedFuture(List.of());
-
-  private final LockEngine engine;
   private final LockedCall call;
   private final Caller caller;
   private final List<LockRequest> requests;
@@ -33,17 +33,12 @@ final class Acquisition {
   @GuardedBy("this")
   private final List<CompletableFuture<List<Hold>>> answers = new ArrayList<>(1);
 
-  @GuardedBy("this")
-  private final List<ReentrantHold> reentered = new ArrayList<>(0);
+  private final Queue<ReentrantHold> reentered = new ConcurrentLinkedQueue<>();
 
-  @GuardedBy("this")
-  private boolean withdrawn;
-
-  Acquisition(LockEngine engine, LockedCall call, Caller caller, List<LockRequest> requests) {
-    this.engine = engine;
+  Acquisition(LockedCall call, Caller caller) {
     this.call = call;
     this.caller = caller;
-    this.requests = requests;
+    requests = call.requests;
   }
 
   /** Begins after the given future. The result fails with a {@link Refusal}, on any thread. */
@@ -99,11 +94,9 @@ final class Acquisition {
   private List<String> notTakenEarlier(LockRequest request) {
     List<String> keys = new ArrayList<>();
     for (String key : request.keys()) {
-      earlier().stream()
-          .filter(taken -> taken.covers(key))
-          .findFirst()
+      LockRequest.firstFor(key, earlier())
           .ifPresentOrElse(
-              taken -> refuseUpgrade(key, taken.spec().shared(), request), () -> keys.add(key));
+              taken -> request.refuseUpgrade(key, taken.spec().shared()), () -> keys.add(key));
     }
     return keys;
   }
@@ -121,40 +114,31 @@ final class Acquisition {
 
   private synchronized CompletableFuture<?> ask(
       LockRequest request, List<String> keys, long waitNanos) {
-    if (withdrawn) {
-      return NOTHING_TO_ASK;
+    if (call.isReleased()) {
+      return Hold.DONE;
     }
     List<String> missing = caller.isBare() ? keys : reenter(request, keys);
+    LockEngine engine = call.factory.runtime().engine();
     CompletableFuture<List<Hold>> answer =
-        missing.isEmpty() ? NOTHING_TO_ASK : engine.acquire(missing, request.spec(), waitNanos);
+        missing.isEmpty()
+            ? completedFuture(List.of())
+            : engine.acquire(missing, request.spec(), waitNanos);
     answers.add(answer);
     return answer;
   }
 
   /** Returns the keys that could not be re-entered. */
-  @GuardedBy("this")
   private List<String> reenter(LockRequest request, List<String> keys) {
     List<String> missing = new ArrayList<>();
     for (String key : keys) {
-      ReentrantHold outer = caller.find(key);
-      refuseUpgrade(key, caller.hasShared(key), request);
-      if (outer != null && outer.join(call)) {
+      ReentrantHold outer = caller.holdFor(request, key);
+      if (outer != null && outer.reenter(call)) {
         reentered.add(outer);
       } else {
         missing.add(key);
       }
     }
     return missing;
-  }
-
-  private static void refuseUpgrade(String key, boolean heldShared, LockRequest request) {
-    if (heldShared && !request.spec().shared()) {
-      throw new DistributedLockException(
-          key,
-          "is held SHARED by the calling code or its transaction, so waiting for it EXCLUSIVE"
-              + " would deadlock. Take it EXCLUSIVE from the start",
-          null);
-    }
   }
 
   /** Returns every key's hold, sorted by key. For when {@link #begin} has succeeded. */
@@ -170,23 +154,19 @@ final class Acquisition {
     return all;
   }
 
-  /** Gives up in place of {@link #handOver}. The future completes once the won keys are free. */
+  /**
+   * Gives up in place of {@link #handOver}. The call counts as released by now, so nothing more is
+   * asked for. The future completes once the won keys are free.
+   */
   CompletableFuture<?> withdraw() {
-    synchronized (this) {
-      withdrawn = true;
-    }
     List<CompletableFuture<?>> freed = new ArrayList<>();
     for (CompletableFuture<List<Hold>> answer : answers()) {
       if (!answer.cancel(false) && !answer.isCompletedExceptionally()) {
         answer.join().forEach(hold -> freed.add(hold.abandon()));
       }
     }
+    reentered.forEach(key -> freed.add(key.leave(call)));
     return CompletableFuture.allOf(freed.toArray(CompletableFuture<?>[]::new));
-  }
-
-  /** Returns the keys that were re-entered, which the call must leave after {@link #withdraw}. */
-  synchronized List<ReentrantHold> reentered() {
-    return reentered;
   }
 
   /**
@@ -198,7 +178,7 @@ final class Acquisition {
       return refusal.toException();
     }
     Set<String> kept = caller.keptKeys();
-    kept.addAll(LockRequest.keysOf(earlier()));
+    kept.addAll(LockRequest.union(earlier(), LockRequest::keys));
     kept.remove(refusal.key());
     String advice = "someone else holds it. Try again later, or allow a longer waitTime";
     if (refusal.holder() instanceof Holder holder && holder.isOnThisThread()) {

@@ -1,5 +1,7 @@
 package dev.distlock.internal.call;
 
+import static dev.distlock.internal.call.CallReport.LOG;
+
 import dev.distlock.LockKeyCustomizer;
 import dev.distlock.LockMode;
 import dev.distlock.LockOptions;
@@ -19,36 +21,21 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
-/** Makes each {@link LockedCall}, with the application's engine, observer and default times. */
-public final class CallFactory {
-
-  final LockRuntime runtime;
-
-  private final CancelledCalls cancelled = new CancelledCalls();
-  private final CallStack stack;
-  private final Supplier<Transactions> threadTransactions;
-  private final LockObserver observer;
-  private final ReadGuard reads;
-  private final @Nullable LockKeyCustomizer customizer;
-  private final LockOptions defaults;
-
-  /** The defaults must have a value for each option that a property can set. */
-  public CallFactory(
-      LockRuntime runtime,
-      CallStack stack,
-      Supplier<Transactions> threadTransactions,
-      LockObserver observer,
-      ReadGuard reads,
-      @Nullable LockKeyCustomizer customizer,
-      LockOptions defaults) {
-    this.runtime = runtime;
-    this.stack = stack;
-    this.threadTransactions = threadTransactions;
-    this.observer = observer;
-    this.reads = reads;
-    this.customizer = customizer;
-    this.defaults = defaults;
-  }
+/**
+ * Makes each {@link LockedCall}, and has what the calls of one application context share.
+ *
+ * @param transactions gives those of the present thread
+ * @param defaults has a value for each option that a property can set
+ */
+public record CallFactory(
+    LockRuntime runtime,
+    CallStack stack,
+    CancelledCalls cancelled,
+    Supplier<Transactions> transactions,
+    LockObserver observer,
+    ReadGuard reads,
+    @Nullable LockKeyCustomizer customizer,
+    LockOptions defaults) {
 
   /** Returns a request for each annotation whose condition holds, in the order written. */
   public List<LockRequest> requests(Invocation invocation) {
@@ -57,14 +44,15 @@ public final class CallFactory {
     List<LockRequest> requests = new ArrayList<>(1);
     for (Declaration lock = invocation.declaration(); lock != null; lock = lock.next()) {
       if (lock.applies(target, args)) {
-        LockRequest request = request(named(lock.keys(target, args)), lock.options(), lock);
+        NamedKeys keys = NamedKeys.of(lock.keys(target, args), customizer);
+        LockRequest request = request(keys, lock.options(), lock);
         Schedule.Period period = lock.tick();
         if (period != null) {
           requests.add(claim(period, invocation, request));
         }
         requests.add(request);
-      } else {
-        CallReport.conditionFalse(lock);
+      } else if (LOG.isDebugEnabled()) {
+        LOG.debug("A lock is not taken by " + lock.name() + ", because its condition is false");
       }
     }
     return requests;
@@ -88,13 +76,9 @@ public final class CallFactory {
         job.declaration());
   }
 
-  NamedKeys named(Collection<String> names) {
-    return NamedKeys.of(names, customizer);
-  }
-
-  /** Returns the final key for a caller's name. */
-  public String keyOf(String name) {
-    return named(Collections.singletonList(name)).keys().get(0);
+  /** Returns a caller's name with the key that it stands for now. */
+  public NamedKeys named(String name) {
+    return NamedKeys.of(Collections.singletonList(name), customizer);
   }
 
   LockRequest request(NamedKeys keys, LockOptions options, @Nullable Declaration declaration) {
@@ -117,7 +101,7 @@ public final class CallFactory {
 
   /** Returns a handle's call, which holds nothing yet. */
   public LockedCall create(Collection<String> names, LockOptions options) {
-    return create(null, List.of(request(named(names), options, null)));
+    return create(null, List.of(request(NamedKeys.of(names, customizer), options, null)));
   }
 
   /** Returns a call inside this thread's locked method and transaction. It holds nothing yet. */
@@ -135,23 +119,13 @@ public final class CallFactory {
       List<LockRequest> requests,
       @Nullable LockedCall parent,
       Transactions transactions,
-      @Nullable Object parentObservation) {
-    Holder holder = new Holder(method);
-    LockObserver.Watch watch = observer.start(holder.method, parentObservation);
-    var caller = new Caller(parent, stack.threadLocksAmong(requests), transactions);
-    return new LockedCall(this, holder, requests, caller, watch);
-  }
-
-  public CancelledCalls cancelled() {
-    return cancelled;
-  }
-
-  public CallStack stack() {
-    return stack;
+      @Nullable Object observation) {
+    var caller = new Caller(parent, stack.threadLocksAmong(requests), transactions, observation);
+    return new LockedCall(this, new Holder(method), requests, caller);
   }
 
   public Transactions threadTransactions() {
-    return threadTransactions.get();
+    return transactions.get();
   }
 
   /** Returns where to complete users' futures, whose callbacks may block. */

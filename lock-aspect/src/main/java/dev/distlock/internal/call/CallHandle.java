@@ -8,6 +8,7 @@ import dev.distlock.internal.Text;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /** A call as users see it. */
 public final class CallHandle implements LockHandle {
@@ -25,13 +26,11 @@ public final class CallHandle implements LockHandle {
     this.endGuard = endGuard;
   }
 
-  /**
-   * Returns the handle of a call that this thread has just entered.
-   *
-   * @param guarding whether the handle guards this thread's commits
-   */
-  public static LockHandle owning(LockedCall call, CallStack stack, boolean guarding) {
-    return new CallHandle(call, true, guarding ? stack.guardThread(call) : () -> {});
+  /** Returns the handle of a call that this thread has just entered. */
+  public static LockHandle owning(LockedCall call) {
+    boolean guardsCommits = call.requests.get(0).untilTransactionEnds();
+    Runnable endGuard = guardsCommits ? call.factory.stack().guardThread(call) : () -> {};
+    return new CallHandle(call, true, endGuard);
   }
 
   /** Returns the handle of an annotated method, which only that method's end frees. */
@@ -53,13 +52,7 @@ public final class CallHandle implements LockHandle {
 
   @Override
   public List<String> keys() {
-    return call.requests.size() == 1
-        ? call.requests.get(0).named().names()
-        : call.requests.stream()
-            .flatMap(each -> each.named().names().stream())
-            .distinct()
-            .sorted()
-            .toList();
+    return LockRequest.union(call.requests, request -> request.named().names());
   }
 
   @Override
@@ -94,14 +87,12 @@ public final class CallHandle implements LockHandle {
   @Override
   public void onLost(Runnable action) {
     requireNonNull(action, "action");
-    call.onLost(
-        () -> {
-          try {
-            action.run();
-          } catch (RuntimeException | Error e) {
-            CallReport.LOG.warn(this + " was lost, and its onLost action failed", e);
-          }
-        });
+    call.onLost(action).exceptionally(this::actionFailed);
+  }
+
+  private @Nullable Void actionFailed(Throwable failure) {
+    CallReport.LOG.warn(this + " was lost, and its onLost action failed", failure.getCause());
+    return null;
   }
 
   @Override
@@ -113,12 +104,10 @@ public final class CallHandle implements LockHandle {
     try {
       call.reads().workEnded();
     } catch (RuntimeException stale) {
-      call.release().join();
-      call.verdict(stale);
+      call.exit(stale);
       throw stale;
     }
-    call.release().join();
-    if (call.verdict(null) instanceof LockLostException lost) {
+    if (call.exit(null) instanceof LockLostException lost) {
       throw lost;
     }
   }

@@ -6,14 +6,15 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.context.annotation.Role;
 
 /** Knows the locks that the code on each thread relies on. */
 @SuppressWarnings("ThreadLocalUsage") // one for each application context
+@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 public final class CallStack {
 
   /** The work of a locked method. */
@@ -24,9 +25,8 @@ public final class CallStack {
   private final ThreadLocal<@Nullable LockedCall> innermost = new ThreadLocal<>();
   private final ThreadLocal<@Nullable LockedCall> aroundUnlocked = new ThreadLocal<>();
   private final ThreadLocal<@Nullable LockedCall> publisher = new ThreadLocal<>();
-  private final ThreadLocal<@Nullable Set<LockedCall>> handles = new ThreadLocal<>();
-  private final ThreadLocal<Map<String, ThreadLock.Entry>> threadLocks =
-      ThreadLocal.withInitial(HashMap::new);
+  private final ThreadLocal<Set<LockedCall>> handles =
+      ThreadLocal.withInitial(ConcurrentHashMap::newKeySet);
   private final ThreadLocal<Deque<ThreadLock.Locking>> lockings =
       ThreadLocal.withInitial(ArrayDeque::new);
 
@@ -71,54 +71,38 @@ public final class CallStack {
     return () -> publisher.set(before);
   }
 
-  /** Returns what this thread has through {@code asLock}, by key, for this thread to change. */
-  Map<String, ThreadLock.Entry> threadLocks() {
-    return threadLocks.get();
-  }
-
-  /** Returns how it came to have them, latest first. */
+  /** Returns what this thread has through {@code asLock}, latest first, for it to change. */
   Deque<ThreadLock.Locking> lockings() {
     return lockings.get();
   }
 
-  /** Returns a copy of the part of {@link #threadLocks} that the requests could re-enter. */
+  /** Returns, by key, those of the {@link #lockings} that the requests could re-enter. */
   Map<String, LockedCall> threadLocksAmong(List<LockRequest> requests) {
-    Map<String, ThreadLock.Entry> locked = threadLocks();
-    return locked.isEmpty()
-        ? Map.of()
-        : LockRequest.keysOf(requests).stream()
-            .map(locked::get)
-            .filter(Objects::nonNull)
-            .collect(Collectors.toMap(entry -> entry.call.keys.get(0), entry -> entry.call));
+    Map<String, LockedCall> found = new HashMap<>();
+    for (ThreadLock.Locking each : lockings()) {
+      if (LockRequest.firstFor(each.key(), requests).isPresent()) {
+        found.put(each.key(), each.call());
+      }
+    }
+    return found;
   }
 
   /** Lets a handle guard this thread's commits. Returns what ends that, from any thread. */
   Runnable guardThread(LockedCall handle) {
-    Set<LockedCall> present = handles.get();
-    Set<LockedCall> open = present != null ? present : ConcurrentHashMap.newKeySet();
-    handles.set(open);
+    Set<LockedCall> open = handles.get();
     open.add(handle);
     return () -> open.remove(handle);
   }
 
-  /** Returns the calls whose locks a commit on this thread needs, innermost method first. */
+  /**
+   * Returns the calls whose locks a commit on this thread needs, innermost method first. That
+   * includes a cancelled call, since a cancel does not stop the code on this thread.
+   */
   public Set<LockedCall> guardingCommits() {
     Set<LockedCall> calls = new LinkedHashSet<>();
-    addWithCallers(current(), calls);
-    addWithCallers(publisher.get(), calls);
-    Set<LockedCall> open = handles.get();
-    if (open != null) {
-      calls.addAll(open);
-    }
+    LockedCall.outwardFrom(current()).filter(LockedCall::hasKeys).forEach(calls::add);
+    LockedCall.outwardFrom(publisher.get()).filter(LockedCall::hasKeys).forEach(calls::add);
+    calls.addAll(handles.get());
     return calls;
-  }
-
-  /** Also after a cancel, which does not stop the code on this thread. */
-  private static void addWithCallers(@Nullable LockedCall innermost, Set<LockedCall> calls) {
-    for (LockedCall call = innermost; call != null; call = call.parent) {
-      if (call.hasKeys()) {
-        calls.add(call);
-      }
-    }
   }
 }

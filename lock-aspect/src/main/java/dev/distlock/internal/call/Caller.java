@@ -1,9 +1,12 @@
 package dev.distlock.internal.call;
 
+import static java.util.Collections.binarySearch;
+
 import java.util.Map;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,27 +14,30 @@ import org.jspecify.annotations.Nullable;
  *
  * @param parent the innermost locked method
  * @param threadLocks those of the call's keys that its thread has through {@code asLock}
+ * @param observation what a publisher's context has under {@link LockObserver#CONTEXT_KEY}
  */
 record Caller(
-    @Nullable LockedCall parent, Map<String, LockedCall> threadLocks, Transactions transactions) {
+    @Nullable LockedCall parent,
+    Map<String, LockedCall> threadLocks,
+    Transactions transactions,
+    @Nullable Object observation) {
 
   boolean isBare() {
     return parent == null && transactions.open().isEmpty() && threadLocks.isEmpty();
   }
 
-  @Nullable ReentrantHold find(String key) {
+  /** Returns the hold that a request could re-enter, or throws if it needs more than that gives. */
+  @Nullable ReentrantHold holdFor(LockRequest request, String key) {
     LockedCall outer = innermostWith(key);
-    return outer != null ? outer.find(key) : transactions.find(key);
-  }
-
-  /** Goes by what the lender asked for: shared calls run side by side even under a writer. */
-  boolean hasShared(String key) {
-    LockedCall outer = innermostWith(key);
-    if (outer != null) {
-      return outer.askedShared(key);
+    if (outer == null) {
+      ReentrantHold kept = transactions.find(key);
+      request.refuseUpgrade(key, kept != null && kept.shared);
+      return kept;
     }
-    ReentrantHold kept = find(key);
-    return kept != null && kept.shared;
+    // Goes by what the lender asked for: shared calls run side by side even under a writer.
+    LockRequest lenders = LockRequest.firstFor(key, outer.requests).orElseThrow();
+    request.refuseUpgrade(key, lenders.spec().shared());
+    return outer.holdOf(key);
   }
 
   /** As {@link Lender#lend}; null if the key is nobody's to lend. */
@@ -49,29 +55,24 @@ record Caller(
 
   /** A thread's lock is on no stack, and counts as inside the methods under which it was taken. */
   private @Nullable LockedCall innermostWith(String key) {
-    LockedCall outer = parent;
-    while (outer != null && !(outer.isRunning() && outer.find(key) != null)) {
-      outer = outer.parent;
-    }
+    LockedCall outer =
+        running().filter(call -> binarySearch(call.keys, key) >= 0).findFirst().orElse(null);
     LockedCall lock = threadLocks.get(key);
-    return lock != null && lock.isRunning() && (outer == null || isInside(lock, outer))
-        ? lock
-        : outer;
+    if (lock == null || !lock.isRunning()) {
+      return outer;
+    }
+    return outer == null || LockedCall.outwardFrom(lock).anyMatch(outer::equals) ? lock : outer;
   }
 
-  private static boolean isInside(LockedCall call, LockedCall outer) {
-    return call.parent != null && (call.parent.equals(outer) || isInside(call.parent, outer));
+  private Stream<LockedCall> running() {
+    return LockedCall.outwardFrom(parent).filter(LockedCall::isRunning);
   }
 
   /** Returns the keys that the locked methods and the transactions hold. */
   SortedSet<String> keptKeys() {
     SortedSet<String> kept = new TreeSet<>();
-    for (LockedCall outer = parent; outer != null; outer = outer.parent) {
-      if (outer.isRunning()) {
-        kept.addAll(outer.keys);
-      }
-    }
-    transactions.open().forEach(transaction -> kept.addAll(transaction.keptKeys()));
+    running().forEach(outer -> kept.addAll(outer.keys));
+    transactions.open().forEach(transaction -> kept.addAll(transaction.latest.keySet()));
     return kept;
   }
 }

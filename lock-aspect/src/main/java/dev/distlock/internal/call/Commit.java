@@ -30,7 +30,7 @@ public final class Commit {
   }
 
   private final Collection<LockedCall> calls;
-  private final @Nullable TransactionHolds kept;
+  private final TransactionHolds kept;
   private final boolean readOnly;
   private final AtomicBoolean underWay = new AtomicBoolean();
 
@@ -42,7 +42,7 @@ public final class Commit {
    */
   public Commit(Collection<LockedCall> calls, @Nullable TransactionHolds kept, boolean readOnly) {
     this.calls = calls;
-    this.kept = kept;
+    this.kept = kept != null ? kept : new TransactionHolds();
     this.readOnly = readOnly;
   }
 
@@ -54,28 +54,26 @@ public final class Commit {
   }
 
   private Set<ReentrantHold> keys() {
-    Set<ReentrantHold> keys = new LinkedHashSet<>(kept == null ? List.of() : kept.keys());
-    calls.forEach(call -> keys.addAll(call.held()));
+    Set<ReentrantHold> keys = new LinkedHashSet<>(kept.keys());
+    calls.forEach(call -> keys.addAll(call.held));
     return keys;
   }
 
   /** Throws if the transaction must roll back instead. */
   public void refuseIfUnsafe() {
     for (LockedCall call : calls) {
-      refuseIfLost(call.held(), call.losses.bodyReturned(), call.losses.bodyFailure());
+      refuseIfLost(call.held, call.losses.bodyReturned(), call.losses.bodyFailure);
     }
-    if (kept != null) {
-      Throwable failure = kept.lastFailure();
-      refuseIfLost(kept.keys(), failure == null, failure);
-      kept.readChecks().forEach(ReadGuard.Check::beforeCallersCommit);
-    }
+    Throwable failure = kept.lastFailure;
+    refuseIfLost(kept.keys(), failure == null, failure);
+    kept.readChecks.forEach(ReadGuard.Check::beforeCallersCommit);
     if (!readOnly) {
       calls.forEach(call -> call.reads().beforeInnerCommit());
     }
   }
 
   private static void refuseIfLost(
-      Collection<ReentrantHold> keys, boolean bodyFinished, @Nullable Throwable cause) {
+      List<ReentrantHold> keys, boolean bodyFinished, @Nullable Throwable cause) {
     keys.forEach(key -> key.hold.isHeld()); // records a deadline that has just passed
     LockLostException lost =
         ReentrantHold.firstLoss(keys, ". The transaction is rolled back", bodyFinished, cause);
@@ -89,9 +87,7 @@ public final class Commit {
     if (outcome == Outcome.ROLLED_BACK) {
       // A transaction that ends after a method's body is that method's own.
       calls.stream().filter(call -> !call.losses.isBodyRunning()).forEach(LockedCall::failed);
-      if (kept != null) {
-        kept.keys().forEach(ReentrantHold::failed);
-      }
+      kept.keys().forEach(ReentrantHold::failed);
     } else if (!readOnly) {
       keys().forEach(ReentrantHold::oweMinimumHold);
     }

@@ -6,9 +6,9 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Refusal;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,8 +22,7 @@ final class Lender {
     static final Loans NONE = new Loans(Hold.DONE, Hold.DONE);
   }
 
-  @GuardedBy("this")
-  private final Map<String, Loans> loans = new HashMap<>();
+  private final Map<String, Loans> loans = new ConcurrentHashMap<>();
 
   @GuardedBy("this")
   private boolean closed;
@@ -43,26 +42,18 @@ final class Lender {
     CompletableFuture<?> all = allOf(before.all, finished);
     Loans after = new Loans(all, together ? before.sole : all);
     loans.put(key, after);
-    all.thenRun(() -> forget(key, after));
+    all.thenRun(() -> loans.remove(key, after));
     return together ? before.sole : before.all;
   }
 
   /** Returns a future that finds the key busy unless the loan begins in time. */
   static CompletableFuture<?> within(CompletableFuture<?> loan, long waitNanos, String key) {
-    CompletableFuture<Boolean> inTime =
-        waitNanos > 0
-            ? loan.thenApply(begun -> true).completeOnTimeout(false, waitNanos, NANOSECONDS)
-            : CompletableFuture.completedFuture(false);
-    return inTime.thenAccept(
-        begun -> {
-          if (!begun) {
-            throw Refusal.busy(key, "another call of the same caller");
-          }
-        });
-  }
-
-  private synchronized void forget(String key, Loans ended) {
-    loans.remove(key, ended);
+    Refusal busy = Refusal.busy(key, "another call of the same caller");
+    if (waitNanos <= 0) {
+      return CompletableFuture.failedFuture(busy);
+    }
+    CompletableFuture<?> inTime = loan.copy().orTimeout(waitNanos, NANOSECONDS);
+    return inTime.exceptionallyCompose(late -> CompletableFuture.failedFuture(busy));
   }
 
   /** Lends no more. The future completes when every borrower has finished. */

@@ -1,51 +1,125 @@
 package dev.distlock.internal.call;
 
+import dev.distlock.DistributedLockException;
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.ObservationRegistry;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.util.ClassUtils;
 
-/** Told how each call fares, never on an I/O or timer thread. It must not throw. */
-public interface LockObserver {
-
-  LockObserver NONE = (method, parent) -> Watch.NONE;
+/**
+ * Runs observations in the application's registry, if it has one with handlers. Those are users'
+ * code: never call this on an I/O or timer thread. Nothing here throws, even if a handler does.
+ */
+public class LockObserver implements SmartInitializingSingleton {
 
   /** The Reactor context key under which observations are passed to nested work. */
-  String CONTEXT_KEY = "micrometer.observation";
+  public static final String CONTEXT_KEY = "micrometer.observation";
 
-  /**
-   * A call begins to acquire.
-   *
-   * @param parent for a publisher, what its context has under {@link #CONTEXT_KEY}
-   */
-  Watch start(String method, @Nullable Object parent);
+  /** Causes can form a cycle. */
+  private static final int MAX_CAUSES = 32;
 
-  /** How acquiring ended. */
-  enum Outcome {
-    ACQUIRED,
-    BUSY,
-    UNAVAILABLE,
-    INTERRUPTED,
-    CANCELLED,
-    /** A shared holder asked for its own key exclusively. */
-    REFUSED
+  private final ObjectProvider<ObservationRegistry> registries;
+  private final AtomicBoolean warned = new AtomicBoolean();
+  private volatile ObservationRegistry registry = ObservationRegistry.NOOP;
+
+  public LockObserver(ObjectProvider<ObservationRegistry> registries) {
+    this.registries = registries;
   }
 
-  /** One call. Its methods may be called on different threads. */
-  interface Watch {
-    Watch NONE = new Watch() {};
+  /** No earlier, because the registry's handlers may depend on beans that lock. */
+  @Override
+  public void afterSingletonsInstantiated() {
+    registry = registries.getIfUnique(() -> ObservationRegistry.NOOP);
+  }
 
-    /** Called once. */
-    default void waitEnded(Outcome outcome) {}
+  /** Returns the observation from a publisher's context, or else this thread's. */
+  @Nullable Observation parent(@Nullable Object inContext) {
+    return inContext instanceof Observation given ? given : registry.getCurrentObservation();
+  }
 
-    /** The body is about to run on this thread. Returns what to run there when it returns. */
-    default Runnable enterThread() {
+  Observation start(String phase, String method, @Nullable Observation parent) {
+    if (registry.isNoop()) {
+      return Observation.NOOP;
+    }
+    try {
+      int dot = method.lastIndexOf('.');
+      String shortName = ClassUtils.getShortName(method.substring(0, dot)) + method.substring(dot);
+      return Observation.createNotStarted("distributed.lock." + phase, registry)
+          .contextualName("lock " + phase + " " + shortName)
+          .parentObservation(parent)
+          .lowCardinalityKeyValue("method", method)
+          .start();
+    } catch (Throwable failure) {
+      handlerFailed(failure);
+      return Observation.NOOP;
+    }
+  }
+
+  /** Makes it this thread's observation. Returns what ends that. */
+  Runnable enter(Observation observation) {
+    // Micrometer leaves a scope on its thread when a handler throws.
+    Observation.Scope outer = registry.getCurrentObservationScope();
+    try {
+      Observation.Scope scope = observation.openScope();
+      return () -> {
+        guarded(scope::close);
+        registry.setCurrentObservationScope(outer);
+      };
+    } catch (Throwable failure) {
+      registry.setCurrentObservationScope(outer);
+      handlerFailed(failure);
       return () -> {};
     }
+  }
 
-    /** Returns what a publisher's body should find under {@link #CONTEXT_KEY}. */
-    default @Nullable Object contextValue() {
-      return null;
+  void stop(Observation observation, String outcome, @Nullable Throwable error) {
+    if (observation.isNoop()) {
+      return;
     }
+    if (error != null) {
+      guarded(() -> observation.error(withoutKeys(error)));
+    }
+    guarded(() -> observation.lowCardinalityKeyValue("outcome", outcome).stop());
+  }
 
-    /** Called once after {@link Outcome#ACQUIRED}, with what the work failed with. */
-    default void holdEnded(boolean lost, @Nullable Throwable failure) {}
+  private void guarded(Runnable step) {
+    try {
+      step.run();
+    } catch (Throwable failure) {
+      handlerFailed(failure);
+    }
+  }
+
+  private void handlerFailed(Throwable failure) {
+    if (warned.compareAndSet(false, true)) {
+      CallReport.LOG.warn(
+          "Observing a lock failed, and the call went on. Further failures are logged at DEBUG",
+          failure);
+    } else {
+      CallReport.LOG.debug("Observing a lock failed", failure);
+    }
+  }
+
+  /** Tracers export an error's message and causes, and a lock's exceptions name its key. */
+  private static Throwable withoutKeys(Throwable failure) {
+    return Stream.iterate(failure, cause -> cause != null, Throwable::getCause)
+        .limit(MAX_CAUSES)
+        .filter(DistributedLockException.class::isInstance)
+        .<Throwable>map(cause -> new LockFailure(cause.getClass().getSimpleName() + " in the body"))
+        .findFirst()
+        .orElse(failure);
+  }
+
+  /** Stands in for a lock's exception. */
+  static final class LockFailure extends Exception {
+    private static final long serialVersionUID = 1L;
+
+    LockFailure(String message) {
+      super(message, null, false, false);
+    }
   }
 }

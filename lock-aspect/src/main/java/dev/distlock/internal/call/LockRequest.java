@@ -1,10 +1,13 @@
 package dev.distlock.internal.call;
 
+import dev.distlock.DistributedLockException;
 import dev.distlock.internal.declaration.Declaration;
 import dev.distlock.internal.engine.NamedKeys;
 import dev.distlock.internal.store.LeaseSpec;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,8 +27,10 @@ public record LockRequest(
     ReadGuard reads,
     @Nullable Declaration declaration) {
 
-  /** How the minimum hold of the {@link #spec} applies. */
+  /** How a minimum hold applies. */
   enum Minimum {
+    /** No request asks for this: it is what a failure makes of {@link #UNLESS_FAILED}. */
+    DROPPED,
     UNLESS_FAILED,
     ALWAYS,
     /** Always, and it counts again from the end of the work. */
@@ -44,9 +49,25 @@ public record LockRequest(
     return declaration != null && declaration.annotation().interruptOnLoss();
   }
 
-  static List<String> keysOf(List<LockRequest> requests) {
+  /** Throws if this request would wait for ever for a key that its own caller has. */
+  void refuseUpgrade(String key, boolean heldShared) {
+    if (heldShared && !spec.shared()) {
+      throw new DistributedLockException(
+          key,
+          "is held SHARED by the calling code or its transaction, so waiting for it EXCLUSIVE"
+              + " would deadlock. Take it EXCLUSIVE from the start",
+          null);
+    }
+  }
+
+  static Optional<LockRequest> firstFor(String key, List<LockRequest> requests) {
+    return requests.stream().filter(request -> request.covers(key)).findFirst();
+  }
+
+  /** Returns the keys or the names of all the requests, sorted and without repeats. */
+  static List<String> union(List<LockRequest> requests, Function<LockRequest, List<String>> part) {
     return requests.size() == 1
-        ? requests.get(0).keys()
-        : requests.stream().flatMap(each -> each.keys().stream()).distinct().sorted().toList();
+        ? part.apply(requests.get(0))
+        : requests.stream().map(part).flatMap(List::stream).distinct().sorted().toList();
   }
 }

@@ -1,8 +1,8 @@
 package dev.distlock.internal.call;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.allOf;
 
-import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.DistributedLockException;
 import dev.distlock.LockInterruptedException;
 import dev.distlock.LockLostException;
@@ -11,16 +11,21 @@ import dev.distlock.internal.engine.Holder;
 import dev.distlock.internal.engine.Refusal;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ReflectionUtils;
 
 /**
  * One call's lock: {@link #acquire}, {@link #start}, the work, {@link #release}, {@link #verdict}.
  * Blocking calls, futures, publishers and handles differ only in how they wait between these steps.
  * {@link #release} may come at any point, from any thread.
  */
-public final class LockedCall implements ReentrantHold.User {
+public final class LockedCall {
 
   private enum State {
     ACQUIRING,
@@ -35,10 +40,11 @@ public final class LockedCall implements ReentrantHold.User {
   public final List<String> keys;
   public final @Nullable LockedCall parent;
   public final Transactions transactions;
-  public final LockObserver.Watch watch;
+  public final CallReport watch;
   public final LossPolicy losses = new LossPolicy();
   public final Holder holder;
 
+  final CallFactory factory;
   final List<LockRequest> requests;
   final Acquisition acquisition;
   final Lender lender = new Lender();
@@ -46,35 +52,33 @@ public final class LockedCall implements ReentrantHold.User {
   /** Completes when this call, and every call that it lent a key to, has let go. */
   final CompletableFuture<?> finished = new CompletableFuture<>();
 
-  private final CallFactory factory;
-  private final CallReport report;
-  private final CompletableFuture<?> unpinned = new CompletableFuture<>();
+  /** One for each of the {@link #keys}, once the call has started. */
+  volatile List<ReentrantHold> held = List.of();
+
+  /** The work that the release must wait for. */
+  private final Set<CompletableFuture<?>> pins = ConcurrentHashMap.newKeySet();
+
   private final CompletableFuture<?> lossKnown = new CompletableFuture<>();
 
   private volatile State state = State.ACQUIRING;
   private volatile boolean failed;
-  private volatile List<ReentrantHold> held = List.of();
   private volatile ReadGuard.Check reads = ReadGuard.Check.NONE;
 
-  @GuardedBy("this")
-  private int pins;
-
   /** Creates a call that holds nothing yet, with one request for each of its annotations. */
-  LockedCall(
-      CallFactory factory,
-      Holder holder,
-      List<LockRequest> requests,
-      Caller caller,
-      LockObserver.Watch watch) {
+  LockedCall(CallFactory factory, Holder holder, List<LockRequest> requests, Caller caller) {
     this.factory = factory;
     this.holder = holder;
     this.requests = requests;
-    this.watch = watch;
-    keys = LockRequest.keysOf(requests);
+    keys = LockRequest.union(requests, LockRequest::keys);
     parent = caller.parent();
     transactions = caller.transactions();
-    acquisition = new Acquisition(factory.runtime.engine(), this, caller, requests);
-    report = new CallReport(this, requests);
+    acquisition = new Acquisition(this, caller);
+    watch = new CallReport(this, factory.observer(), caller.observation());
+  }
+
+  /** Returns a call, if there is one, and then those that it runs inside. */
+  public static Stream<LockedCall> outwardFrom(@Nullable LockedCall innermost) {
+    return Stream.iterate(innermost, Objects::nonNull, call -> call.parent);
   }
 
   /**
@@ -120,7 +124,7 @@ public final class LockedCall implements ReentrantHold.User {
         if (!request.reads().equals(ReadGuard.NONE) && acquiredHere(holdOf(key))) {
           reads = request.reads().keyAcquired(key, invocation);
           if (!reads.equals(ReadGuard.Check.NONE)) {
-            transactions.open().forEach(transaction -> transaction.add(reads));
+            transactions.open().forEach(transaction -> transaction.readChecks.add(reads));
           }
           return;
         }
@@ -142,9 +146,7 @@ public final class LockedCall implements ReentrantHold.User {
       Thread.currentThread().interrupt();
       throw new LockInterruptedException(acquisition.latest().keys().get(0));
     } catch (ExecutionException e) {
-      throw e.getCause() instanceof RuntimeException refusal
-          ? refusal
-          : new IllegalStateException(e);
+      ReflectionUtils.rethrowRuntimeException(requireNonNull(e.getCause()));
     }
   }
 
@@ -176,56 +178,30 @@ public final class LockedCall implements ReentrantHold.User {
       held = acquisition.handOver();
       state = State.RUNNING;
     }
-    report.acquired();
-    requests.forEach(request -> HoldTimes.apply(request, this, factory.callbacks()));
-    LockLostException lost = isHeld() ? null : ReentrantHold.firstLoss(held, "", false, null);
-    if (lost != null) {
-      throw lost;
-    }
-    for (LockRequest request : requests) {
-      if (request.untilTransactionEnds()) {
-        for (TransactionHolds transaction : transactions.open()) {
-          transaction.retain(request.keys().stream().map(this::holdOf).toList());
-        }
-      }
-    }
+    watch.acquired();
+    requests.forEach(request -> HoldTimes.apply(request, this));
+    refuseIfLost();
+    transactions.open().forEach(transaction -> transaction.retainKeysOf(this));
     return true;
-  }
-
-  boolean askedShared(String key) {
-    return requests.stream()
-        .filter(request -> request.covers(key))
-        .findFirst()
-        .orElseThrow()
-        .spec()
-        .shared();
   }
 
   boolean acquiredHere(ReentrantHold key) {
     return key.holder.equals(holder);
   }
 
+  /** For one of the keys of a call that has started. */
   ReentrantHold holdOf(String key) {
-    return requireNonNull(find(key));
+    return held.get(Collections.binarySearch(keys, key));
   }
 
   /** Puts off the release until some work is done. Returns false if it is too late for that. */
   public synchronized boolean pin(CompletableFuture<?> work) {
-    boolean inTime = state == State.ACQUIRING || state == State.RUNNING;
-    if (inTime) {
-      pins++;
-      work.thenRun(this::unpin);
+    if (isReleased()) {
+      return false;
     }
-    return inTime;
-  }
-
-  private void unpin() {
-    synchronized (this) {
-      if (--pins > 0 || state != State.LEAVING) {
-        return;
-      }
-    }
-    unpinned.complete(null);
+    pins.add(work);
+    work.thenRun(() -> pins.remove(work));
+    return true;
   }
 
   public void bodyEnded(@Nullable Throwable failure) {
@@ -247,29 +223,35 @@ public final class LockedCall implements ReentrantHold.User {
   /** Lets go of everything, once. The future completes after the release, and never fails. */
   public CompletableFuture<?> release() {
     boolean heldToTheEnd = isHeldAfterACommit();
-    boolean pinned;
     synchronized (this) {
-      if (state != State.ACQUIRING && state != State.RUNNING) {
+      if (isReleased()) {
         return Hold.DONE;
       }
       state = state == State.RUNNING ? State.LEAVING : State.WITHDRAWN;
-      pinned = pins > 0;
     }
     losses.released(heldToTheEnd);
     if (state == State.WITHDRAWN) {
-      return CompletableFuture.allOf(acquisition.withdraw(), leave(acquisition.reentered()));
+      CompletableFuture<?> freed = acquisition.withdraw();
+      finished.complete(null);
+      return freed;
     }
-    return pinned ? unpinned.thenCompose(done -> leave(held)) : leave(held);
+    return pins.isEmpty()
+        ? leave()
+        : allOf(pins.toArray(CompletableFuture<?>[]::new)).thenCompose(unpinned -> leave());
   }
 
-  private CompletableFuture<?> leave(List<ReentrantHold> used) {
-    if (hasStarted()) {
-      state = State.LEFT;
-      requests.forEach(request -> HoldTimes.settle(request, this, failed));
-    }
-    CompletableFuture<?> left = ReentrantHold.forAll(used, key -> key.leave(this));
+  private CompletableFuture<?> leave() {
+    state = State.LEFT;
+    requests.forEach(request -> HoldTimes.settle(request, this, failed));
+    CompletableFuture<?> left = ReentrantHold.forAll(held, key -> key.leave(this));
     lender.close().thenRun(() -> finished.complete(null));
     return left;
+  }
+
+  /** Waits for the {@link #release}, and returns the {@link #verdict}. */
+  public @Nullable Throwable exit(@Nullable Throwable failure) {
+    release().join();
+    return verdict(failure);
   }
 
   /**
@@ -278,11 +260,16 @@ public final class LockedCall implements ReentrantHold.User {
    * @param failure what the work failed with
    */
   public @Nullable Throwable verdict(@Nullable Throwable failure) {
-    LockLostException lost = ReentrantHold.firstLoss(held(), "", failure == null, failure);
-    transactions.open().forEach(transaction -> transaction.callEnded(held(), failure));
-    Throwable thrown = losses.bodyFailure();
-    if (failure instanceof LockLostException refusedCommit && thrown != null) {
-      keepReachable(thrown, refusedCommit);
+    LockLostException lost = ReentrantHold.firstLoss(held, "", failure == null, failure);
+    transactions.open().forEach(transaction -> transaction.callEnded(held, failure));
+    Throwable thrown = losses.bodyFailure;
+    // Spring drops what a body threw if the commit that follows is refused.
+    if (failure instanceof LockLostException
+        && thrown != null
+        && !thrown.equals(failure)
+        && !thrown.equals(failure.getCause())
+        && !List.of(failure.getSuppressed()).contains(thrown)) {
+      failure.addSuppressed(thrown);
     }
     if (lost != null) {
       lossKnown.complete(null);
@@ -296,23 +283,21 @@ public final class LockedCall implements ReentrantHold.User {
     if (hasStarted()) {
       verdict(failure);
     } else {
-      report.notAcquired(acquisition.latest(), failure);
+      watch.notAcquired(acquisition.latest(), failure);
+    }
+  }
+
+  /** Keeps work from beginning under a lock that is lost. */
+  public void refuseIfLost() {
+    if (!isHeld() && isRunning()) {
+      throw cutShort();
     }
   }
 
   /** Returns what work fails with when {@link #losses} stops it. */
   public LockLostException cutShort() {
     return requireNonNull(
-        ReentrantHold.firstLoss(held(), "", losses.bodyReturned(), losses.bodyFailure()));
-  }
-
-  /** Spring drops what a body threw if the commit that follows is refused. */
-  private static void keepReachable(Throwable thrown, LockLostException lost) {
-    if (!thrown.equals(lost)
-        && !thrown.equals(lost.getCause())
-        && !List.of(lost.getSuppressed()).contains(thrown)) {
-      lost.addSuppressed(thrown);
-    }
+        ReentrantHold.firstLoss(held, "", losses.bodyReturned(), losses.bodyFailure));
   }
 
   public boolean hasStarted() {
@@ -327,12 +312,13 @@ public final class LockedCall implements ReentrantHold.User {
     return state == State.RUNNING || state == State.LEAVING;
   }
 
-  List<ReentrantHold> held() {
-    return held;
+  boolean isReleased() {
+    State now = state;
+    return now != State.ACQUIRING && now != State.RUNNING;
   }
 
   public boolean isHeld() {
-    for (ReentrantHold key : held()) {
+    for (ReentrantHold key : held) {
       if (!key.hold.isHeld()) {
         return false;
       }
@@ -340,37 +326,25 @@ public final class LockedCall implements ReentrantHold.User {
     return isRunning();
   }
 
-  /** For a call that has started. */
-  @Nullable ReentrantHold find(String key) {
-    int index = Collections.binarySearch(keys, key);
-    return index < 0 ? null : held().get(index);
-  }
-
   /** Returns whether the loss of some key is to stop the work. */
   public boolean stopsOnLoss() {
     return requests.stream().anyMatch(LockRequest::stopsOnLoss);
   }
 
-  /** As {@link dev.distlock.LockHandle#onLost}, for an action that does not throw. */
-  void onLost(Runnable action) {
+  /** As {@link dev.distlock.LockHandle#onLost}, and returns how the action fares. */
+  CompletableFuture<Void> onLost(Runnable action) {
     // A loss is recorded a moment before it is announced.
     if (!isHeld() && isRunning()) {
       lossKnown.complete(null);
     }
-    lossKnown.thenRunAsync(action, lossKnown.isDone() ? Runnable::run : factory.callbacks());
+    return lossKnown.thenRunAsync(action, lossKnown.isDone() ? Runnable::run : factory.callbacks());
   }
 
-  @Override
-  public void keyLost(String key) {
+  /** Must not block. */
+  void keyLost(String key) {
     if (requests.stream().anyMatch(request -> request.stopsOnLoss() && request.covers(key))) {
       losses.keyLost();
     }
     lossKnown.complete(null);
-  }
-
-  /** A handle belongs to no call stack, so it neither re-enters nor is re-entered. */
-  @Override
-  public boolean admits(ReentrantHold.User newcomer) {
-    return !(newcomer instanceof LockedCall other) || (!holder.isHandle && !other.holder.isHandle);
   }
 }

@@ -43,10 +43,8 @@ public final class LossPolicy {
   @GuardedBy("this")
   private int commitsUnderWay;
 
-  @GuardedBy("this")
-  private @Nullable Throwable bodyFailure;
-
-  LossPolicy() {}
+  /** What the latest run of the body threw. */
+  volatile @Nullable Throwable bodyFailure;
 
   /** Sets how to stop the work. That runs under this monitor, and must not block. */
   public synchronized void arm(Runnable stopper) {
@@ -119,22 +117,16 @@ public final class LossPolicy {
     return progress;
   }
 
-  public boolean hasCommitted() {
-    Progress now = progress();
-    return now != Progress.RUNNING && now != Progress.UNSTORED;
+  public synchronized boolean hasCommitted() {
+    return progress != Progress.RUNNING && progress != Progress.UNSTORED;
   }
 
-  boolean isBodyRunning() {
-    Progress now = progress();
-    return now == Progress.RUNNING || now == Progress.PARTLY_STORED;
+  synchronized boolean isBodyRunning() {
+    return progress == Progress.RUNNING || progress == Progress.PARTLY_STORED;
   }
 
   synchronized boolean bodyReturned() {
     return !isBodyRunning() && bodyFailure == null;
-  }
-
-  synchronized @Nullable Throwable bodyFailure() {
-    return bodyFailure;
   }
 
   /** Returns whether a call that lost its lock and ended like this must report the loss instead. */

@@ -2,6 +2,7 @@ package dev.distlock.internal.call;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.LockLostException;
+import dev.distlock.internal.call.LockRequest.Minimum;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Holder;
 import dev.distlock.internal.engine.Loss;
@@ -10,6 +11,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,22 +19,6 @@ import org.jspecify.annotations.Nullable;
  * The last to leave releases it.
  */
 final class ReentrantHold {
-
-  /** One who relies on a key. */
-  interface User {
-    /** Must not block. */
-    void keyLost(String key);
-
-    /** Returns whether a newcomer may use the key while this one does. */
-    boolean admits(User newcomer);
-  }
-
-  /** Whether any minimum hold applies at the release. */
-  private enum Minimum {
-    UNLESS_FAILED,
-    DROPPED,
-    OWED
-  }
 
   final Hold hold;
   final boolean shared;
@@ -44,10 +30,11 @@ final class ReentrantHold {
   final CompletableFuture<?> unused = new CompletableFuture<>();
 
   /** Where a user was when its {@code maxHoldTime} passed. */
-  volatile @Nullable Throwable stuck;
+  private volatile @Nullable Throwable stuck;
 
+  /** Each is a {@link LockedCall} or a {@link TransactionHolds}. */
   @GuardedBy("this")
-  private final List<User> users = new ArrayList<>(2);
+  private final List<Object> users = new ArrayList<>(2);
 
   @GuardedBy("this")
   private Minimum minimum = Minimum.UNLESS_FAILED;
@@ -58,25 +45,41 @@ final class ReentrantHold {
     holder = first.holder;
     users.add(first);
     hold.describeAs(holder);
-    hold.onLoss(this::announceLoss);
+    hold.onLoss(() -> calls().forEach(call -> call.keyLost(hold.key())));
   }
 
-  /** Returns false if the key has been released, or a present user does not admit this one. */
-  synchronized boolean join(User user) {
-    return !users.isEmpty() && users.stream().allMatch(u -> u.admits(user)) && users.add(user);
+  private synchronized List<LockedCall> calls() {
+    return users.stream().filter(LockedCall.class::isInstance).map(LockedCall.class::cast).toList();
+  }
+
+  /** Returns false if the key has been released. */
+  synchronized boolean join(Object user) {
+    return !users.isEmpty() && users.add(user);
+  }
+
+  /** A handle belongs to no call stack, so it neither re-enters a call nor is re-entered by one. */
+  synchronized boolean reenter(LockedCall call) {
+    return calls().stream().noneMatch(other -> call.holder.isHandle || other.holder.isHandle)
+        && join(call);
   }
 
   /** A call wants it whatever happens, or a transaction may have committed under the key. */
   synchronized void oweMinimumHold() {
-    minimum = Minimum.OWED;
+    minimum = Minimum.ALWAYS;
   }
 
   synchronized void failed() {
-    minimum = minimum == Minimum.OWED ? minimum : Minimum.DROPPED;
+    minimum = minimum == Minimum.ALWAYS ? minimum : Minimum.DROPPED;
+  }
+
+  void noteStuck(Supplier<Throwable> where) {
+    if (hold.isHeld()) {
+      stuck = where.get();
+    }
   }
 
   /** The future completes when the key is released, or at once if others still use it. */
-  CompletableFuture<?> leave(User user) {
+  CompletableFuture<?> leave(Object user) {
     boolean last;
     boolean dropped;
     synchronized (this) {
@@ -92,14 +95,6 @@ final class ReentrantHold {
     return Hold.DONE;
   }
 
-  private void announceLoss() {
-    List<User> present;
-    synchronized (this) {
-      present = List.copyOf(users);
-    }
-    present.forEach(user -> user.keyLost(hold.key()));
-  }
-
   /** Starts an action on every key at once, so that they share round trips. */
   static CompletableFuture<?> forAll(
       Collection<ReentrantHold> keys, Function<ReentrantHold, CompletableFuture<?>> action) {
@@ -110,18 +105,14 @@ final class ReentrantHold {
 
   /** Returns the exception for the first of the keys that is known to be lost, if one is. */
   static @Nullable LockLostException firstLoss(
-      Collection<ReentrantHold> keys,
-      String sequel,
-      boolean bodyFinished,
-      @Nullable Throwable cause) {
+      List<ReentrantHold> keys, String sequel, boolean bodyFinished, @Nullable Throwable cause) {
     for (ReentrantHold key : keys) {
       Loss loss = key.hold.loss();
       if (loss != null) {
         var lost =
             new LockLostException(key.hold.key(), loss.reason() + sequel, bodyFinished, cause);
-        Throwable stuck = key.stuck;
-        if (stuck != null) {
-          lost.addSuppressed(stuck);
+        if (key.stuck != null) {
+          lost.addSuppressed(key.stuck);
         }
         return lost;
       }

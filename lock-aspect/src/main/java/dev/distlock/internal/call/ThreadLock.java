@@ -9,38 +9,25 @@ import dev.distlock.internal.Text;
 import dev.distlock.internal.TimeLimits;
 import dev.distlock.internal.engine.KeyLimits;
 import dev.distlock.internal.engine.NamedKeys;
-import dev.distlock.internal.store.Clock;
 import java.time.Duration;
 import java.util.Collections;
-import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
 
 /** A key as a {@link Lock}. Its state is the thread's, so all objects for one name are one lock. */
 public final class ThreadLock implements Lock {
 
   private static final long LONGEST_WAIT = TimeLimits.LONGEST.toNanos();
 
-  /** One thread's hold on a key. */
-  static final class Entry {
-    final LockedCall call;
-    final LockHandle handle;
-    private final Thread owner = Thread.currentThread();
-    private long depth;
-    private volatile Clock.Alarm ownerCheck = Clock.Alarm.NONE;
-
-    private Entry(LockedCall call, LockHandle handle) {
-      this.call = call;
-      this.handle = handle;
-    }
-  }
-
-  /** One {@code lock()} that has not been undone. The name may stand for another key by then. */
-  record Locking(ThreadLock lock, Entry entry) {}
+  /**
+   * One {@code lock()} that has not been undone. Those of one key share their call and handle. The
+   * lock's name may stand for another key by now.
+   */
+  record Locking(ThreadLock lock, String key, LockedCall call, LockHandle handle) {}
 
   private final CallFactory calls;
   private final String name;
@@ -52,7 +39,7 @@ public final class ThreadLock implements Lock {
 
   @Override
   public void lock() {
-    NamedKeys key = key();
+    NamedKeys key = calls.named(name);
     while (!takeUninterruptibly(key, LONGEST_WAIT)) {
       // One wait has a limit, but this method has none.
     }
@@ -60,7 +47,7 @@ public final class ThreadLock implements Lock {
 
   @Override
   public void lockInterruptibly() throws InterruptedException {
-    NamedKeys key = key();
+    NamedKeys key = calls.named(name);
     while (!take(key, LONGEST_WAIT)) {
       // As in lock().
     }
@@ -68,16 +55,12 @@ public final class ThreadLock implements Lock {
 
   @Override
   public boolean tryLock() {
-    return takeUninterruptibly(key(), 0);
+    return takeUninterruptibly(calls.named(name), 0);
   }
 
   @Override
   public boolean tryLock(long time, TimeUnit unit) throws InterruptedException {
-    return take(key(), Math.max(0, Math.min(unit.toNanos(time), LONGEST_WAIT)));
-  }
-
-  private NamedKeys key() {
-    return calls.named(List.of(name));
+    return take(calls.named(name), Math.max(0, Math.min(unit.toNanos(time), LONGEST_WAIT)));
   }
 
   private boolean takeUninterruptibly(NamedKeys key, long waitNanos) {
@@ -101,73 +84,67 @@ public final class ThreadLock implements Lock {
     if (Thread.interrupted()) {
       throw new InterruptedException();
     }
-    Entry entry = calls.stack().threadLocks().get(key.keys().get(0));
-    if (entry != null && !entry.call.isHeld()) {
-      throw entry.call.cutShort();
+    Locking outer = latest(each -> each.key.equals(key.keys().get(0))).orElse(null);
+    if (outer == null) {
+      return acquire(key, waitNanos);
     }
-    entry = entry != null ? entry : acquire(key, waitNanos);
-    if (entry != null) {
-      entry.depth++;
-      calls.stack().lockings().push(new Locking(this, entry));
-    }
-    return entry != null;
+    outer.call.refuseIfLost();
+    calls.stack().lockings().push(new Locking(this, outer.key, outer.call, outer.handle));
+    return true;
   }
 
-  private @Nullable Entry acquire(NamedKeys key, long waitNanos) throws InterruptedException {
+  private Optional<Locking> latest(Predicate<Locking> wanted) {
+    return calls.stack().lockings().stream().filter(wanted).findFirst();
+  }
+
+  private boolean acquire(NamedKeys key, long waitNanos) throws InterruptedException {
     LockOptions options = LockOptions.defaults().withWaitTime(Duration.ofNanos(waitNanos));
     LockedCall call =
         calls.create("DistributedLocks.asLock", List.of(calls.request(key, options, null)));
     try {
       if (!call.tryEnter()) {
-        return null;
+        return false;
       }
     } catch (LockInterruptedException e) {
       Thread.interrupted();
       throw new InterruptedException(e.getMessage());
     }
-    CallStack stack = calls.stack();
-    var entry = new Entry(call, CallHandle.owning(call, stack, true));
-    stack.threadLocks().put(call.keys.get(0), entry);
-    freeWhenOwnerEnds(entry);
-    return entry;
+    LockHandle handle = CallHandle.owning(call);
+    calls.stack().lockings().push(new Locking(this, call.keys.get(0), call, handle));
+    freeWhenOwnerEnds(call, Thread.currentThread());
+    return true;
   }
 
   /** No other thread may unlock, so the lock would be renewed for ever. */
-  private void freeWhenOwnerEnds(Entry entry) {
-    if (entry.owner.isAlive() && entry.call.isRunning()) {
-      Clock clock = calls.runtime.clock();
-      entry.ownerCheck = clock.at(clock.now() + SECONDS.toNanos(1), () -> freeWhenOwnerEnds(entry));
-    } else if (entry.call.isRunning()) {
-      calls.callbacks().execute(() -> free(entry));
+  private void freeWhenOwnerEnds(LockedCall call, Thread owner) {
+    if (owner.isAlive() && call.isRunning()) {
+      calls.runtime().clock().after(SECONDS.toNanos(1), () -> freeWhenOwnerEnds(call, owner));
+    } else if (call.isRunning()) {
+      calls.callbacks().execute(() -> free(call, owner));
     }
   }
 
-  private void free(Entry abandoned) {
+  private void free(LockedCall abandoned, Thread owner) {
     CallReport.LOG.warn(
         "%s is freed, as its thread %s has ended without unlock(). Unlock in a finally block"
-            .formatted(this, Text.quote(abandoned.owner.getName())));
-    abandoned.call.release().thenRunAsync(() -> abandoned.call.verdict(null), calls.callbacks());
+            .formatted(this, Text.quote(owner.getName())));
+    abandoned.release().thenRunAsync(() -> abandoned.verdict(null), calls.callbacks());
   }
 
   @Override
   public void unlock() {
-    Deque<Locking> lockings = calls.stack().lockings();
-    Optional<Locking> latest =
-        lockings.stream()
-            .filter(each -> each.lock.equals(this))
-            .findFirst()
-            .or(() -> lockings.stream().filter(each -> each.lock.name.equals(name)).findFirst());
-    if (latest.isEmpty()) {
+    Locking undone =
+        latest(each -> each.lock.equals(this))
+            .or(() -> latest(each -> each.lock.name.equals(name)))
+            .orElse(null);
+    if (undone == null) {
       throw new IllegalMonitorStateException(
           this
               + " was not locked by this thread. To free a lock from another thread, use a LockHandle");
     }
-    lockings.remove(latest.get());
-    Entry entry = latest.get().entry;
-    if (--entry.depth == 0) {
-      calls.stack().threadLocks().remove(entry.call.keys.get(0));
-      entry.ownerCheck.cancel();
-      entry.handle.close();
+    calls.stack().lockings().remove(undone);
+    if (latest(each -> each.key.equals(undone.key)).isEmpty()) {
+      undone.handle.close();
     }
   }
 

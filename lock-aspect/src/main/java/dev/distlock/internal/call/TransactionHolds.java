@@ -1,41 +1,44 @@
 package dev.distlock.internal.call;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
 /** The keys that were taken inside one transaction, which keeps them until it ends. */
-public final class TransactionHolds implements ReentrantHold.User {
+public final class TransactionHolds {
 
   final Lender lender = new Lender();
 
-  /** The keys that the commit relies on. */
+  /** The keys that a call can re-enter. */
+  final Map<String, ReentrantHold> latest = new ConcurrentHashMap<>();
+
+  final Queue<ReadGuard.Check> readChecks = new ConcurrentLinkedQueue<>();
+
+  /** What the last locked call inside the transaction failed with. */
+  volatile @Nullable Throwable lastFailure;
+
+  /** The keys that the commit relies on. Their loss interrupts nothing: the commit finds it. */
   @GuardedBy("this")
   private final Set<ReentrantHold> all = new LinkedHashSet<>();
-
-  /** Those of them that a call can re-enter. */
-  @GuardedBy("this")
-  private final Map<String, ReentrantHold> latest = new HashMap<>();
-
-  @GuardedBy("this")
-  private final List<ReadGuard.Check> readChecks = new ArrayList<>();
 
   @GuardedBy("this")
   private boolean retaining = true;
 
-  private volatile @Nullable Throwable lastFailure;
-
-  synchronized void retain(List<ReentrantHold> keys) {
-    for (ReentrantHold key : keys) {
-      if (retaining && !all.contains(key) && key.join(this)) {
-        all.add(key);
-        latest.put(key.hold.key(), key);
+  synchronized void retainKeysOf(LockedCall call) {
+    for (LockRequest request : call.requests) {
+      for (String name : request.keys()) {
+        ReentrantHold key = call.holdOf(name);
+        if (retaining && request.untilTransactionEnds() && !all.contains(key) && key.join(this)) {
+          all.add(key);
+          latest.put(name, key);
+        }
       }
     }
   }
@@ -44,26 +47,6 @@ public final class TransactionHolds implements ReentrantHold.User {
   synchronized void callEnded(List<ReentrantHold> keys, @Nullable Throwable failure) {
     all.addAll(keys.stream().filter(key -> key.hold.loss() != null).toList());
     lastFailure = failure;
-  }
-
-  @Nullable Throwable lastFailure() {
-    return lastFailure;
-  }
-
-  synchronized void add(ReadGuard.Check check) {
-    readChecks.add(check);
-  }
-
-  synchronized List<ReadGuard.Check> readChecks() {
-    return List.copyOf(readChecks);
-  }
-
-  synchronized @Nullable ReentrantHold find(String key) {
-    return latest.get(key);
-  }
-
-  synchronized List<String> keptKeys() {
-    return List.copyOf(latest.keySet());
   }
 
   synchronized List<ReentrantHold> keys() {
@@ -75,20 +58,9 @@ public final class TransactionHolds implements ReentrantHold.User {
   }
 
   public CompletableFuture<?> release() {
-    synchronized (this) {
-      retaining = false;
-      latest.clear();
-    }
-    readChecks().forEach(ReadGuard.Check::callersTransactionEnded);
+    stopRetaining();
+    latest.clear();
+    readChecks.forEach(ReadGuard.Check::callersTransactionEnded);
     return ReentrantHold.forAll(keys(), key -> key.leave(this));
-  }
-
-  /** Nothing is interrupted: the {@link Commit} finds the loss. */
-  @Override
-  public void keyLost(String key) {}
-
-  @Override
-  public boolean admits(ReentrantHold.User newcomer) {
-    return true;
   }
 }

@@ -19,9 +19,9 @@ public record Transactions(List<TransactionHolds> open, List<TransactionHolds> s
    */
   @Nullable ReentrantHold find(String key) {
     TransactionHolds keeper = outermostWith(key);
-    return keeper == null || suspended.stream().anyMatch(each -> each.find(key) != null)
+    return keeper == null || suspended.stream().anyMatch(each -> each.latest.containsKey(key))
         ? null
-        : keeper.find(key);
+        : keeper.latest.get(key);
   }
 
   /** Calls that could re-enter the same hold must get the same lender. */
@@ -31,6 +31,6 @@ public record Transactions(List<TransactionHolds> open, List<TransactionHolds> s
   }
 
   private @Nullable TransactionHolds outermostWith(String key) {
-    return open.stream().filter(each -> each.find(key) != null).findFirst().orElse(null);
+    return open.stream().filter(each -> each.latest.containsKey(key)).findFirst().orElse(null);
   }
 }

@@ -274,12 +274,4 @@ class LockObservationsTest {
       assertThat(quiet.bean(MeterRegistry.class).find(HOLD).timers()).isEmpty();
     }
   }
-
-  @Test
-  void withoutARegistryCallsAreNotWatched() {
-    try (LockNode plain = Operated.start(LockNode.LOCAL)) {
-      assertThat(plain.bean(LockObserver.class).start("Jobs.run", null))
-          .isSameAs(LockObserver.Watch.NONE);
-    }
-  }
 }
