@@ -2,6 +2,7 @@ package dev.distlock.transactions;
 
 import static dev.distlock.async.LockedApp.until;
 import static dev.distlock.async.Publishers.HANDLE;
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,11 +10,14 @@ import dev.distlock.LockHandle;
 import dev.distlock.LockLostException;
 import dev.distlock.async.LockedApp;
 import dev.distlock.async.Publishers;
+import dev.distlock.internal.reactive.ReactorHooks;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -21,12 +25,18 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.reactivestreams.Publisher;
+import org.springframework.test.util.ReflectionTestUtils;
 import org.springframework.transaction.reactive.TransactionSynchronization;
 import org.springframework.transaction.reactive.TransactionSynchronizationManager;
 import org.springframework.transaction.reactive.TransactionalOperator;
+import reactor.core.CoreSubscriber;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Hooks;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.MonoOperator;
+import reactor.core.publisher.Operators;
 import reactor.core.publisher.Sinks;
 
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
@@ -121,6 +131,53 @@ class ReactiveTransactionTest {
   @EnumSource
   void keyThatVanishedAMomentAgoRollsBack(Nesting nesting) {
     assertLostAndRolledBack(run(nesting, increment.then(deleteKey)));
+  }
+
+  enum OtherHook {
+    DEBUG,
+    LIFTING,
+    WRAPPING
+  }
+
+  /** The other hook goes first, so the library's sees only what that one made of each operator. */
+  @ParameterizedTest
+  @EnumSource
+  void commitIsConfirmedBesideAnotherOperatorHook(OtherHook other) {
+    String ours = ReactorHooks.class.getName();
+    Function<Publisher<Object>, Publisher<Object>> hook = operatorHook(ours);
+    Hooks.resetOnEachOperator(ours);
+    switch (other) {
+      case DEBUG -> Hooks.onOperatorDebug();
+      case LIFTING -> Hooks.onEachOperator("other", Operators.lift((source, actual) -> actual));
+      case WRAPPING -> Hooks.onEachOperator("other", ReactiveTransactionTest::wrapped);
+    }
+    Hooks.onEachOperator(ours, hook);
+    try {
+      Mono<Integer> hooked = database.increment(key);
+      assertLostAndRolledBack(run(Nesting.ONE_METHOD, hooked.then(deleteKey)));
+      assertThat(run(Nesting.ONE_METHOD, hooked).block()).isOne();
+    } finally {
+      Hooks.resetOnOperatorDebug();
+      Hooks.resetOnEachOperator("other");
+    }
+  }
+
+  private static Function<Publisher<Object>, Publisher<Object>> operatorHook(String name) {
+    Map<String, Function<Publisher<Object>, Publisher<Object>>> hooks =
+        ReflectionTestUtils.invokeMethod(Hooks.class, "getOnEachOperatorHooks");
+    return requireNonNull(requireNonNull(hooks).get(name));
+  }
+
+  private static Publisher<Object> wrapped(Publisher<Object> operator) {
+    if (!(operator instanceof Mono<Object> mono)) {
+      return operator;
+    }
+    return new MonoOperator<Object, Object>(mono) {
+      @Override
+      public void subscribe(CoreSubscriber<? super Object> subscriber) {
+        source.subscribe(subscriber);
+      }
+    };
   }
 
   @ParameterizedTest

@@ -13,7 +13,7 @@ import kotlinx.coroutines.JobKt;
 import kotlinx.coroutines.ThreadContextElement;
 import kotlinx.coroutines.flow.Flow;
 import kotlinx.coroutines.flow.FlowKt;
-import reactor.core.publisher.Mono;
+import kotlinx.coroutines.future.FutureKt;
 
 /**
  * Follows the coroutine that runs a locked body. Cancelling its publisher only asks it to stop, so
@@ -32,16 +32,6 @@ final class CoroutineWork extends AbstractCoroutineContextElement
   CoroutineWork(PublisherWork work) {
     super(KEY);
     this.work = work;
-  }
-
-  /** Starts a suspend function that has this element in its context, unless the keys are gone. */
-  <T> Mono<T> run(Mono<T> body) {
-    return Mono.fromDirect(
-        subscriber -> {
-          if (!work.tryRun(() -> body.subscribe(subscriber))) {
-            Mono.<T>never().subscribe(subscriber);
-          }
-        });
   }
 
   /** Returns the flow as this work, to be collected at once by the coroutine with that context. */
@@ -71,11 +61,7 @@ final class CoroutineWork extends AbstractCoroutineContextElement
       CompletableFuture<?> ended = new CompletableFuture<>();
       ended.thenRun(() -> running.remove(job));
       if (work.lastUntil(ended)) {
-        job.invokeOnCompletion(
-            failure -> {
-              ended.complete(null);
-              return Unit.INSTANCE;
-            });
+        FutureKt.asCompletableFuture(job).whenComplete((unit, failure) -> ended.complete(null));
       } else {
         ended.complete(null);
         if (isBody) {

@@ -2,7 +2,6 @@ package dev.distlock.internal.reactive;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.distlock.LockHandle;
 import dev.distlock.internal.call.CallFactory;
 import dev.distlock.internal.call.CallStack;
 import dev.distlock.internal.call.Invocation;
@@ -85,7 +84,7 @@ public final class Coroutines {
   private static <T> Flow<T> watched(Flow<T> flow) {
     return (collector, done) -> {
       ReactorContext reactor = done.getContext().get(ReactorContext.Key);
-      PublisherWork work = reactor == null ? null : workOf(reactor.getContext());
+      PublisherWork work = reactor == null ? null : PublisherWork.ofMethod(reactor.getContext());
       return (work == null ? flow : new CoroutineWork(work).run(flow, done.getContext()))
           .collect(collector, done);
     };
@@ -99,20 +98,15 @@ public final class Coroutines {
         subscribers.isEmpty()
             ? caller.getContext()
             : caller.getContext().minusKey(ReactorContext.Key);
-    PublisherWork work = workOf(subscribers);
-    CoroutineWork coroutine = work == null ? null : new CoroutineWork(work);
+    PublisherWork work = PublisherWork.ofMethod(subscribers);
     args[args.length - 1] =
-        new ContextCarrier(coroutine == null ? context : context.plus(coroutine));
+        new ContextCarrier(work == null ? context : context.plus(new CoroutineWork(work)));
     try {
       Mono<?> result = (Mono<?>) requireNonNull(body.invocableClone(args).proceed());
-      return coroutine == null ? result : coroutine.run(result);
+      return work == null ? result : Mono.fromDirect(work.subscribing(result));
     } catch (Throwable thrown) {
       return Mono.error(thrown);
     }
-  }
-
-  private static @Nullable PublisherWork workOf(ContextView context) {
-    return context.hasKey(LockHandle.class) ? context.get(PublisherWork.class) : null;
   }
 
   /** Spring starts the body as a new coroutine, and takes only the context from its argument. */

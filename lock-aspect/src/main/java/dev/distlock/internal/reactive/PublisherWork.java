@@ -1,14 +1,23 @@
 package dev.distlock.internal.reactive;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import dev.distlock.internal.call.CallStack;
+import dev.distlock.LockHandle;
+import dev.distlock.internal.call.CallFactory;
+import dev.distlock.internal.call.CallHandle;
+import dev.distlock.internal.call.LockObserver;
+import dev.distlock.internal.call.LockRequest;
 import dev.distlock.internal.call.LockedCall;
+import dev.distlock.internal.call.Transactions;
 import dev.distlock.internal.engine.Hold;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
 
 /**
  * The code of one locked publisher that is on a thread now. A cancel cannot stop that code, so the
@@ -16,12 +25,14 @@ import org.jspecify.annotations.Nullable;
  */
 final class PublisherWork {
 
+  final CallFactory calls;
   final LockedCall call;
+
+  /** The subscriber's transaction, in which the call was opened. */
+  final @Nullable ReactiveTransaction transaction;
 
   /** The work of the locked publisher around this one, of which this work is a part. */
   final @Nullable PublisherWork outer;
-
-  private final CallStack stack;
 
   @GuardedBy("this")
   private final List<Thread> threads = new ArrayList<>(2);
@@ -36,10 +47,52 @@ final class PublisherWork {
   @GuardedBy("this")
   private CompletableFuture<?> idle = Hold.DONE;
 
-  PublisherWork(LockedCall call, @Nullable PublisherWork outer, CallStack stack) {
-    this.call = call;
-    this.outer = outer;
-    this.stack = stack;
+  /** Opens a call, which holds nothing yet, for the subscriber that has this context. */
+  PublisherWork(CallFactory calls, String method, List<LockRequest> requests, ContextView context) {
+    this.calls = calls;
+    outer = of(context);
+    transaction = ReactiveTransaction.of(context, calls);
+    Transactions transactions =
+        transaction != null
+            ? new Transactions(List.of(transaction.keys), List.of())
+            : calls.threadTransactions();
+    // The context's call is the inner one: the stack's was there before it subscribed.
+    LockedCall parent = context.getOrDefault(calls, calls.stack().current());
+    Object observation = context.getOrDefault(LockObserver.CONTEXT_KEY, null);
+    call = calls.create(method, requests, parent, transactions, observation);
+  }
+
+  /** Returns the context of the body, given the subscriber's. */
+  Context addTo(Context context) {
+    return context
+        .put(calls, call)
+        .put(PublisherWork.class, this)
+        .put(LockHandle.class, CallHandle.viewOf(call))
+        .putNonNull(LockObserver.CONTEXT_KEY, call.watch.contextValue());
+  }
+
+  /** Returns the work of the innermost publisher that took a lock. */
+  static @Nullable PublisherWork of(ContextView context) {
+    return context.getOrDefault(PublisherWork.class, null);
+  }
+
+  /** Returns the work of the innermost annotated method; null if that method took no lock. */
+  static @Nullable PublisherWork ofMethod(ContextView context) {
+    return context.hasKey(LockHandle.class) ? of(context) : null;
+  }
+
+  /** Returns a publisher that subscribes to the body as this work, unless the keys are gone. */
+  <T> Publisher<T> subscribing(Publisher<T> body) {
+    return subscriber -> {
+      try {
+        if (!tryRun(() -> body.subscribe(subscriber))) {
+          Flux.<T>never().subscribe(subscriber);
+        }
+      } catch (Error fatal) {
+        // Reactor throws these past its subscribers, which would leave the lock held for good.
+        subscriber.onError(fatal);
+      }
+    };
   }
 
   /**
@@ -64,12 +117,12 @@ final class PublisherWork {
     if (outer != null) {
       outer.run(code);
     } else {
-      runUntil(stack.enterPublisher(null), code);
+      runUntil(calls.stack().enterPublisher(null), code);
     }
   }
 
   /** Runs code as part of this work. Returns false instead if the keys have been let go. */
-  boolean tryRun(Runnable code) {
+  private boolean tryRun(Runnable code) {
     if (!enter()) {
       return false;
     }
@@ -102,7 +155,7 @@ final class PublisherWork {
 
   /** Marks this thread as running the work. Returns what ends that. */
   Runnable enterThread() {
-    Runnable leaveStack = stack.enterPublisher(call);
+    Runnable leaveStack = calls.stack().enterPublisher(call);
     noteThread(true);
     return () -> {
       noteThread(false);
@@ -124,7 +177,7 @@ final class PublisherWork {
    * Stops counting this thread, if the work's code on it is only waiting for a signal to return.
    */
   void letGoHere() {
-    if (!stack.guardingCommits().contains(call)) {
+    if (!calls.stack().guardingCommits().contains(call)) {
       synchronized (this) {
         // Any caller of the key comes here, and must not displace the thread in the signal.
         waiting = threads.contains(Thread.currentThread()) ? Thread.currentThread() : waiting;

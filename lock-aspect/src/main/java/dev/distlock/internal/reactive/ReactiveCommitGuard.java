@@ -4,14 +4,13 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.distlock.LockLostException;
 import dev.distlock.internal.call.Commit;
-import dev.distlock.internal.call.LockedCall;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.springframework.transaction.reactive.TransactionContext;
 import org.springframework.transaction.reactive.TransactionSynchronization;
 import reactor.core.publisher.Mono;
-import reactor.util.context.Context;
+import reactor.util.context.ContextView;
 
 /** Reports the commit of one reactive transaction inside a locked publisher. */
 final class ReactiveCommitGuard implements TransactionSynchronization {
@@ -19,59 +18,59 @@ final class ReactiveCommitGuard implements TransactionSynchronization {
   /** A commit that is itself cancelled never reports back, and must not keep the lock for good. */
   private static final long LONGEST_COMMIT_SECONDS = 30;
 
-  private final LockedCall call;
-  private final ReactorBridge bridge;
-  private final TransactionContext transaction;
+  private final PublisherWork work;
+  private final Set<TransactionSynchronization> open;
   private final Commit commit;
   private final CompletableFuture<Boolean> completed = new CompletableFuture<>();
 
-  /** Returns a context under which every transaction that begins gets a guard. */
-  static Context watching(Context context, LockedCall call, ReactorBridge bridge) {
-    return new TransactionSpottingContext(context, transaction -> guard(transaction, call, bridge));
-  }
-
-  /** Does the same for a copy of that context, such as a coroutine makes, which reports nothing. */
-  static void guardIn(Context copy) {
-    PublisherWork work = copy.getOrDefault(PublisherWork.class, null);
-    for (; work != null && copy.hasKey(TransactionContext.class); work = work.outer) {
-      guard(copy.get(TransactionContext.class), work.call, copy.get(ReactorBridge.class));
-    }
-  }
-
-  private static void guard(TransactionContext transaction, LockedCall call, ReactorBridge bridge) {
-    Set<TransactionSynchronization> open = ReactiveTransaction.synchronizations(transaction);
-    if (open == null || !call.isRunning() || ReactiveTransaction.surrounds(transaction, call)) {
+  /**
+   * Guards the transaction in this context for each locked publisher around it.
+   *
+   * <p>A reactive transaction lives only in the context of the operators inside it, and Spring's
+   * transaction listeners are not given that context. But every commit begins by looking its
+   * transaction up, whichever manager, annotation or operator started it.
+   */
+  static void guardIn(ContextView context) {
+    Set<TransactionSynchronization> open = ReactiveTransaction.synchronizations(context);
+    if (open == null) {
       return;
     }
-    synchronized (open) {
-      if (open.stream().noneMatch(s -> s instanceof ReactiveCommitGuard g && g.call.equals(call))) {
-        open.add(new ReactiveCommitGuard(call, bridge, transaction));
+    boolean readOnly = context.get(TransactionContext.class).isCurrentTransactionReadOnly();
+    for (PublisherWork work = PublisherWork.of(context); work != null; work = work.outer) {
+      synchronized (open) {
+        if (work.call.isRunning() && !open.contains(work.transaction) && !isGuarded(work, open)) {
+          open.add(new ReactiveCommitGuard(work, open, readOnly));
+        }
       }
     }
   }
 
+  private static boolean isGuarded(PublisherWork work, Set<TransactionSynchronization> open) {
+    return open.stream().anyMatch(s -> s instanceof ReactiveCommitGuard g && g.work.equals(work));
+  }
+
   private ReactiveCommitGuard(
-      LockedCall call, ReactorBridge bridge, TransactionContext transaction) {
-    this.call = call;
-    this.bridge = bridge;
-    this.transaction = transaction;
-    commit = new Commit(List.of(call), null, transaction.isCurrentTransactionReadOnly());
+      PublisherWork work, Set<TransactionSynchronization> open, boolean readOnly) {
+    this.work = work;
+    this.open = open;
+    commit = new Commit(List.of(work.call), null, readOnly);
   }
 
   @Override
   public Mono<Void> beforeCommit(boolean readOnly) {
     // While it is being resumed, the caller's transaction looks like a new one.
-    if (ReactiveTransaction.surrounds(transaction, call)) {
+    if (open.contains(work.transaction)) {
       return Mono.empty();
     }
-    return bridge.await(this::confirm).then(Mono.fromRunnable(commit::refuseIfUnsafe));
+    return ReactorBridge.await(work.calls, this::confirm)
+        .then(Mono.fromRunnable(commit::refuseIfUnsafe));
   }
 
   private CompletableFuture<?> confirm() {
     // A cancel does not stop a commit, so the release must wait for it.
-    if (!call.pin(completed)) {
+    if (!work.call.pin(completed)) {
       throw new LockLostException(
-          call.keys.get(0),
+          work.call.keys.get(0),
           "its publisher ended before this transaction, which is rolled back",
           false,
           null);
@@ -82,10 +81,8 @@ final class ReactiveCommitGuard implements TransactionSynchronization {
 
   @Override
   public Mono<Void> afterCompletion(int status) {
-    return Mono.fromRunnable(
-        () -> {
-          commit.ended(Commit.Outcome.of(status));
-          completed.complete(true);
-        });
+    commit.ended(Commit.Outcome.of(status));
+    completed.complete(true);
+    return Mono.empty();
   }
 }

@@ -1,7 +1,6 @@
 package dev.distlock.internal.reactive;
 
-import dev.distlock.internal.Futures;
-import java.util.Optional;
+import dev.distlock.internal.call.CallFactory;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
@@ -11,20 +10,16 @@ import reactor.core.publisher.Mono;
  * Lets publishers wait for the engine. They go on in the library's callback pool: on {@code
  * boundedElastic} a task can queue behind the very thread that blocks for its result.
  */
-record ReactorBridge(Executor callbacks) {
+final class ReactorBridge {
+
+  private ReactorBridge() {}
 
   /** Starts the step at each subscription. A cancel only stops waiting. */
-  Mono<Void> await(Supplier<CompletableFuture<?>> step) {
-    return Mono.defer(
-        () -> {
-          CompletableFuture<?> started = step.get();
-          // The failure travels as a value, which Reactor discards quietly after a cancel.
-          CompletableFuture<Optional<Throwable>> outcome =
-              started.handleAsync(
-                  (value, failure) -> Optional.ofNullable(failure).map(Futures::cause),
-                  started.isDone() ? Runnable::run : callbacks);
-          return Mono.fromFuture(outcome, true)
-              .flatMap(failure -> failure.map(Mono::<Void>error).orElseGet(Mono::empty));
-        });
+  static Mono<Void> await(CallFactory calls, Supplier<CompletableFuture<?>> step) {
+    return Mono.fromFuture(() -> endingIn(calls.callbacks(), step.get()), true).then();
+  }
+
+  private static CompletableFuture<?> endingIn(Executor pool, CompletableFuture<?> step) {
+    return step.isDone() ? step : step.whenCompleteAsync((value, failure) -> {}, pool);
   }
 }

@@ -4,12 +4,11 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
+import org.reactivestreams.Subscriber;
 import org.reactivestreams.Subscription;
-import reactor.core.CorePublisher;
 import reactor.core.CoreSubscriber;
 import reactor.core.Scannable;
 import reactor.core.publisher.Flux;
-import reactor.core.publisher.FluxOperator;
 import reactor.core.publisher.Hooks;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoOperator;
@@ -19,21 +18,17 @@ import reactor.core.scheduler.Schedulers;
 import reactor.util.context.Context;
 
 /**
- * Follows a locked publisher's work onto Reactor's schedulers. Only the subscriber's context says
- * whose work it is. The thread that schedules a task says nothing: it may be a database client's,
- * or have just emitted into a sink that the whole application shares.
+ * Follows a locked publisher's work onto Reactor's schedulers, and into the transactions that it
+ * begins. Only the subscriber's context says whose work it is. The thread that schedules a task
+ * says nothing: it may be a database client's, or have just emitted into a sink that the whole
+ * application shares.
  */
 public final class ReactorHooks {
 
   // Reactor's operator classes are not public.
 
-  /** These run their source on a scheduler. */
-  static final Set<String> SUBSCRIBE_ON =
-      Set.of(
-          "MonoSubscribeOn",
-          "MonoSubscribeOnCallable",
-          "FluxSubscribeOn",
-          "FluxSubscribeOnCallable");
+  /** Is in the name of each operator that runs its source on a scheduler. */
+  static final String SUBSCRIBE_ON = "SubscribeOn";
 
   /** Like any operator that names its scheduler, this runs its subscriber there. */
   static final String RUN_ON = "ParallelRunOn";
@@ -49,7 +44,7 @@ public final class ReactorHooks {
   private static final Function<? super Publisher<Object>, ? extends Publisher<Object>> SIGNALS =
       Operators.<Object, Object>lift(
           (operator, subscriber) -> {
-            PublisherWork work = workOf(subscriber);
+            PublisherWork work = PublisherWork.of(subscriber.currentContext());
             return work == null ? subscriber : new Signals(subscriber, work, null);
           });
 
@@ -90,57 +85,46 @@ public final class ReactorHooks {
     }
   }
 
+  /** Every operator of the application comes here as it is assembled. */
   private static Publisher<Object> follow(Publisher<Object> operator) {
     String name = operator.getClass().getSimpleName();
-    Object scheduler = Scannable.from(operator).scanUnsafe(Scannable.Attr.RUN_ON);
-    if (LOOK_UPS.contains(name)) {
-      return onSubscribe(
-          operator,
-          (source, subscriber) -> {
-            ReactiveCommitGuard.guardIn(subscriber.currentContext());
-            source.subscribe(subscriber);
-          });
+    if (operator instanceof Mono<Object> mono && (LOOK_UPS.contains(name) || isForeign(mono))) {
+      return guardingCommits(mono);
     }
-    if (SUBSCRIBE_ON.contains(name) && !Schedulers.immediate().equals(scheduler)) {
-      return onSubscribe(operator, ReactorHooks::subscribeAsWork);
+    Object scheduler = Scannable.from(operator).scanUnsafe(Scannable.Attr.RUN_ON);
+    if (name.contains(SUBSCRIBE_ON) && !Schedulers.immediate().equals(scheduler)) {
+      Publisher<Object> asWork = subscriber -> subscribeAsWork(operator, subscriber);
+      return operator instanceof Mono ? Mono.fromDirect(asWork) : Flux.from(asWork);
     }
     return scheduler instanceof Scheduler || name.equals(RUN_ON)
         ? SIGNALS.apply(operator)
         : operator;
   }
 
-  private interface Subscribing {
-    void subscribe(CorePublisher<?> source, CoreSubscriber<Object> subscriber);
+  /** Another hook may have hidden a look-up in a class of its own. */
+  private static boolean isForeign(Mono<?> operator) {
+    return !operator.getClass().getPackageName().equals(Mono.class.getPackageName());
   }
 
-  private static Publisher<Object> onSubscribe(Publisher<Object> operator, Subscribing action) {
-    if (operator instanceof Mono<Object> mono) {
-      return new MonoOperator<Object, Object>(mono) {
-        @Override
-        public void subscribe(CoreSubscriber<? super Object> subscriber) {
-          action.subscribe(source, subscriber);
-        }
-      };
-    }
-    return new FluxOperator<Object, Object>((Flux<Object>) operator) {
+  /** Not a lift: under context propagation, that sends a foreign class through the hooks again. */
+  private static Mono<Object> guardingCommits(Mono<Object> lookUp) {
+    return new MonoOperator<Object, Object>(lookUp) {
       @Override
       public void subscribe(CoreSubscriber<? super Object> subscriber) {
-        action.subscribe(source, subscriber);
+        ReactiveCommitGuard.guardIn(subscriber.currentContext());
+        source.subscribe(subscriber);
       }
     };
   }
 
-  private static void subscribeAsWork(CorePublisher<?> source, CoreSubscriber<Object> subscriber) {
-    PublisherWork work = workOf(subscriber);
+  private static void subscribeAsWork(Publisher<Object> source, Subscriber<Object> actual) {
+    CoreSubscriber<? super Object> subscriber = Operators.toCoreSubscriber(actual);
+    PublisherWork work = PublisherWork.of(subscriber.currentContext());
     if (work == null) {
       source.subscribe(subscriber);
     } else {
       scheduling(work, () -> source.subscribe(new Signals(subscriber, work, work)));
     }
-  }
-
-  private static @Nullable PublisherWork workOf(CoreSubscriber<?> subscriber) {
-    return subscriber.currentContext().getOrDefault(PublisherWork.class, null);
   }
 
   /**
@@ -149,7 +133,9 @@ public final class ReactorHooks {
    * @param requesting the work, if a request makes the operator schedule its source
    */
   private record Signals(
-      CoreSubscriber<Object> subscriber, PublisherWork work, @Nullable PublisherWork requesting)
+      CoreSubscriber<? super Object> subscriber,
+      PublisherWork work,
+      @Nullable PublisherWork requesting)
       implements CoreSubscriber<Object> {
 
     @Override

@@ -18,7 +18,8 @@ class ReactorHooksTest {
 
   static Stream<String> names() {
     return Stream.of(
-            ReactorHooks.SUBSCRIBE_ON.stream(),
+            Stream.of("Mono%s", "Mono%sCallable", "Flux%s", "Flux%sCallable")
+                .map(name -> name.formatted(ReactorHooks.SUBSCRIBE_ON)),
             ReactorHooks.LOOK_UPS.stream(),
             Stream.of(ReactorHooks.RUN_ON))
         .flatMap(names -> names);
@@ -56,7 +57,7 @@ class ReactorHooksTest {
 
     private static boolean isHooked() {
       Mono<?> operator = Mono.fromCallable(() -> 1).subscribeOn(Schedulers.single());
-      return operator.getClass().getName().startsWith("dev.distlock");
+      return !operator.getClass().getSimpleName().contains(ReactorHooks.SUBSCRIBE_ON);
     }
   }
 }

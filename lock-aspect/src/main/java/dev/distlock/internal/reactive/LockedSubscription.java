@@ -1,0 +1,170 @@
+package dev.distlock.internal.reactive;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.distlock.internal.call.CallStack;
+import dev.distlock.internal.call.Invocation;
+import dev.distlock.internal.call.LockedCall;
+import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.engine.Refusal;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import org.reactivestreams.Subscriber;
+import org.reactivestreams.Subscription;
+import reactor.core.CoreSubscriber;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Operators;
+import reactor.core.publisher.Sinks;
+import reactor.util.context.Context;
+
+/**
+ * Takes one call from acquisition to verdict, standing between its body and its subscriber. What a
+ * request sets off is the call's work. What a signal sets off is the subscriber's, and must not
+ * keep the lock.
+ */
+final class LockedSubscription extends Operators.DeferredSubscription
+    implements CoreSubscriber<Object> {
+
+  /** Lets a publisher that has just committed deliver its result, before a loss cancels it. */
+  private static final Duration GRACE_AFTER_COMMIT = Duration.ofMillis(250);
+
+  /** How long the last signal waits for work that has not left its thread. The keys wait on. */
+  private static final long STRAGGLER_MILLIS = 250;
+
+  private final CoreSubscriber<? super Object> subscriber;
+  private final Invocation invocation;
+  private final PublisherWork work;
+  private final LockedCall call;
+
+  /** The call's own end and a cancel race to report its outcome. */
+  private final AtomicBoolean judged = new AtomicBoolean();
+
+  private volatile boolean stoppedByLoss;
+
+  LockedSubscription(Subscriber<Object> subscriber, PublisherWork work, Invocation invocation) {
+    this.subscriber = Operators.toCoreSubscriber(subscriber);
+    this.invocation = invocation;
+    this.work = work;
+    call = work.call;
+  }
+
+  /** The call exists before anything is asked for, so a cancel at any moment finds it. */
+  void lockAndRun(CallStack.Body body) {
+    subscriber.onSubscribe(this);
+    after(() -> call.acquire(false), () -> run(body), this::onError);
+  }
+
+  private void run(CallStack.Body body) {
+    if (call.start()) {
+      CallStack.Body onStack = () -> work.calls.stack().run(call, body);
+      Publisher<Object> method = inner -> LockedPublisher.assemble(onStack).subscribe(inner);
+      Flux<Object> underLock = Flux.from(work.subscribing(method)).contextWrite(work::addTo);
+      (call.stopsOnLoss() ? underLock.takeUntilOther(loss()) : underLock).subscribe(this);
+    }
+  }
+
+  /** The signal is a value, since {@code takeUntilOther} does not cancel its source on an error. */
+  private Mono<?> loss() {
+    Sinks.One<Duration> lost = Sinks.one();
+    call.losses.arm(
+        () -> lost.tryEmitValue(call.losses.hasCommitted() ? GRACE_AFTER_COMMIT : Duration.ZERO));
+    return lost.asMono().flatMap(Mono::delay).doOnNext(due -> stoppedByLoss = true);
+  }
+
+  /** What {@code next} throws is a failure too, or the subscriber would wait for good. */
+  private void after(
+      Supplier<CompletableFuture<?>> step, Runnable next, Consumer<Throwable> failed) {
+    ReactorBridge.await(work.calls, step)
+        .doOnSuccess(done -> next.run())
+        .subscribe(null, failed, null, currentContext());
+  }
+
+  @Override
+  public Context currentContext() {
+    return subscriber.currentContext();
+  }
+
+  @Override
+  public void onSubscribe(Subscription source) {
+    set(source);
+  }
+
+  @Override
+  public void request(long items) {
+    work.run(() -> super.request(items));
+  }
+
+  @Override
+  public void cancel() {
+    super.cancel();
+    if (!judged.getAndSet(true)) {
+      after(call::release, () -> call.endedEarly(null), this::signal);
+      work.calls.cancelled().add(call, work::letGoHere);
+    }
+  }
+
+  @Override
+  public void onNext(Object item) {
+    work.runOutside(() -> subscriber.onNext(item));
+  }
+
+  @Override
+  public void onError(Throwable failure) {
+    // Nobody is left to tell after a cancel, and Reactor would log even a refusal as an error.
+    if (!isCancelled()) {
+      call.failed();
+      after(this::release, () -> end(failure), this::signal);
+    }
+  }
+
+  @Override
+  public void onComplete() {
+    if (stoppedByLoss) {
+      // The cancel may still be rolling back a REQUIRES_NEW inside the caller's transaction.
+      CompletableFuture<?> resumed =
+          work.transaction == null ? Hold.DONE : work.transaction.resumed();
+      after(() -> resumed, () -> onError(call.cutShort()), this::onError);
+    } else {
+      after(this::release, () -> end(null), this::signal);
+    }
+  }
+
+  /** A timeout inside the method must reach the subscriber, though the work that it cut runs on. */
+  private CompletableFuture<?> release() {
+    CompletableFuture<?> released = call.release();
+    return work.idle()
+        .thenApply(idle -> true)
+        .completeOnTimeout(false, STRAGGLER_MILLIS, MILLISECONDS)
+        .thenCompose(idle -> CompletableFuture.allOf(idle ? released : Hold.DONE));
+  }
+
+  /** A fallback ends here too, after the call has been judged. */
+  private void end(@Nullable Throwable failure) {
+    if (judged.getAndSet(true)) {
+      signal(failure);
+    } else if (call.hasStarted()) {
+      signal(call.verdict(failure));
+    } else {
+      call.endedEarly(failure);
+      if (failure instanceof Refusal refusal) {
+        LockedPublisher.unlocked(work.calls, () -> invocation.refused(call, refusal))
+            .subscribe(this);
+      } else {
+        signal(failure);
+      }
+    }
+  }
+
+  private void signal(@Nullable Throwable failure) {
+    if (!isCancelled()) {
+      terminate();
+      work.runOutside(failure == null ? subscriber::onComplete : () -> subscriber.onError(failure));
+    }
+  }
+}
