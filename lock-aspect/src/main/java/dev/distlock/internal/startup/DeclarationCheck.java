@@ -21,10 +21,9 @@ import org.springframework.aop.Advisor;
 import org.springframework.aop.aspectj.AbstractAspectJAdvice;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
-import org.springframework.aop.framework.autoproxy.AbstractAdvisorAutoProxyCreator;
 import org.springframework.aop.scope.ScopedObject;
 import org.springframework.aop.support.AopUtils;
-import org.springframework.beans.factory.CannotLoadBeanClassException;
+import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -41,11 +40,14 @@ import org.springframework.util.ClassUtils;
 public final class DeclarationCheck
     implements SmartInstantiationAwareBeanPostProcessor, SmartInitializingSingleton {
 
+  /** A bean that has passed is not checked again, however many instances it has. */
+  private record Subject(String bean, Class<?> type, boolean subclassProxy) {}
+
   private final Declarations declarations;
   private final ConfigurableListableBeanFactory beanFactory;
   private final Class<?> aspectType;
   private final BeanRules beanRules;
-  private final Map<Class<?>, List<LockedMethod>> checked = new ConcurrentHashMap<>();
+  private final Map<Subject, List<LockedMethod>> checked = new ConcurrentHashMap<>();
   private final Set<String> exposedEarly = ConcurrentHashMap.newKeySet();
 
   /**
@@ -62,8 +64,8 @@ public final class DeclarationCheck
     this.declarations = declarations;
     this.beanFactory = beanFactory;
     this.aspectType = aspectType;
-    this.beanRules =
-        new BeanRules(new SameLock(declarations, beanFactory), beanFactory, allowedSelfCalls);
+    SameLock sameLock = new SameLock(declarations, beanFactory);
+    this.beanRules = new BeanRules(sameLock, new DefaultKeyRule(), beanFactory, allowedSelfCalls);
   }
 
   /** Runs before proxying, which would fail on a final class without naming the lock. */
@@ -91,58 +93,45 @@ public final class DeclarationCheck
 
   @Override
   public void afterSingletonsInstantiated() {
-    for (String name : beanFactory.getSingletonNames()) {
+    // This list leaves out abstract definitions, and lazy beans whose class is missing.
+    for (String listed : beanFactory.getBeanNamesForType(Object.class, true, false)) {
+      String name = BeanFactoryUtils.transformedBeanName(listed);
       Object singleton = beanFactory.getSingleton(name);
       if (singleton != null) {
         checkInstance(name, singleton);
       }
-    }
-    for (String name : beanFactory.getBeanDefinitionNames()) {
-      Object singleton = beanFactory.getSingleton(name);
       if (singleton == null || singleton instanceof FactoryBean) {
-        checkFutureBean(name);
+        Class<?> predicted = beanFactory.getType(name, false);
+        checkType(name, predicted == null ? Object.class : predicted, true);
       }
-    }
-  }
-
-  private void checkFutureBean(String name) {
-    Class<?> type = beanFactory.getBeanDefinition(name).isAbstract() ? null : predictType(name);
-    List<LockedMethod> locked = type == null ? List.of() : checkType(name, type, true);
-    if (!locked.isEmpty() && !aspectsAreOn()) {
-      throw unadvised(name, locked.get(0));
-    }
-  }
-
-  private @Nullable Class<?> predictType(String name) {
-    try {
-      return beanFactory.getType(name, false);
-    } catch (CannotLoadBeanClassException unusedLazyBean) {
-      return null;
     }
   }
 
   private void checkInstance(String name, Object bean) {
     Class<?> targetClass = AopProxyUtils.ultimateTargetClass(bean);
+    // A repository has its annotations on the proxy's interfaces, not on the target.
+    Class<?> annotated = LockScan.mentionsLock(targetClass) ? targetClass : bean.getClass();
     // A scoped proxy only forwards to another bean, which is checked in its own right.
-    if (bean instanceof ScopedObject
-        || !(LockScan.mentionsLock(targetClass) || LockScan.mentionsLock(bean.getClass()))) {
+    if (bean instanceof ScopedObject || !LockScan.mentionsLock(annotated)) {
       return;
     }
     Advised proxy = lockingProxy(bean);
     if (proxy == null && MockDetector.isMock(bean)) {
       return;
     }
-    // A repository has its annotations on the proxy's interfaces, not on the target.
-    Class<?> annotated = LockScan.mentionsLock(targetClass) ? targetClass : bean.getClass();
-    for (LockedMethod locked : checkType(name, annotated, !AopUtils.isJdkDynamicProxy(proxy))) {
+    boolean interfaceProxy = AopUtils.isJdkDynamicProxy(proxy);
+    for (LockedMethod locked : checkType(name, annotated, !interfaceProxy)) {
       if (proxy == null) {
-        throw unadvised(name, locked);
+        throw locked.invalid(
+            name,
+            "the bean has no locking proxy. Spring makes none for post-processors and the beans"
+                + " they depend on, for aspects, or for objects registered ready-made",
+            "Move the method to an ordinary bean, or have post-processors inject this one with"
+                + " @Lazy or ObjectProvider");
       }
       RetryRule.check(
           name, locked, Stream.of(proxy.getAdvisors()).takeWhile(each -> !isLockAdvisor(each)));
-      if (AopUtils.isJdkDynamicProxy(proxy)
-          && !locked.declaredOnType()
-          && !exposes(proxy, locked)) {
+      if (interfaceProxy && !locked.declaredOnType() && !exposes(proxy, locked)) {
         throw locked.invalid(
             name,
             "the bean has an interface-based proxy, and none of its interfaces has this method",
@@ -156,30 +145,31 @@ public final class DeclarationCheck
     if (!LockScan.mentionsLock(beanClass)) {
       return List.of();
     }
-    List<LockedMethod> locked;
-    try {
-      locked = checked.computeIfAbsent(ClassUtils.getUserClass(beanClass), this::lockedMethods);
-    } catch (DeclarationMistake invalid) {
-      throw invalid.inBean(name);
-    }
-    // A lazy bean may be declared as an abstract type. Its real class may override these methods.
-    if (!locked.isEmpty() && !Modifier.isAbstract(beanClass.getModifiers())) {
-      beanRules.check(name, locked, subclassProxy);
+    Subject subject = new Subject(name, beanClass, subclassProxy);
+    List<LockedMethod> locked = checked.get(subject);
+    // Not computeIfAbsent: the rules may create the properties bean, which comes through here.
+    if (locked == null) {
+      locked = lockedMethods(name, ClassUtils.getUserClass(beanClass));
+      // A lazy bean may be declared as an abstract type. Its real class may override these methods.
+      if (!locked.isEmpty() && !Modifier.isAbstract(beanClass.getModifiers())) {
+        beanRules.check(name, locked, subclassProxy);
+      }
+      checked.put(subject, locked);
     }
     return locked;
   }
 
-  private List<LockedMethod> lockedMethods(Class<?> type) {
+  private List<LockedMethod> lockedMethods(String name, Class<?> type) {
     List<LockedMethod> found = new ArrayList<>();
     for (Method method : LockScan.candidates(type)) {
       try {
         LockedMethod locked = LockedMethod.find(method, type).orElse(null);
-        if (locked != null && ProxyRules.isIntercepted(locked)) {
+        if (locked != null && ProxyRules.isIntercepted(locked, beanFactory)) {
           declarations.find(method, type);
           found.add(locked);
         }
       } catch (DeclarationMistake mistake) {
-        throw mistake.on(method, type);
+        throw mistake.on(method, type).inBean(name);
       }
     }
     return found;
@@ -188,26 +178,6 @@ public final class DeclarationCheck
   private static boolean exposes(Advised proxy, LockedMethod locked) {
     return Arrays.stream(proxy.getProxiedInterfaces())
         .anyMatch(type -> LockedMethod.declares(type, locked.method(), locked.targetClass()));
-  }
-
-  private boolean aspectsAreOn() {
-    return beanFactory.getBeanNamesForType(AbstractAdvisorAutoProxyCreator.class, true, false)
-            .length
-        > 0;
-  }
-
-  private DeclarationMistake unadvised(String name, LockedMethod locked) {
-    return aspectsAreOn()
-        ? locked.invalid(
-            name,
-            "the bean has no locking proxy. Spring makes none for post-processors and the beans"
-                + " they depend on, for aspects, or for objects registered ready-made",
-            "Move the method to an ordinary bean, or have post-processors inject this one with"
-                + " @Lazy or ObjectProvider")
-        : locked.invalid(
-            name,
-            "Spring's support for aspects is switched off",
-            "Remove spring.aop.auto=false, or add @EnableAspectJAutoProxy");
   }
 
   /** Returns the proxy with the lock's advice, which may be wrapped in others, or null. */

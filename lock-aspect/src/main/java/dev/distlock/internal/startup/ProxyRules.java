@@ -6,8 +6,10 @@ import dev.distlock.internal.startup.selfcall.BeanCode;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
+import org.springframework.aop.framework.autoproxy.AbstractAdvisorAutoProxyCreator;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.InitializingBean;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.core.annotation.MergedAnnotations;
 
 /** Refuses a locked method whose calls the aspect would never see. */
@@ -21,7 +23,7 @@ final class ProxyRules {
    *
    * @throws DeclarationMistake for any other method that the proxy cannot intercept
    */
-  static boolean isIntercepted(LockedMethod locked) {
+  static boolean isIntercepted(LockedMethod locked, ListableBeanFactory beans) {
     Class<?> type = locked.targetClass();
     int barring = locked.method().getModifiers() & LockedMethod.NOT_OVERRIDABLE;
     if (barring == Modifier.FINAL && new BeanCode(type).isKotlinOverload(locked.method())) {
@@ -38,6 +40,11 @@ final class ProxyRules {
       throw new DeclarationMistake(
           "its class is final, so Spring cannot proxy it",
           "Make it an ordinary class that is not final (in Kotlin, open)");
+    }
+    if (beans.getBeanNamesForType(AbstractAdvisorAutoProxyCreator.class, true, false).length == 0) {
+      throw new DeclarationMistake(
+          "Spring's support for aspects is switched off",
+          "Remove spring.aop.auto=false, or add @EnableAspectJAutoProxy");
     }
     return true;
   }

@@ -7,6 +7,7 @@ import java.util.stream.Stream;
 import org.springframework.aop.Advisor;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.Search;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 
 /**
@@ -20,6 +21,7 @@ final class RetryRule {
   private static final String SPRING_RETRY = "org.springframework.retry.annotation.Retryable";
   private static final String SPRING_RETRY_ADVISOR =
       "org.springframework.retry.annotation.RetryConfiguration";
+  private static final Search SEARCH = MergedAnnotations.search(SearchStrategy.TYPE_HIERARCHY);
 
   private RetryRule() {}
 
@@ -34,14 +36,10 @@ final class RetryRule {
 
   private static void check(
       String bean, LockedMethod locked, String annotation, String includes, String excludes) {
+    MergedAnnotation<?> onMethod = SEARCH.from(locked.method()).get(annotation);
     MergedAnnotation<?> retry =
-        Stream.of(locked.method(), locked.targetClass())
-            .map(place -> MergedAnnotations.from(place, SearchStrategy.TYPE_HIERARCHY))
-            .map(annotations -> annotations.get(annotation))
-            .filter(MergedAnnotation::isPresent)
-            .findFirst()
-            .orElse(null);
-    if (retry == null) {
+        onMethod.isPresent() ? onMethod : SEARCH.from(locked.targetClass()).get(annotation);
+    if (!retry.isPresent()) {
       return;
     }
     // Spring Retry's value is no alias of retryFor, and wins over it.

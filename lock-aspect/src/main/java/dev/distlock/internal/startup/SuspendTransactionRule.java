@@ -1,13 +1,14 @@
 package dev.distlock.internal.startup;
 
 import dev.distlock.internal.declaration.LockedMethod;
+import java.util.Arrays;
 import java.util.List;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.core.KotlinDetector;
 import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.ReactiveTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
-import org.springframework.transaction.TransactionManager;
 import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
 import org.springframework.transaction.interceptor.TransactionAttribute;
 
@@ -28,20 +29,19 @@ final class SuspendTransactionRule {
     if (transaction == null || !wantsTransaction(transaction.getPropagationBehavior())) {
       return;
     }
-    List<String> managers =
-        List.of(
-            BeanFactoryUtils.beanNamesForTypeIncludingAncestors(
-                beans, TransactionManager.class, true, false));
-    String named = String.valueOf(transaction.getQualifier());
-    List<String> candidates = managers.contains(named) ? List.of(named) : managers;
-    if (!candidates.isEmpty()
-        && candidates.stream()
-            .allMatch(name -> beans.isTypeMatch(name, PlatformTransactionManager.class))) {
+    List<String> blocking = namesOf(PlatformTransactionManager.class, beans);
+    if (blocking.contains(transaction.getQualifier())
+        || (!blocking.isEmpty() && namesOf(ReactiveTransactionManager.class, beans).isEmpty())) {
       throw locked.invalid(
           bean,
-          "it suspends, so its @Transactional does nothing with the blocking manager " + candidates,
+          "it suspends, so its @Transactional does nothing with the blocking manager " + blocking,
           "Use a TransactionTemplate inside the function, remove suspend, or add a reactive transaction manager");
     }
+  }
+
+  private static List<String> namesOf(Class<?> type, ListableBeanFactory beans) {
+    return Arrays.asList(
+        BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, type, true, false));
   }
 
   private static boolean wantsTransaction(int propagation) {

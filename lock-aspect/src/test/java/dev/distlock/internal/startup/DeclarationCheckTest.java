@@ -33,6 +33,7 @@ import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.AbstractBeanDefinition;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
@@ -368,6 +369,16 @@ class DeclarationCheckTest {
             context ->
                 assertThatThrownBy(() -> context.getBean("subject"))
                     .hasRootCauseInstanceOf(DeclarationMistake.class));
+  }
+
+  @Test
+  void abstractDefinitionDoesNotStopStartUp() {
+    Applications.assertStarts(
+        application.withBean(
+            "template",
+            Private.class,
+            () -> null,
+            bean -> ((AbstractBeanDefinition) bean).setAbstract(true)));
   }
 
   static class EagerProcessor implements BeanPostProcessor, Ordered {

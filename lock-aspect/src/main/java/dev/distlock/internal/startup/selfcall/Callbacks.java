@@ -1,11 +1,11 @@
 package dev.distlock.internal.startup.selfcall;
 
-import dev.distlock.internal.startup.selfcall.MethodFlow.Step;
+import java.util.Collections;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.springframework.asm.Opcodes;
-import org.springframework.asm.Type;
+import org.aspectj.apache.bcel.Constants;
+import org.aspectj.apache.bcel.generic.Type;
 
 /**
  * Decides whether a lambda in one method runs before the method's lock ends. It does only if it is
@@ -57,35 +57,43 @@ record Callbacks(List<Step> steps, boolean resultAwaited) {
   /** The field in which a builder such as {@code withContext} gives its block the scope. */
   private static final String OWN_SCOPE = MethodFlow.FIELD + "L$0:Ljava/lang/Object;";
 
-  /** Returns whether the lambda or pipeline with this tag has run when the lock ends. */
-  boolean runsInTime(String tag) {
-    List<Step> uses = uses(tag).toList();
-    return !uses.isEmpty() && uses.stream().allMatch(use -> runsInTime(tag, use));
+  /** Returns whether the lambda or pipeline that the step makes has run when the lock ends. */
+  boolean runsInTime(Step step) {
+    List<Step> uses = uses(step.result()).toList();
+    return !uses.isEmpty() && uses.stream().allMatch(use -> runsInTime(step.result(), use));
   }
 
   /** Returns whether the lock also lasts for the pipeline that the step's method returns. */
   boolean awaitsResultOf(Step step) {
-    return runsInTime(step.product())
-        && (step.opcode() != Opcodes.INVOKEDYNAMIC
-            || uses(step.product()).allMatch(use -> use.matches(FLATTENS)));
+    return runsInTime(step)
+        && (step.opcode() != Constants.INVOKEDYNAMIC
+            || uses(step.result()).allMatch(use -> use.matches(FLATTENS)));
   }
 
   private boolean runsInTime(String tag, Step use) {
-    if (use.opcode() == Opcodes.ARETURN) {
+    if (use.opcode() == Constants.ARETURN) {
       return resultAwaited;
     }
-    // A parameter of type Object takes data, as in Stream.of(task), and does not run it.
-    if (use.opcode() == Opcodes.INVOKEDYNAMIC
-        || use.types().get(use.operands().indexOf(tag)).equals(Type.getType(Object.class))) {
+    if (!use.isCall() || use.opcode() == Constants.INVOKEDYNAMIC || takesAsData(tag, use)) {
       return false;
     }
     return use.matches(RUNS)
-        || (use.matches(CHAINS) && runsInTime(use.product()))
+        || (use.matches(CHAINS) && runsInTime(use))
         || (use.matches(LAUNCHES) && use.operands().get(0).equals(OWN_SCOPE));
+  }
+
+  /** A parameter of type Object takes data, as in {@code Stream.of(task)}, and does not run it. */
+  private static boolean takesAsData(String tag, Step call) {
+    List<Type> slots =
+        Stream.of(Type.getArgumentTypes(call.member().substring(call.member().indexOf('('))))
+            .flatMap(type -> Collections.nCopies(type.getSize(), type).stream())
+            .toList();
+    int slot = call.operands().indexOf(tag) - (call.operands().size() - slots.size());
+    return slot >= 0 && slots.get(slot).equals(Type.OBJECT);
   }
 
   private Stream<Step> uses(String tag) {
     return steps.stream()
-        .filter(step -> step.operands().contains(tag) && !step.product().equals(tag));
+        .filter(step -> step.operands().contains(tag) && !step.result().equals(tag));
   }
 }

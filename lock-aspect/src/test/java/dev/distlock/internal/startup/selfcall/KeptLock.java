@@ -281,6 +281,16 @@ interface KeptLock {
     }
   }
 
+  class SameKeyThatIsAlsoStored extends Shipping {
+    long last;
+
+    @DistributedLock(key = "'order:' + #id")
+    public void go(long[] seen, double weight, long id) {
+      long same = last = seen[0] = id;
+      ship(same);
+    }
+  }
+
   class SameKeyFromTextAndUuid {
     @DistributedLock(key = "targetClass.name + #tenant.toLowerCase() + ':' + #id")
     public void go(UUID id, String tenant) {

@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.springframework.asm.ClassReader;
 
 class MethodFlowTest {
 
@@ -23,10 +23,10 @@ class MethodFlowTest {
     }
     assertThat(classes).hasSizeGreaterThan(2_000);
     for (Path file : classes) {
-      ClassCode code = new ClassCode(file.toString());
-      ClassReader reader = new ClassReader(Files.readAllBytes(file));
-      if (reader.getSuperName() != null) {
-        assertThatCode(() -> code.read(reader)).as("%s", file).doesNotThrowAnyException();
+      try (InputStream bytes = Files.newInputStream(file)) {
+        assertThatCode(() -> ClassCode.read(bytes, file.toString()))
+            .as("%s", file)
+            .doesNotThrowAnyException();
       }
     }
   }

@@ -440,6 +440,52 @@ interface MissedProxy {
     }
   }
 
+  class WithArraysAsParameters {
+    public void go() {
+      inner(new long[0][], null, "a");
+    }
+
+    @DistributedLock(key = "'k'")
+    public Shipping.Order[] inner(long[][] ids, Shipping.Order order, String... notes) {
+      return new Shipping.Order[0];
+    }
+  }
+
+  class WithTheArgumentBesideTheKey {
+    @DistributedLock(key = "#id")
+    public void go(long id, long other) {
+      inner(id, other);
+    }
+
+    @DistributedLock(key = "#id")
+    public void inner(long other, long id) {}
+  }
+
+  class WithAnArgumentThatWasIncremented {
+    @DistributedLock(key = "#id")
+    public void go(int id) {
+      id++;
+      inner(id);
+    }
+
+    @DistributedLock(key = "#id")
+    public void inner(int id) {}
+  }
+
+  /** It looks like the switch by which a Kotlin coroutine resumes. */
+  class InALaterCaseOfASwitch extends Shipping {
+    int label;
+
+    public void go() {
+      switch (label) {
+        case 0 -> label = 1;
+        case 1 -> label = 2;
+        case 2 -> ship(1);
+        default -> label = 0;
+      }
+    }
+  }
+
   class WithAnnotations extends Shipping {
     public void go(@Lazy @Nullable Object id) {
       @Nullable Long same = (@Nullable Long) id;
