@@ -14,6 +14,7 @@ import dev.distlock.internal.store.LocalLockStore;
 import dev.distlock.testkit.RedisServer;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Map.Entry;
@@ -21,9 +22,13 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.PriorityBlockingQueue;
+import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Crowds of calls that each take a hundred keys, while Redis stalls. */
 @Tag("matrix")
@@ -49,6 +54,46 @@ class ManyKeysOverloadTest extends Fixture {
 
     assertThat(calls.get(299)).succeedsWithin(PATIENTLY);
     assertThat(calls(redis, "set") - before).as("twelve calls' keys").isBetween(1_200L, 1_500L);
+    engine.close();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false, b c d", "true, d c b"})
+  void lineIsServedInOrderUnlessItsCallersAreGivingUp(boolean impatient, String expected) {
+    Clock standingStill =
+        new Clock() {
+          @Override
+          public long now() {
+            return 1;
+          }
+
+          @Override
+          public Alarm at(long instant, Runnable task) {
+            return instant <= now() ? runtime.clock().after(0, task) : Alarm.NONE;
+          }
+        };
+    LockEngine engine = new LockEngine(runtime.store(), standingStill, PATIENTLY);
+    Function<String, CompletableFuture<List<Hold>>> fillingTheGate =
+        name ->
+            engine.acquire(
+                IntStream.range(1_000, 3_000).mapToObj(key -> name + key).toList(), WRITE, 0);
+    redis.freeze();
+    fillingTheGate.apply("first");
+    var oldest = fillingTheGate.apply("a");
+    var queued = Stream.of("b", "c", "d").map(fillingTheGate).toList();
+
+    if (impatient) {
+      oldest.cancel(false);
+    }
+    redis.thaw();
+
+    assertThat(queued).allSatisfy(call -> assertThat(call).succeedsWithin(PATIENTLY));
+    assertThat(
+            queued.stream()
+                .map(call -> call.join().get(0))
+                .sorted(Comparator.comparing(Hold::fencingToken))
+                .map(hold -> hold.key().substring(0, 1)))
+        .containsExactly(expected.split(" "));
     engine.close();
   }
 
