@@ -17,15 +17,27 @@ public final class LockOptions {
   private static final LockOptions DEFAULTS = new LockOptions(new Values());
 
   /** Changed only before it is put in the final field, which makes it safe to share. */
-  private static final class Values {
+  private static final class Values implements Cloneable {
     @Nullable Duration waitTime;
     @Nullable Duration leaseTime;
     Duration minHoldTime = Duration.ZERO;
     @Nullable Duration maxHoldTime;
-    LockMode mode = LockMode.EXCLUSIVE;
-    int permits = 1;
+
+    /** Null for an exclusive lock. */
+    @Nullable Integer permits;
+
     boolean untilTransactionEnds = true;
     @Nullable Boolean freshReads;
+
+    LockOptions with(Consumer<Values> change) {
+      try {
+        Values copy = (Values) clone();
+        change.accept(copy);
+        return new LockOptions(copy);
+      } catch (CloneNotSupportedException impossible) {
+        throw new AssertionError(impossible);
+      }
+    }
   }
 
   private final Values values;
@@ -41,32 +53,32 @@ public final class LockOptions {
 
   /** Sets {@link DistributedLock#waitTime}. */
   public LockOptions withWaitTime(Duration waitTime) {
-    return with(copy -> copy.waitTime = check("waitTime", waitTime, Duration.ZERO));
+    return values.with(copy -> copy.waitTime = check("waitTime", waitTime, Duration.ZERO));
   }
 
   /** Sets {@link DistributedLock#leaseTime}, to 100 ms or more. */
   public LockOptions withLeaseTime(Duration leaseTime) {
-    return with(copy -> copy.leaseTime = check("leaseTime", leaseTime, SHORTEST_LEASE));
+    return values.with(copy -> copy.leaseTime = check("leaseTime", leaseTime, SHORTEST_LEASE));
   }
 
   /** Sets {@link DistributedLock#minHoldTime}. */
   public LockOptions withMinHoldTime(Duration minHoldTime) {
-    return with(copy -> copy.minHoldTime = check("minHoldTime", minHoldTime, Duration.ZERO));
+    return values.with(copy -> copy.minHoldTime = check("minHoldTime", minHoldTime, Duration.ZERO));
   }
 
   /** Sets {@link DistributedLock#maxHoldTime}. Zero means no limit. */
   public LockOptions withMaxHoldTime(Duration maxHoldTime) {
-    return with(copy -> copy.maxHoldTime = check("maxHoldTime", maxHoldTime, Duration.ZERO));
+    return values.with(copy -> copy.maxHoldTime = check("maxHoldTime", maxHoldTime, Duration.ZERO));
   }
 
   /** Sets {@link DistributedLock#untilTransactionEnds}. */
   public LockOptions withUntilTransactionEnds(boolean untilTransactionEnds) {
-    return with(copy -> copy.untilTransactionEnds = untilTransactionEnds);
+    return values.with(copy -> copy.untilTransactionEnds = untilTransactionEnds);
   }
 
   /** Sets {@link DistributedLock#freshReads}. */
   public LockOptions withFreshReads(boolean freshReads) {
-    return with(copy -> copy.freshReads = freshReads);
+    return values.with(copy -> copy.freshReads = freshReads);
   }
 
   /** Makes the lock {@link LockMode#SHARED}, among any number of holders. */
@@ -79,7 +91,7 @@ public final class LockOptions {
     if (permits < 1) {
       throw new IllegalArgumentException("permits must be 1 or more, but is " + permits);
     }
-    return with(copy -> copy.mode = LockMode.SHARED).with(copy -> copy.permits = permits);
+    return values.with(copy -> copy.permits = permits);
   }
 
   /** Returns the wait time; empty where the configured one applies. */
@@ -104,12 +116,12 @@ public final class LockOptions {
 
   /** Returns the mode. */
   public LockMode mode() {
-    return values.mode;
+    return values.permits == null ? LockMode.EXCLUSIVE : LockMode.SHARED;
   }
 
   /** Returns the most holders at a time: 1 if exclusive, {@link Integer#MAX_VALUE} if unlimited. */
   public int permits() {
-    return values.permits;
+    return values.permits == null ? 1 : values.permits;
   }
 
   /** Returns whether a surrounding transaction keeps the lock until it ends. */
@@ -120,19 +132,5 @@ public final class LockOptions {
   /** Returns whether reads must be fresh; empty where the configured choice applies. */
   public Optional<Boolean> freshReads() {
     return Optional.ofNullable(values.freshReads);
-  }
-
-  private LockOptions with(Consumer<Values> change) {
-    Values copy = new Values();
-    copy.waitTime = values.waitTime;
-    copy.leaseTime = values.leaseTime;
-    copy.minHoldTime = values.minHoldTime;
-    copy.maxHoldTime = values.maxHoldTime;
-    copy.mode = values.mode;
-    copy.permits = values.permits;
-    copy.untilTransactionEnds = values.untilTransactionEnds;
-    copy.freshReads = values.freshReads;
-    change.accept(copy);
-    return new LockOptions(copy);
   }
 }
