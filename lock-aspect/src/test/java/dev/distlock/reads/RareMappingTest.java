@@ -4,15 +4,25 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.distlock.reads.Archive.Numbered;
+import jakarta.persistence.Column;
 import jakarta.persistence.ElementCollection;
 import jakarta.persistence.Embeddable;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.FetchType;
+import jakarta.persistence.LockModeType;
 import jakarta.persistence.ManyToOne;
 import jakarta.persistence.MappedSuperclass;
 import jakarta.persistence.PostLoad;
+import jakarta.persistence.Transient;
+import jakarta.persistence.Version;
+import java.sql.Timestamp;
+import java.time.Instant;
+import java.time.LocalTime;
+import java.time.OffsetTime;
+import java.util.Calendar;
+import java.util.Date;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -20,6 +30,10 @@ import org.hibernate.Hibernate;
 import org.hibernate.SessionFactory;
 import org.hibernate.annotations.Parent;
 import org.hibernate.annotations.SoftDelete;
+import org.hibernate.engine.spi.SessionFactoryImplementor;
+import org.hibernate.event.spi.EventType;
+import org.hibernate.event.spi.PostLoadEvent;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** Mappings that a query cannot select in the usual way, and loads that end unusually. */
@@ -99,9 +113,97 @@ class RareMappingTest {
     }
   }
 
+  @Entity(name = "Cipher")
+  static class Cipher extends Numbered<Long> {
+    @Version int version;
+    @Transient String clear;
+  }
+
+  @Entity(name = "Sundial")
+  @SuppressWarnings("JavaUtilDate") // Entities still hold them.
+  static class Sundial extends Numbered<Long> {
+    private static final Instant NOON = Instant.parse("2026-03-02T12:00:00.123456789Z");
+
+    @Column(columnDefinition = "timestamp(0)")
+    Date dated = Date.from(NOON);
+
+    @Column(columnDefinition = "timestamp(3)")
+    Timestamp stamped = Timestamp.from(NOON);
+
+    @Column(columnDefinition = "timestamp(0)")
+    Calendar marked = new Calendar.Builder().setInstant(dated).build();
+
+    LocalTime opens = LocalTime.parse("08:00:00.123456789");
+    OffsetTime closes = OffsetTime.parse("00:30:00.123456789+02:00");
+  }
+
   private final Shop shop = Shop.onH2();
   private final EntityManager entities = shop.entities;
   private final Long id = shop.save(new Hamper()).id;
+
+  @BeforeAll
+  static void decipherInAHibernateListener() {
+    Shop.onH2()
+        .bean(EntityManagerFactory.class)
+        .unwrap(SessionFactoryImplementor.class)
+        .getEventEngine()
+        .getListenerRegistry()
+        .appendListeners(EventType.POST_LOAD, RareMappingTest::decipher);
+  }
+
+  private static void decipher(PostLoadEvent event) {
+    if (event.getEntity() instanceof Cipher cipher && cipher.name != null) {
+      cipher.clear = new StringBuilder(cipher.name).reverse().toString();
+    }
+  }
+
+  @Test
+  void fieldThatAHibernateListenerDerivesIsFresh() {
+    Long saved = shop.save(new Cipher()).id;
+    shop.inTransaction(
+        () -> {
+          Cipher cipher = entities.find(Cipher.class, saved);
+          shop.elsewhere("update cipher set name = 'terces' where id = ?", saved);
+          shop.lock();
+          assertThat(cipher.clear).isEqualTo("secret");
+        });
+  }
+
+  @Test
+  void refreshDoesNotForceASecondIncrementOfTheVersion() {
+    Long saved = shop.save(new Cipher()).id;
+    shop.inTransaction(
+        () -> {
+          Cipher cipher =
+              entities.find(Cipher.class, saved, LockModeType.OPTIMISTIC_FORCE_INCREMENT);
+          shop.elsewhere("update cipher set name = 'other' where id = ?", saved);
+          shop.lock();
+          assertThat(cipher.name).isEqualTo("other");
+        });
+    assertThat(
+            shop.jdbc.queryForObject("select version from cipher where id = ?", int.class, saved))
+        .isOne();
+  }
+
+  @Test
+  void everyKindOfTimeIsComparedAtItsColumnsPrecision() {
+    shop.inView(
+        () -> {
+          Sundial sundial = shop.save(new Sundial());
+          shop.lock();
+          assertThat(sundial)
+              .usingRecursiveComparison()
+              .ignoringFields("id")
+              .isEqualTo(new Sundial());
+          shop.elsewhere("update sundial set opens = '08:00:02' where id = ?", sundial.id);
+          shop.lock();
+          assertThat(sundial.opens).isEqualTo("08:00:02");
+          assertThat(sundial)
+              .usingRecursiveComparison()
+              .ignoringFields("id", "opens")
+              .isEqualTo(new Sundial());
+        });
+  }
 
   @Test
   void embeddableWithAParentIsFreshAndKeepsIt() {

@@ -7,7 +7,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
 import org.springframework.jdbc.UncategorizedSQLException;
 
 /**
@@ -19,14 +19,14 @@ public record MySqlSession(Connection connection, boolean mariaDb) {
 
   private static final int ER_CANT_CHANGE_TX_CHARACTERISTICS = 1568;
 
-  /** Returns null for any other database. */
-  static @Nullable MySqlSession of(Connection connection) {
+  /** Empty for any other database. */
+  static Optional<MySqlSession> of(Connection connection) {
     try {
       DatabaseMetaData driver = connection.getMetaData();
       String product = driver.getDatabaseProductName();
       return product.equals("MariaDB") || product.equals("MySQL")
-          ? new MySqlSession(driver.getConnection(), product.equals("MariaDB"))
-          : null;
+          ? Optional.of(new MySqlSession(driver.getConnection(), product.equals("MariaDB")))
+          : Optional.empty();
     } catch (SQLException e) {
       throw failure(e);
     }

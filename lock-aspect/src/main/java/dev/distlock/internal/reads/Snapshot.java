@@ -5,6 +5,7 @@ import static org.springframework.transaction.support.TransactionSynchronization
 
 import java.sql.Connection;
 import java.util.Map;
+import java.util.Optional;
 import org.springframework.jdbc.datasource.ConnectionProxy;
 import org.springframework.transaction.support.TransactionSynchronization;
 
@@ -26,8 +27,7 @@ public enum Snapshot {
         && connection.toString().startsWith("Lazy Connection proxy")) {
       return NOT_YET;
     }
-    MySqlSession session = MySqlSession.of(connection);
-    return session == null ? NONE : session.snapshot();
+    return MySqlSession.of(connection).map(MySqlSession::snapshot).orElse(NONE);
   }
 
   /** Records that the library's own read has taken this Spring transaction's snapshot. */
@@ -40,12 +40,11 @@ public enum Snapshot {
     return getSynchronizations().contains(AfterRefresh.now(connection));
   }
 
-  private record AfterRefresh(Connection connection, Map<String, String> counters)
+  private record AfterRefresh(Connection connection, Optional<Map<String, String>> counters)
       implements TransactionSynchronization {
 
     static AfterRefresh now(Connection connection) {
-      MySqlSession session = MySqlSession.of(connection);
-      return new AfterRefresh(connection, session == null ? Map.of() : session.counters());
+      return new AfterRefresh(connection, MySqlSession.of(connection).map(MySqlSession::counters));
     }
   }
 }

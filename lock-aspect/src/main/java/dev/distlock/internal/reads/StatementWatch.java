@@ -1,7 +1,5 @@
 package dev.distlock.internal.reads;
 
-import static java.util.Objects.requireNonNull;
-
 import java.sql.Connection;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +27,7 @@ final class StatementWatch implements StaleReadCheck.Watch {
   private final Map<String, String> before;
 
   StatementWatch(Connection connection) {
-    session = requireNonNull(MySqlSession.of(connection));
+    session = MySqlSession.of(connection).orElseThrow();
     wasProfiling = session.show("show session variables like 'profiling'").containsValue("ON");
     session.show(START);
     before = session.counters();

@@ -12,7 +12,6 @@ import java.util.UUID;
 import java.util.stream.IntStream;
 import org.hibernate.persister.collection.CollectionPersister;
 import org.hibernate.type.BasicType;
-import org.hibernate.type.CollectionType;
 import org.hibernate.type.Type;
 import org.jspecify.annotations.Nullable;
 
@@ -22,11 +21,6 @@ record CollectionContents(CollectionPersister role, Values values) {
 
   /** The index counts only for a map or an ordered list. */
   record Row(@Nullable Object index, Object element) {}
-
-  static CollectionContents of(CollectionType type, Values values) {
-    var model = values.session().getFactory().getMappingMetamodel();
-    return new CollectionContents(model.getCollectionDescriptor(type.getRole()), values);
-  }
 
   /** Takes an attribute's value, or Hibernate's snapshot of one, which is a map for a set. */
   List<Row> rowsOf(@Nullable Object collection) {

@@ -1,9 +1,9 @@
 package dev.distlock.internal.reads.hibernate;
 
+import static dev.distlock.internal.reads.hibernate.ContextRefresh.refusal;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.distlock.DistributedLockException;
 import java.util.ArrayList;
 import java.util.List;
 import org.hibernate.Hibernate;
@@ -15,6 +15,7 @@ import org.hibernate.engine.spi.EntityEntry;
 import org.hibernate.engine.spi.PersistenceContext;
 import org.hibernate.event.spi.EventSource;
 import org.hibernate.metamodel.mapping.EntityMappingType;
+import org.hibernate.metamodel.mapping.PluralAttributeMapping;
 import org.hibernate.persister.collection.CollectionPersister;
 import org.hibernate.type.CollectionType;
 
@@ -23,11 +24,13 @@ record CollectionRefresh(
     ContextRefresh context, EntityAttribute attribute, CollectionContents contents) {
 
   /** Refreshes the collections of entities of one type. */
+  @SuppressWarnings({"deprecation", "removal"}) // The type that dirty checking uses.
   static void run(ContextRefresh context, StoredRows database, List<LoadedEntity> entities) {
+    var values = new Values(context.session());
     for (EntityAttribute attribute : entities.get(0).attributes) {
-      if (attribute.type() instanceof CollectionType type
-          && EntityAttribute.isSelectable(type.getElementType(context.session.getFactory()))) {
-        var contents = CollectionContents.of(type, context.values);
+      if (attribute.mapping() instanceof PluralAttributeMapping plural
+          && EntityAttribute.isSelectable(plural.getCollectionDescriptor().getElementType())) {
+        var contents = new CollectionContents(plural.getCollectionDescriptor(), values);
         var owners = entities.stream().filter(it -> it.hasWhole(attribute, contents.role()));
         var rows = database.elements(owners.toList(), attribute, contents.role());
         rows.forEach(new CollectionRefresh(context, attribute, contents)::merge);
@@ -68,17 +71,17 @@ record CollectionRefresh(
         && (role.isInverse()
             || role.isOneToMany()
             || target.hasWhereRestrictions()
-            || !context.session.contains(element));
+            || !context.session().contains(element));
   }
 
   private boolean isOfOpenTransaction(Object element) {
-    EntityEntry entry = EntityNotes.entryOf(context.session, Hibernate.unproxy(element));
+    EntityEntry entry = EntityNotes.entryOf(context.session(), Hibernate.unproxy(element));
     return entry != null && entry.getLockMode() == LockMode.WRITE;
   }
 
   /** The owner gets a new collection, so that a caller can go on iterating the old one. */
   private void reload(LoadedEntity owner, PersistentCollection<?> old) {
-    EventSource session = context.session;
+    EventSource session = context.session();
     CollectionPersister role = contents.role();
     Object id = requireNonNull(old.getKey());
     PersistenceContext entries = session.getPersistenceContextInternal();
@@ -93,7 +96,7 @@ record CollectionRefresh(
     fresh.forceInitialization();
 
     old.clearDirty();
-    session.addEventListeners(new Replaced(context.key, owner.nameOf(attribute), old));
+    session.addEventListeners(new Replaced(context.key(), owner.nameOf(attribute), old));
   }
 
   /** Nothing would save a change to the old collection, so the flush fails. */
@@ -105,11 +108,8 @@ record CollectionRefresh(
     public void flushStart() {
       if (old.isDirty()) {
         old.clearDirty();
-        throw new DistributedLockException(
-            key,
-            "reloaded %s, and the old collection was changed afterwards.".formatted(name)
-                + " Get the collection from its entity again, or set freshReads = false",
-            null);
+        String problem = "reloaded " + name + ", and the old collection was changed afterwards";
+        throw refusal(key, problem, "Get the collection from its entity again", null);
       }
     }
   }

@@ -9,14 +9,16 @@ import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.hibernate.Filter;
 import org.hibernate.FlushMode;
 import org.hibernate.Hibernate;
 import org.hibernate.engine.spi.EntityEntry;
 import org.hibernate.event.spi.EventSource;
-import org.hibernate.persister.entity.EntityPersister;
+import org.hibernate.metamodel.mapping.SelectableMapping;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,33 +28,18 @@ import org.jspecify.annotations.Nullable;
  * <p>An entity and its row also differ for reasons of the context's own, such as a rounded time. So
  * nothing is changed, and nothing refused, without a difference that only another writer explains.
  * {@code EntityManager.refresh} would undo pending changes and orphan collections.
+ *
+ * @param hasWritten whether the context has written anything
+ * @param changedByOthers the instances whose rows another writer has changed or removed
  */
-final class ContextRefresh {
-
-  final EventSource session;
-  final Values values;
-  final String key;
-
-  /** For each query so far, whether the database takes it. */
-  final Map<String, Boolean> workingQueries;
-
-  /** The instances whose rows another writer has changed or removed. */
-  final Set<Object> changedByOthers = Collections.newSetFromMap(new IdentityHashMap<>());
-
-  private boolean hasWritten;
-
-  ContextRefresh(EventSource session, String key, Map<String, Boolean> workingQueries) {
-    this.session = session;
-    this.values = new Values(session);
-    this.key = key;
-    this.workingQueries = workingQueries;
-  }
+record ContextRefresh(
+    EventSource session, String key, boolean hasWritten, Set<Object> changedByOthers) {
 
   /** Returns whether there was anything to look at. */
-  boolean run() {
+  static boolean run(EventSource session, String key) {
     List<LoadedEntity> entities = LoadedEntity.allIn(session);
     SessionNotes notes = SessionNotes.of(session);
-    hasWritten = notes.hasFlushedAChange || entities.stream().anyMatch(LoadedEntity::isWritten);
+    boolean wrote = notes.hasFlushedAChange || entities.stream().anyMatch(LoadedEntity::isWritten);
     entities.removeIf(entity -> !Collections.disjoint(entity.tables(), notes.bulkTables));
     // A row that a filter hides must not pass for deleted.
     Map<String, Filter> filters = session.getLoadQueryInfluencers().getEnabledFilters();
@@ -61,13 +48,11 @@ final class ContextRefresh {
     try {
       filters.keySet().retainAll(StoredRows.TENANT_FILTER);
       session.setHibernateFlushMode(FlushMode.MANUAL);
-      merge(entities);
+      Set<Object> changedByOthers = Collections.newSetFromMap(new IdentityHashMap<>());
+      new ContextRefresh(session, key, wrote, changedByOthers).merge(entities);
     } catch (PersistenceException | IllegalArgumentException e) {
-      throw new DistributedLockException(
-          key,
-          "could not refresh the entities that were loaded before it. Load them under the lock, or"
-              + " set freshReads = false",
-          e);
+      String problem = "could not refresh the entities that were loaded before it";
+      throw refusal(key, problem, "Load them under the lock", e);
     } finally {
       session.setHibernateFlushMode(flushMode);
       filters.putAll(enabled);
@@ -78,21 +63,31 @@ final class ContextRefresh {
 
   /** Rows go first, as what has become of a child explains the collections that hold it. */
   private void merge(List<LoadedEntity> entities) {
-    Map<EntityPersister, List<LoadedEntity>> types =
-        entities.stream()
-            .collect(groupingBy(LoadedEntity::persister, LinkedHashMap::new, toList()));
-    types.forEach((type, all) -> new RowRefresh(this, new StoredRows(this, type)).run(all));
-    types.forEach((type, all) -> CollectionRefresh.run(this, new StoredRows(this, type), all));
+    var types = entities.stream().collect(groupingBy(it -> it.type, LinkedHashMap::new, toList()));
+    types.forEach((type, all) -> RowRefresh.run(this, new StoredRows(session, type), all));
+    types.forEach((type, all) -> CollectionRefresh.run(this, new StoredRows(session, type), all));
   }
 
-  /** Whether a change of this attribute's column can only be another writer's. */
+  /** Whether a change of this attribute's columns can only be another writer's. */
   boolean isTelling(LoadedEntity entity, EntityAttribute attribute) {
-    return switch (attribute.writer()) {
-      case CONTEXT -> !entity.mayHaveDefault(attribute);
-      case SHARED -> !entity.isWritten();
-      case DATABASE -> !hasWritten;
-      case NOBODY -> false;
-    };
+    return !entity.mayHaveDefault(attribute)
+        && attribute.columns().stream().allMatch(column -> isTelling(entity, column));
+  }
+
+  private boolean isTelling(LoadedEntity entity, SelectableMapping column) {
+    // A write of anything else may change a subquery, or a column that mirrors another. A formula
+    // over the row alone tells nothing, as it may depend on the time.
+    if (column.isFormula()) {
+      return !hasWritten
+          && column.getSelectionExpression().toLowerCase(Locale.ROOT).contains("select");
+    }
+    if (!column.isInsertable() && !column.isUpdateable()) {
+      return !hasWritten;
+    }
+    // The context knows what it has stored only if every write stores the value unchanged.
+    String value = Objects.toString(column.getWriteExpression(), "?");
+    boolean transformed = value.contains("(") && !value.startsWith("cast(");
+    return !entity.isWritten() || (column.isInsertable() && column.isUpdateable() && !transformed);
   }
 
   /** Whether the context itself explains that this entity has joined or left an association. */
@@ -107,11 +102,14 @@ final class ContextRefresh {
   }
 
   DistributedLockException conflict(LoadedEntity entity, EntityAttribute attribute) {
-    return new DistributedLockException(
-        key,
-        "cannot refresh %s: the caller has changed it, and so has the database."
-                .formatted(entity.nameOf(attribute))
-            + " Make that change under the lock, or set freshReads = false",
-        null);
+    String problem = "cannot refresh %s: the caller has changed it, and so has the database";
+    String fix = "Make that change under the lock";
+    return refusal(key, problem.formatted(entity.nameOf(attribute)), fix, null);
+  }
+
+  static DistributedLockException refusal(
+      String key, String problem, String fix, @Nullable Throwable cause) {
+    String advice = fix + ", or set freshReads = false";
+    return new DistributedLockException(key, problem + ". " + advice, cause);
   }
 }

@@ -5,10 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
-import java.util.Objects;
 import org.hibernate.engine.spi.SessionImplementor;
 import org.hibernate.metamodel.mapping.AttributeMapping;
 import org.hibernate.metamodel.mapping.EmbeddableValuedModelPart;
@@ -31,33 +28,7 @@ import org.jspecify.annotations.Nullable;
  * @param index its place in the entity's state, or in its parent
  */
 record EntityAttribute(
-    String path, Type type, Writer writer, int index, @Nullable EntityAttribute parent) {
-
-  /** Where a column's value comes from, from the most to the least predictable. */
-  enum Writer {
-    /** Each insert and update stores the attribute as it is. */
-    CONTEXT,
-    /** Only some do, or they store a function of it. */
-    SHARED,
-    /** None does, though a write of something else may change it: a mirror, or a subquery. */
-    DATABASE,
-    /** A formula over the row, which may also depend on the time. */
-    NOBODY;
-
-    static Writer of(SelectableMapping column) {
-      if (column.isFormula()) {
-        return column.getSelectionExpression().toLowerCase(Locale.ROOT).contains("select")
-            ? DATABASE
-            : NOBODY;
-      }
-      if (!column.isInsertable() && !column.isUpdateable()) {
-        return DATABASE;
-      }
-      String value = Objects.toString(column.getWriteExpression(), "?");
-      boolean transformed = value.contains("(") && !value.startsWith("cast(");
-      return column.isInsertable() && column.isUpdateable() && !transformed ? CONTEXT : SHARED;
-    }
-  }
+    String path, Type type, AttributeMapping mapping, int index, @Nullable EntityAttribute parent) {
 
   static List<EntityAttribute> allOf(EntityPersister persister) {
     return partsOf(persister, persister.getPropertyTypes(), null);
@@ -73,7 +44,7 @@ record EntityAttribute(
         continue;
       }
       String path = (parent == null ? "" : parent.path + ".") + mapping.getAttributeName();
-      var part = new EntityAttribute(path, types[i], writerOf(mapping, types[i]), i, parent);
+      var part = new EntityAttribute(path, types[i], mapping, i, parent);
       if (types[i] instanceof ComponentType embeddable && !isSelectable(embeddable)) {
         var members = ((EmbeddableValuedModelPart) mapping).getEmbeddableTypeDescriptor();
         parts.addAll(partsOf(members, embeddable.getSubtypes(), part));
@@ -84,16 +55,16 @@ record EntityAttribute(
     return parts;
   }
 
-  /** Where another entity has the column, a refresh asks who wrote that entity instead. */
-  private static Writer writerOf(AttributeMapping mapping, Type type) {
+  /** Empty where another entity has the column: a refresh then asks who wrote that entity. */
+  List<SelectableMapping> columns() {
     ModelPart part =
         mapping instanceof PluralAttributeMapping plural ? plural.getElementDescriptor() : mapping;
-    List<Writer> columns = new ArrayList<>(List.of(Writer.CONTEXT));
+    List<SelectableMapping> columns = new ArrayList<>();
     if (!(type instanceof OneToOneType)
         && !(type.isCollectionType() && part instanceof EntityValuedModelPart)) {
-      part.forEachSelectable((i, column) -> columns.add(Writer.of(column)));
+      part.forEachSelectable((i, column) -> columns.add(column));
     }
-    return Collections.max(columns);
+    return columns;
   }
 
   /** Whether HQL can select a value of this type on its own. */

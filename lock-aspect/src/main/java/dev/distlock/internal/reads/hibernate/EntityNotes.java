@@ -1,7 +1,9 @@
 package dev.distlock.internal.reads.hibernate;
 
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.hibernate.engine.spi.EntityEntry;
 import org.hibernate.engine.spi.EntityEntryExtraState;
@@ -20,13 +22,17 @@ final class EntityNotes implements EntityEntryExtraState {
 
   boolean wroteCollection;
 
+  /** Whether post-load events now come from a refresh. A real load would make a new entry. */
+  boolean isReloaded;
+
   /** The attributes that were refreshed, of an entity whose updates compare columns. */
   final BitSet refreshed = new BitSet(0);
 
   /** The collections that hold all their rows: no query or filter chose among them. */
   final Map<CollectionPersister, Object> wholeCollections = new HashMap<>(0);
 
-  private @Nullable EntityEntryExtraState next;
+  /** An entry points to one extra state, which must keep those that are added after it. */
+  private final List<EntityEntryExtraState> later = new ArrayList<>(0);
 
   static EntityNotes of(EntityEntry entry) {
     EntityNotes notes = entry.getExtraState(EntityNotes.class);
@@ -45,22 +51,17 @@ final class EntityNotes implements EntityEntryExtraState {
 
   /** Null also for a read-only entity, whose entry may be shared between sessions. */
   static @Nullable EntityEntry entryOf(EventSource session, @Nullable Object entity) {
-    EntityEntry entry =
-        entity == null ? null : session.getPersistenceContextInternal().getEntry(entity);
+    EntityEntry entry = session.getPersistenceContextInternal().getEntry(entity);
     return entry == null || entry.getLoadedState() == null ? null : entry;
   }
 
   @Override
   public void addExtraState(EntityEntryExtraState state) {
-    if (next == null) {
-      next = state;
-    } else {
-      next.addExtraState(state);
-    }
+    later.add(state);
   }
 
   @Override
   public <T extends EntityEntryExtraState> @Nullable T getExtraState(Class<T> type) {
-    return next == null ? null : type.isInstance(next) ? type.cast(next) : next.getExtraState(type);
+    return later.stream().filter(type::isInstance).map(type::cast).findFirst().orElse(null);
   }
 }

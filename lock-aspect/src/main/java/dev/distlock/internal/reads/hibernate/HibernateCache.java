@@ -10,8 +10,6 @@ import jakarta.persistence.EntityManagerFactory;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.IdentityHashMap;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.hibernate.dialect.MySQLDialect;
@@ -25,14 +23,8 @@ import org.springframework.orm.jpa.EntityManagerHolder;
 /**
  * Decides when the thread's persistence context, of a transaction or of open-in-view, is refreshed.
  */
-public final class HibernateCache implements SessionCache, SmartInitializingSingleton {
-
-  private final ListableBeanFactory beans;
-  private final Map<String, Boolean> workingQueries = new ConcurrentHashMap<>();
-
-  public HibernateCache(ListableBeanFactory beans) {
-    this.beans = beans;
-  }
+public record HibernateCache(ListableBeanFactory beans)
+    implements SessionCache, SmartInitializingSingleton {
 
   @Override
   public void afterSingletonsInstantiated() {
@@ -59,22 +51,19 @@ public final class HibernateCache implements SessionCache, SmartInitializingSing
       return;
     }
     HibernateEvents.listenTo(session.getFactory());
-    var refresh = new ContextRefresh(session, reads.key(), workingQueries);
     var link = session.getJdbcCoordinator().getLogicalConnection();
-    if (!session.isTransactionInProgress()) {
-      betweenTransactions(session, refresh);
-      return;
-    }
     Connection connection = link.isPhysicallyConnected() ? link.getPhysicalConnection() : null;
     Snapshot snapshot = reads.snapshots().getOrDefault(connection, Snapshot.NONE);
-    if (snapshot == Snapshot.TAKEN) {
+    if (!session.isTransactionInProgress()) {
+      betweenTransactions(session, reads.key());
+    } else if (snapshot == Snapshot.TAKEN) {
       reads.watches().add(watch(session));
     } else if (snapshot == Snapshot.NONE) {
-      refresh.run();
+      ContextRefresh.run(session, reads.key());
     } else if (!reads.method().joined().contains(holder)) {
       // A read now would take the snapshot, and hide what the method commits in REQUIRES_NEW.
-      SessionNotes.of(session).postponed = refresh::run;
-    } else if (refresh.run()) {
+      SessionNotes.of(session).postponed = () -> ContextRefresh.run(session, reads.key());
+    } else if (ContextRefresh.run(session, reads.key())) {
       Snapshot.takenByRefresh(link.getPhysicalConnection());
     }
   }
@@ -83,13 +72,13 @@ public final class HibernateCache implements SessionCache, SmartInitializingSing
    * Reads in a transaction of its own: proxies send that to the primary, and PostgreSQL reads large
    * objects only in one. A connection that the session did not have is given back.
    */
-  private static void betweenTransactions(EventSource session, ContextRefresh refresh) {
+  private static void betweenTransactions(EventSource session, String key) {
     boolean connected = session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected();
     if (!connected && LoadedEntity.allIn(session).isEmpty()) {
       return;
     }
     try {
-      session.doWork(connection -> inOwnTransaction(connection, refresh));
+      session.doWork(connection -> inOwnTransaction(connection, session, key));
     } finally {
       if (!connected) {
         session.getJdbcCoordinator().afterTransaction();
@@ -97,18 +86,18 @@ public final class HibernateCache implements SessionCache, SmartInitializingSing
     }
   }
 
-  private static void inOwnTransaction(Connection connection, ContextRefresh refresh)
+  private static void inOwnTransaction(Connection connection, EventSource session, String key)
       throws SQLException {
     boolean autoCommit = connection.getAutoCommit();
     // Without auto-commit, a query between two transactions takes the snapshot for the second.
     boolean leavesSnapshot =
-        !autoCommit && refresh.session.getJdbcServices().getDialect() instanceof MySQLDialect;
+        !autoCommit && session.getJdbcServices().getDialect() instanceof MySQLDialect;
     if (leavesSnapshot) {
       connection.commit();
     }
     connection.setAutoCommit(false);
     try {
-      refresh.run();
+      ContextRefresh.run(session, key);
     } finally {
       if (leavesSnapshot) {
         connection.commit();

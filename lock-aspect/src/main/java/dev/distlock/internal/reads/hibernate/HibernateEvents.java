@@ -85,7 +85,7 @@ final class HibernateEvents {
 
   private static void loaded(PostLoadEvent event) {
     EntityEntry entry = entryOf(event.getSession(), event.getEntity());
-    if (entry == null) {
+    if (entry == null || EntityNotes.of(entry).isReloaded) {
       return;
     }
     EntityNotes notes = EntityNotes.of(entry);

@@ -21,9 +21,12 @@ import org.hibernate.engine.spi.EntityEntry;
 import org.hibernate.engine.spi.PersistenceContext;
 import org.hibernate.engine.spi.Status;
 import org.hibernate.event.spi.EventSource;
+import org.hibernate.event.spi.EventType;
+import org.hibernate.event.spi.PostLoadEvent;
+import org.hibernate.event.spi.PostLoadEventListener;
+import org.hibernate.metamodel.mapping.PluralAttributeMapping;
 import org.hibernate.persister.collection.CollectionPersister;
 import org.hibernate.persister.entity.EntityPersister;
-import org.hibernate.type.CollectionType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,11 +40,11 @@ final class LoadedEntity {
 
   final Object instance;
   final EntityEntry entry;
+  final EntityPersister type;
   final EntityNotes notes;
   final List<EntityAttribute> attributes;
+  final Values values;
 
-  private final EventSource session;
-  private final Values values;
   private final @Nullable Object[] current;
   private boolean refreshed;
 
@@ -49,11 +52,11 @@ final class LoadedEntity {
       Object instance, EntityEntry entry, EventSource session, List<EntityAttribute> attributes) {
     this.instance = instance;
     this.entry = entry;
-    this.session = session;
     this.attributes = attributes;
     values = new Values(session);
+    type = entry.getPersister();
     notes = EntityNotes.of(entry);
-    current = persister().getValues(instance);
+    current = type.getValues(instance);
   }
 
   /** Leaves out read-only entities, whose own changes cannot be seen, and Envers's maps. */
@@ -76,18 +79,13 @@ final class LoadedEntity {
     return all;
   }
 
-  EntityPersister persister() {
-    return entry.getPersister();
-  }
-
   String nameOf(EntityAttribute attribute) {
     String id = Text.quote(String.valueOf(entry.getId()));
-    return "%s.%s of id %s"
-        .formatted(persister().getMappedClass().getSimpleName(), attribute.path(), id);
+    return "%s.%s of id %s".formatted(type.getMappedClass().getSimpleName(), attribute.path(), id);
   }
 
   List<String> tables() {
-    return List.of(persister().getSynchronizedQuerySpaces());
+    return List.of(type.getSynchronizedQuerySpaces());
   }
 
   @Nullable Object current(EntityAttribute attribute) {
@@ -140,28 +138,43 @@ final class LoadedEntity {
    * write still fails its optimistic check.
    */
   void refresh(EntityAttribute attribute, @Nullable Object value) {
-    if (persister().isVersioned()
-        && attribute.path().equals(persister().getVersionMapping().getPartName())) {
+    if (type.isVersioned() && attribute.path().equals(type.getVersionMapping().getPartName())) {
       return;
     }
-    attribute.set(entry.getLoadedState(), values.copy(attribute.type(), value), session);
-    int index = attribute.set(current, value, session);
-    persister().setValue(instance, index, current[index]);
+    attribute.set(entry.getLoadedState(), values.copy(attribute.type(), value), values.session());
+    int index = attribute.set(current, value, values.session());
+    type.setValue(instance, index, current[index]);
     refreshed = true;
-    if (persister().optimisticLockStyle().isAllOrDirty() && !attribute.type().isCollectionType()) {
+    if (type.optimisticLockStyle().isAllOrDirty() && !attribute.type().isCollectionType()) {
       notes.refreshed.set(index);
     }
   }
 
-  /** Lets the entity derive its transient fields again, but never from a pending change. */
+  /**
+   * Lets {@code @PostLoad} and the application's post-load listeners derive or decrypt fields
+   * again, but never from a pending change.
+   */
   void afterRefresh() {
-    if (refreshed && !hasPendingChange()) {
-      session.getFactory().getEventEngine().getCallbackRegistry().postLoad(instance);
+    if (!refreshed || hasPendingChange()) {
+      return;
+    }
+    notes.isReloaded = true;
+    var event = new PostLoadEvent(values.session());
+    event.setEntity(instance).setId(entry.getId()).setPersister(type);
+    var events = type.getFactory().getEventEngine().getListenerRegistry();
+    var listeners = events.getEventListenerGroup(EventType.POST_LOAD);
+    // Hibernate's listener would apply a lock mode again, and so raise the version twice.
+    LockMode lockMode = entry.getLockMode();
+    entry.setLockMode(LockMode.READ);
+    try {
+      listeners.fireEventOnEachListener(event, PostLoadEventListener::onPostLoad);
+    } finally {
+      entry.setLockMode(lockMode);
     }
   }
 
   boolean isOptimistic() {
-    return persister().isVersioned() || persister().optimisticLockStyle().isAllOrDirty();
+    return type.isVersioned() || type.optimisticLockStyle().isAllOrDirty();
   }
 
   boolean isWritten() {
@@ -172,7 +185,7 @@ final class LoadedEntity {
   boolean mayHaveDefault(EntityAttribute attribute) {
     return notes.stateAsRead == null
         && (loaded(attribute) == null || attribute.type().isComponentType())
-        && findAnnotation(persister().getMappedClass(), DynamicInsert.class) != null;
+        && findAnnotation(type.getMappedClass(), DynamicInsert.class) != null;
   }
 
   /** Whether the open transaction has written every column, so that nobody else can have since. */
@@ -180,7 +193,7 @@ final class LoadedEntity {
     return entry.getLockMode() == LockMode.WRITE
         && (notes.stateAsRead == null
             || (tables().size() == 1
-                && findAnnotation(persister().getMappedClass(), DynamicUpdate.class) == null));
+                && findAnnotation(type.getMappedClass(), DynamicUpdate.class) == null));
   }
 
   /**
@@ -188,7 +201,7 @@ final class LoadedEntity {
    * its lazy attributes still load, and a write to it fails and does not vanish.
    */
   void forgetRow() {
-    session.getPersistenceContextInternal().removeEntityHolder(entry.getEntityKey());
+    values.session().getPersistenceContextInternal().removeEntityHolder(entry.getEntityKey());
   }
 
   /** Returns a test of whether the entity has been changed from now on. */
@@ -198,13 +211,13 @@ final class LoadedEntity {
             .filter(this::has)
             .map(each -> differsFrom(each, current(each)))
             .reduce(state -> false, Predicate::or);
-    return () -> changed.test(persister().getValues(instance));
+    return () -> changed.test(type.getValues(instance));
   }
 
   /** Returns a test of a state against a copy of this value. */
   private Predicate<Object[]> differsFrom(EntityAttribute attribute, @Nullable Object value) {
-    if (attribute.type() instanceof CollectionType type) {
-      var contents = CollectionContents.of(type, values);
+    if (attribute.mapping() instanceof PluralAttributeMapping plural) {
+      var contents = new CollectionContents(plural.getCollectionDescriptor(), values);
       var rows = contents.rowsOf(value);
       return now ->
           !contents.differences(rows, contents.rowsOf(attribute.get(now)), false).isEmpty();

@@ -4,33 +4,28 @@ import java.math.BigDecimal;
 import java.sql.Timestamp;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.LocalDateTime;
-import java.time.LocalTime;
-import java.time.OffsetTime;
-import java.time.ZoneOffset;
 import java.time.temporal.ChronoField;
 import java.time.temporal.TemporalAccessor;
 import java.util.Calendar;
-import java.util.Date;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
+import org.hibernate.engine.spi.SessionImplementor;
+import org.hibernate.type.descriptor.java.TemporalJavaType;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a column does to a value. Its precision is read off the stored value, since the mapping
  * often does not match the schema.
  */
-final class Rounding {
-
-  private Rounding() {}
+record Rounding(SessionImplementor session) {
 
   /**
    * Returns whether the stored value is the first one.
    *
    * @param written false if the first was read from the column too, and so must match exactly
    */
-  static boolean same(@Nullable Object value, @Nullable Object stored, boolean written) {
+  boolean same(@Nullable Object value, @Nullable Object stored, boolean written) {
     if (Objects.deepEquals(value, stored) || isSameFloat(value, stored, written)) {
       return true;
     }
@@ -70,7 +65,7 @@ final class Rounding {
   }
 
   /** Returns a number or a time with as few decimals as its column may have. */
-  private static @Nullable BigDecimal digits(Object value) {
+  private @Nullable BigDecimal digits(Object value) {
     if (value instanceof BigDecimal decimal) {
       return decimal;
     }
@@ -78,36 +73,23 @@ final class Rounding {
         && Double.isFinite(((Number) value).doubleValue())) {
       return atLeast(2, new BigDecimal(value.toString()));
     }
-    Duration time = sinceOrigin(value);
-    return time == null
-        ? null
-        : atLeast(
-            0, BigDecimal.valueOf(time.getNano(), 9).add(BigDecimal.valueOf(time.getSeconds())));
+    if (value instanceof Duration time) {
+      BigDecimal fraction = BigDecimal.valueOf(time.getNano(), 9);
+      return atLeast(0, fraction.add(BigDecimal.valueOf(time.getSeconds())));
+    }
+    // Most columns keep a time, but not its zone.
+    if (value instanceof TemporalAccessor time && time.isSupported(ChronoField.INSTANT_SECONDS)) {
+      return digits(Duration.between(Instant.EPOCH, Instant.from(time)));
+    }
+    // Any other kind of time is taken as Hibernate would send it to the driver.
+    Class<?> kind = value instanceof Calendar ? Calendar.class : value.getClass();
+    var type = session.getTypeConfiguration().getJavaTypeRegistry().findDescriptor(kind);
+    return type instanceof TemporalJavaType
+        ? digits(type.unwrap(value, Timestamp.class, session).toInstant())
+        : null;
   }
 
   private static BigDecimal atLeast(int decimals, BigDecimal number) {
     return number.setScale(Math.max(decimals, number.stripTrailingZeros().scale()));
-  }
-
-  /** Most columns keep a time, but not its zone. */
-  @SuppressWarnings("JavaUtilDate") // An entity may hold one, and java.sql.Date has no instant.
-  private static @Nullable Duration sinceOrigin(Object value) {
-    if (value instanceof Timestamp time) {
-      return sinceOrigin(time.toInstant());
-    } else if (value instanceof Date date) {
-      return Duration.ofMillis(date.getTime());
-    } else if (value instanceof Calendar calendar) {
-      return Duration.ofMillis(calendar.getTimeInMillis());
-    } else if (value instanceof LocalDateTime time) {
-      return sinceOrigin(time.toInstant(ZoneOffset.UTC));
-    } else if (value instanceof OffsetTime time) {
-      return sinceOrigin(time.withOffsetSameInstant(ZoneOffset.UTC).toLocalTime());
-    } else if (value instanceof LocalTime time) {
-      return Duration.ofNanos(time.toNanoOfDay());
-    } else if (value instanceof TemporalAccessor time
-        && time.isSupported(ChronoField.INSTANT_SECONDS)) {
-      return Duration.between(Instant.EPOCH, Instant.from(time));
-    }
-    return value instanceof Duration duration ? duration : null;
   }
 }

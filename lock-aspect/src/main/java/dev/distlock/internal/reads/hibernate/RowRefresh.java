@@ -12,10 +12,11 @@ import org.hibernate.type.OneToOneType;
 import org.hibernate.type.Type;
 import org.jspecify.annotations.Nullable;
 
-/** Merges other writers' changes into loaded entities of one type, attribute by attribute. */
-record RowRefresh(ContextRefresh context, StoredRows database) {
+/** Merges other writers' changes into a loaded entity, attribute by attribute. */
+record RowRefresh(ContextRefresh context, StoredRows database, LoadedEntity entity) {
 
-  void run(List<LoadedEntity> all) {
+  /** Refreshes entities of one type. */
+  static void run(ContextRefresh context, StoredRows database, List<LoadedEntity> all) {
     List<LoadedEntity> entities = all.stream().filter(entity -> !entity.isOwnRow()).toList();
     List<EntityAttribute> columns =
         all.get(0).attributes.stream()
@@ -25,15 +26,15 @@ record RowRefresh(ContextRefresh context, StoredRows database) {
     for (var found : database.values(entities, columns).entrySet()) {
       List<Object[]> rows = found.getValue();
       if (rows.isEmpty()) {
-        missing(found.getKey(), columns);
+        new RowRefresh(context, database, found.getKey()).missing(columns);
       } else if (rows.size() == 1) { // or else tenants share the id, under a filter of their own
-        merge(found.getKey(), columns, rows.get(0));
+        new RowRefresh(context, database, found.getKey()).merge(columns, rows.get(0));
       }
     }
   }
 
   /** A restriction may hide a row that exists, and may have done so before this context read it. */
-  private void missing(LoadedEntity entity, List<EntityAttribute> columns) {
+  private void missing(List<EntityAttribute> columns) {
     @Nullable Object[] hidden = database.hiddenRow(entity, columns);
     if (hidden == null) {
       for (EntityAttribute each : columns) {
@@ -41,25 +42,23 @@ record RowRefresh(ContextRefresh context, StoredRows database) {
           throw context.conflict(entity, each);
         }
       }
-    } else if (!merge(entity, columns, hidden)
-        && (!entity.notes.wasVisible || entity.isWritten())) {
+    } else if (!merge(columns, hidden) && (!entity.notes.wasVisible || entity.isWritten())) {
       return;
     }
-    context.changedByOthers.add(entity.instance);
+    context.changedByOthers().add(entity.instance);
     entity.forgetRow();
   }
 
   /** Returns whether another writer has changed the row. If not, the entity is left alone. */
-  private boolean merge(
-      LoadedEntity entity, List<EntityAttribute> columns, @Nullable Object[] row) {
+  private boolean merge(List<EntityAttribute> columns, @Nullable Object[] row) {
     Map<EntityAttribute, @Nullable Object> differences = new LinkedHashMap<>();
     boolean otherWriter = false;
     for (int i = 0; i < columns.size(); i++) {
       EntityAttribute attribute = columns.get(i);
-      if (!entity.has(attribute) || !differs(entity, attribute, row[i])) {
+      if (!entity.has(attribute) || !differs(attribute, row[i])) {
         continue;
       }
-      Object stored = resolve(entity, attribute, row[i]);
+      Object stored = resolve(attribute, row[i]);
       if (stored == entity.loaded(attribute)
           || (stored == null && database.hasKey(entity, attribute))) {
         continue; // a key that leads nowhere, or to a hidden row
@@ -73,32 +72,30 @@ record RowRefresh(ContextRefresh context, StoredRows database) {
       otherWriter |= telling;
       if (entity.compareWithCurrent(attribute) == SAME) {
         differences.put(attribute, stored);
-      } else if (telling && isConflict(entity, attribute, stored)) {
+      } else if (telling && isConflict(attribute, stored)) {
         throw context.conflict(entity, attribute);
       }
     }
     if (otherWriter) {
-      context.changedByOthers.add(entity.instance);
+      context.changedByOthers().add(entity.instance);
       differences.forEach(entity::refresh);
     }
     return otherWriter;
   }
 
-  private boolean differs(
-      LoadedEntity entity, EntityAttribute attribute, @Nullable Object selected) {
+  private boolean differs(EntityAttribute attribute, @Nullable Object selected) {
     Object loaded = entity.loaded(attribute);
     Type type = attribute.type();
     if (type instanceof EntityType reference) {
-      type = context.values.idType(reference);
-      loaded = context.values.idOf(loaded);
+      type = entity.values.idType(reference);
+      loaded = entity.values.idOf(loaded);
     }
     return !LoadedEntity.UNFETCHED.equals(selected)
-        && context.values.compare(type, loaded, selected, entity.isWritten()) == DIFFERENT;
+        && entity.values.compare(type, loaded, selected, entity.isWritten()) == DIFFERENT;
   }
 
   /** A reference that was loaded stays so: the caller may read it after the session has closed. */
-  private @Nullable Object resolve(
-      LoadedEntity entity, EntityAttribute attribute, @Nullable Object selected) {
+  private @Nullable Object resolve(EntityAttribute attribute, @Nullable Object selected) {
     boolean loaded = Hibernate.isInitialized(entity.loaded(attribute));
     if (attribute.type().isAnyType() && loaded) {
       Hibernate.initialize(selected);
@@ -107,23 +104,22 @@ record RowRefresh(ContextRefresh context, StoredRows database) {
       return selected;
     }
     String target = reference.getAssociatedEntityName();
-    Object found = loaded ? context.session.internalLoad(target, selected, true, true) : null;
+    Object found = loaded ? context.session().internalLoad(target, selected, true, true) : null;
     // A target that is only hidden gets a proxy: null would erase the key at the next update.
     return found != null || entity.loaded(attribute) == null
         ? found
-        : context.session.internalLoad(target, selected, false, false);
+        : context.session().internalLoad(target, selected, false, false);
   }
 
   /**
    * Optimistic locking fails the write by itself, as its users expect. A caller may also have
    * copied the effect of its own SQL into the entity.
    */
-  private boolean isConflict(
-      LoadedEntity entity, EntityAttribute attribute, @Nullable Object stored) {
+  private boolean isConflict(EntityAttribute attribute, @Nullable Object stored) {
     return !entity.isOptimistic()
         && entity.compareWithCurrent(attribute) == DIFFERENT
-        && !(HibernateEvents.mayHaveRunBulkStatement(context.session)
-            && context.values.compare(attribute.type(), entity.current(attribute), stored, true)
+        && !(HibernateEvents.mayHaveRunBulkStatement(context.session())
+            && entity.values.compare(attribute.type(), entity.current(attribute), stored, true)
                 == SAME);
   }
 }

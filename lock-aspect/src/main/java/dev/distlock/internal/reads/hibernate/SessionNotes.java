@@ -6,7 +6,6 @@ import java.util.Set;
 import java.util.WeakHashMap;
 import org.hibernate.SessionEventListener;
 import org.hibernate.event.spi.EventSource;
-import org.jspecify.annotations.Nullable;
 
 /** What {@link HibernateEvents} has seen of one session on this thread. */
 @SuppressWarnings("serial")
@@ -29,7 +28,7 @@ final class SessionNotes implements SessionEventListener {
    * A refresh that awaits the next find, query or flush. It refers to the session, and so must not
    * outlive the transaction.
    */
-  @Nullable Runnable postponed;
+  Runnable postponed = () -> {};
 
   private SessionNotes(EventSource session) {
     session.addEventListeners(this);
@@ -41,15 +40,13 @@ final class SessionNotes implements SessionEventListener {
 
   void used() {
     Runnable refresh = postponed;
-    postponed = null;
-    if (refresh != null) {
-      refresh.run();
-    }
+    postponed = () -> {};
+    refresh.run();
   }
 
   @Override
   public void transactionCompletion(boolean successful) {
     bulkTables.clear();
-    postponed = null;
+    postponed = () -> {};
   }
 }

@@ -7,11 +7,14 @@ import dev.distlock.internal.reads.MySqlSession;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.hibernate.JDBCException;
@@ -37,9 +40,13 @@ import org.jspecify.annotations.Nullable;
  * session would answer a query for the entities with those it has. A result has each entity's rows,
  * in the order of the entities, and is empty if they cannot be read.
  */
-record StoredRows(ContextRefresh context, EntityPersister persister) {
+record StoredRows(EventSource session, EntityPersister persister) {
 
   static final Set<String> TENANT_FILTER = Set.of(TenantIdBinder.FILTER_NAME);
+
+  /** For each type's queries so far, whether the database takes them. */
+  private static final Map<EntityPersister, Map<String, Boolean>> WORKING =
+      Collections.synchronizedMap(new WeakHashMap<>());
 
   /** SQL Server takes the fewest, 2,100. */
   private static final int MAX_PARAMETERS = 2000;
@@ -84,14 +91,14 @@ record StoredRows(ContextRefresh context, EntityPersister persister) {
   private boolean isPlainForeignKey(Type type) {
     return type instanceof ManyToOneType reference
         && reference.isReferenceToPrimaryKey()
-        && !context.values.idType(reference).isComponentType();
+        && !new Values(session).idType(reference).isComponentType();
   }
 
   /** Returns the plain values of a row that a {@code @SQLRestriction} hides; null if it is gone. */
   @Nullable Object @Nullable [] hiddenRow(LoadedEntity entity, List<EntityAttribute> attributes) {
     Object[] state =
         persister.hasWhereRestrictions()
-            ? persister.getDatabaseSnapshot(entity.entry.getId(), context.session)
+            ? persister.getDatabaseSnapshot(entity.entry.getId(), session)
             : null;
     // Hibernate 6 reads that with no regard for the tenant.
     for (int i = 0; state != null && i < state.length; i++) {
@@ -139,7 +146,6 @@ record StoredRows(ContextRefresh context, EntityPersister persister) {
   }
 
   private Map<LoadedEntity, List<Object[]>> inBatches(String hql, List<LoadedEntity> entities) {
-    EventSource session = context.session;
     Map<LoadedEntity, List<Object[]>> rows = new LinkedHashMap<>();
     int size = MAX_PARAMETERS / persister.getIdentifierMapping().getJdbcTypeCount();
     for (int from = 0; from < entities.size(); from += size) {
@@ -159,9 +165,9 @@ record StoredRows(ContextRefresh context, EntityPersister persister) {
 
   /** An entity that only a native query returns may have no table. */
   private boolean works(String hql, LoadedEntity sample) {
-    Map<String, Boolean> known = context.workingQueries;
+    var known = WORKING.computeIfAbsent(persister, type -> new ConcurrentHashMap<>());
     if (!known.containsKey(hql)) {
-      known.put(hql, context.session.doReturningWork(link -> tryOut(hql, sample, link)));
+      known.put(hql, session.doReturningWork(link -> tryOut(hql, sample, link)));
     }
     return Boolean.TRUE.equals(known.get(hql));
   }
@@ -169,7 +175,6 @@ record StoredRows(ContextRefresh context, EntityPersister persister) {
   /** A failure in the caller's session, or on PostgreSQL at all, would doom its transaction. */
   private boolean tryOut(String hql, LoadedEntity sample, Connection connection)
       throws SQLException {
-    EventSource session = context.session;
     boolean aborts =
         session.getJdbcServices().getDialect() instanceof PostgreSQLDialect
             && !session.getTransactionCoordinator().getTransactionCoordinatorBuilder().isJta();

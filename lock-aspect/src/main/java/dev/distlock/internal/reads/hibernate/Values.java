@@ -13,7 +13,7 @@ import java.util.Objects;
 import java.util.stream.IntStream;
 import org.hibernate.Hibernate;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
-import org.hibernate.engine.spi.SessionImplementor;
+import org.hibernate.event.spi.EventSource;
 import org.hibernate.type.BasicType;
 import org.hibernate.type.ComponentType;
 import org.hibernate.type.EntityType;
@@ -26,7 +26,7 @@ import org.springframework.util.ClassUtils;
 /**
  * Compares two values of an attribute. Unlike Hibernate's dirty check, it admits to not knowing.
  */
-record Values(SessionImplementor session) {
+record Values(EventSource session) {
 
   enum Likeness {
     SAME,
@@ -80,7 +80,7 @@ record Values(SessionImplementor session) {
    */
   private Likeness compareAsStored(BasicType<?> type, Object a, Object b, boolean written) {
     Object column = asStored(type, b);
-    if (Rounding.same(asStored(type, a), column, written)
+    if (new Rounding(session).same(asStored(type, a), column, written)
         || (written && type.isEqual(readBack(type, a), b, factory()))) {
       return SAME;
     }
