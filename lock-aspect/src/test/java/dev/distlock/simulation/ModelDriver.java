@@ -16,6 +16,7 @@ import java.util.BitSet;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -135,7 +136,7 @@ final class ModelDriver implements RedisDriver {
     void reply(Runnable arrival) {
       if (passes()) {
         lastReplyAt = Math.max(lastReplyAt, time.now() + delay());
-        time.at(lastReplyAt, () -> execute(arrival));
+        time.at(lastReplyAt, () -> enqueue(arrival));
       }
     }
 
@@ -154,7 +155,11 @@ final class ModelDriver implements RedisDriver {
     }
 
     @Override
-    public void execute(Runnable task) {
+    public Executor thread() {
+      return this::enqueue;
+    }
+
+    private void enqueue(Runnable task) {
       inbox.add(task);
       time.after(0, () -> clock.run(() -> inbox.remove().run()));
     }
@@ -220,7 +225,7 @@ final class ModelDriver implements RedisDriver {
     @Override
     public void close() {
       open = false;
-      execute(
+      enqueue(
           () ->
               List.copyOf(unanswered)
                   .forEach(

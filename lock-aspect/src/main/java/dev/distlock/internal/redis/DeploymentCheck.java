@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.springframework.data.redis.connection.ClusterSlotHashUtil.SLOT_COUNT;
 
 import dev.distlock.internal.redis.client.Deployment;
+import dev.distlock.internal.redis.client.DnsCache;
 import dev.distlock.internal.redis.client.RedisLink;
 import dev.distlock.internal.redis.recovery.RollReply;
 import dev.distlock.internal.store.StoreFault;
@@ -85,7 +86,7 @@ record DeploymentCheck(StoreParts parts, Shards shards) {
       warnings.add(
           "In a cluster, an allkeys policy can evict a held lock unnoticed. Choose a volatile policy or noeviction");
     }
-    long cached = parts.driver().dnsCacheTime().toSeconds();
+    long cached = DnsCache.timeFor(parts.driver().deployment()).toSeconds();
     if (cached > LONGEST_QUIET_DNS_CACHE_SECONDS
         && anyRoll(roll -> roll.replicas() != RollReply.Replicas.NONE)) {
       warnings.add(

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.internal.redis.client.Address;
+import dev.distlock.internal.redis.client.DnsCache;
 import dev.distlock.internal.redis.client.SlotMap;
 import dev.distlock.internal.redis.client.Topology;
 import dev.distlock.internal.redis.recovery.LeaseRecord;
@@ -13,6 +14,7 @@ import dev.distlock.internal.redis.recovery.RollMembership;
 import dev.distlock.internal.redis.recovery.RollStatus;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Kind;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -172,11 +174,11 @@ final class Shards {
 
   private Shard newShard(int rollSlot) {
     Shard former = of(rollSlot);
+    Duration dnsCache = DnsCache.timeFor(parts.driver().deployment());
     RollMembership membership =
         former != null
             ? former.membership.successor()
-            : new RollMembership(
-                parts.node(), parts.settings().sessionTime(), parts.driver().dnsCacheTime());
+            : new RollMembership(parts.node(), parts.settings().sessionTime(), dnsCache);
     return new Shard(parts, this, rollSlot, membership);
   }
 

@@ -6,7 +6,8 @@ import java.util.List;
  * How the application's settings name the primaries.
  *
  * @param informants whom to ask first: the sentinels, or some nodes of the cluster
- * @param primaryName what the sentinels call the primary
+ * @param primaryName what the sentinels call the primary, or the host of a plain address; empty if
+ *     that is not known
  */
 public record Deployment(Kind kind, List<Address> informants, String primaryName) {
   public static final Deployment ONE_ADDRESS = new Deployment(Kind.ADDRESS, List.of(), "");

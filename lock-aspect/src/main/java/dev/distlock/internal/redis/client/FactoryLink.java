@@ -25,11 +25,6 @@ record FactoryLink(RedisConnection connection, LinkThread thread, ThreadFactory 
     implements RedisLink {
 
   @Override
-  public void execute(Runnable task) {
-    thread.execute(task);
-  }
-
-  @Override
   public CompletableFuture<List<Object>> eval(
       String script, boolean byDigest, List<byte[]> keys, List<byte[]> args) {
     RedisScriptingCommands scripts = connection.scriptingCommands();

@@ -7,9 +7,7 @@ import dev.distlock.internal.Text;
 import dev.distlock.internal.store.Clock;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -20,50 +18,40 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** Asks sentinels or cluster nodes where the primaries are, over connections that it keeps. */
-final class Informants {
-  /** The commonest answer, and whether more than half of those asked gave it. */
-  record Tally(SlotMap answer, boolean majority) {}
-
-  private final RedisDriver driver;
-  private final Clock clock;
-  private final long timeoutNanos;
-  private final Map<Address, CompletableFuture<RedisLink>> links = new ConcurrentHashMap<>();
-
-  Informants(RedisDriver driver, Clock clock, Duration timeout) {
-    this.driver = driver;
-    this.clock = clock;
-    this.timeoutNanos = timeout.toNanos();
-  }
+record Informants(
+    RedisDriver driver,
+    Clock clock,
+    Duration timeout,
+    Map<Address, CompletableFuture<RedisLink>> links) {
+  /** An answer, how many have given it so far, and whether that is over half of those asked. */
+  record Tally(SlotMap answer, int votes, boolean majority) {}
 
   /**
-   * Completes as soon as a majority agrees, and fails if nobody answers.
+   * Completes as soon as a majority agrees, or else with the commonest answer. Fails if nobody
+   * answers.
    *
    * @param point the part of an answer that has to agree
    */
   CompletableFuture<Tally> poll(List<Address> whom, Function<SlotMap, Object> point) {
-    CompletableFuture<Tally> tally = new CompletableFuture<>();
-    Map<Object, List<SlotMap>> votes = Collections.synchronizedMap(new LinkedHashMap<>());
+    CompletableFuture<Tally> result = new CompletableFuture<>();
+    Map<Object, Integer> votes = new ConcurrentHashMap<>();
+    List<Tally> tallies = new CopyOnWriteArrayList<>();
     Consumer<SlotMap> count =
         answer -> {
-          List<SlotMap> same =
-              votes.computeIfAbsent(point.apply(answer), k -> new CopyOnWriteArrayList<>());
-          same.add(answer);
-          if (2 * same.size() > whom.size()) {
-            tally.complete(new Tally(answer, true));
-          }
+          int same = votes.merge(point.apply(answer), 1, Integer::sum);
+          tallies.add(new Tally(answer, same, 2 * same > whom.size()));
+          tallies.stream().filter(Tally::majority).forEach(result::complete);
         };
-    CompletableFuture.allOf(
-            whom.stream()
-                .map(each -> ask(each).thenAccept(count))
-                .toArray(CompletableFuture<?>[]::new))
+    var counted = whom.stream().map(informant -> ask(informant).thenAccept(count));
+    CompletableFuture.allOf(counted.toArray(CompletableFuture<?>[]::new))
         .whenComplete(
             (all, failure) ->
-                votes.values().stream()
-                    .max(Comparator.comparingInt(List::size))
+                tallies.stream()
+                    .max(Comparator.comparingInt(Tally::votes))
                     .ifPresentOrElse(
-                        most -> tally.complete(new Tally(most.get(0), false)),
-                        () -> tally.completeExceptionally(requireNonNull(failure))));
-    return tally;
+                        result::complete,
+                        () -> result.completeExceptionally(requireNonNull(failure))));
+    return result;
   }
 
   private CompletableFuture<SlotMap> ask(Address informant) {
@@ -73,11 +61,9 @@ final class Informants {
     CompletableFuture<SlotMap> answer =
         link.thenCompose(
             open -> completedFuture(open).thenComposeAsync(on -> question(on, informant), open));
-    Clock.Alarm silence =
-        clock.at(
-            clock.now() + timeoutNanos,
-            () ->
-                answer.completeExceptionally(new TimeoutException(informant + " did not answer")));
+    Runnable giveUp =
+        () -> answer.completeExceptionally(new TimeoutException(informant + " did not answer"));
+    Clock.Alarm silence = clock.after(timeout.toNanos(), giveUp);
     // A connection that is still being made keeps its own, longer timeout.
     boolean established = link.isDone();
     return answer.whenComplete(

@@ -51,7 +51,7 @@ final class JedisDriver implements RedisDriver {
     }
     RedisClusterConfiguration cluster = factory.getClusterConfiguration();
     return cluster == null
-        ? Deployment.ONE_ADDRESS
+        ? new Deployment(Kind.ADDRESS, List.of(), factory.getHostName())
         : new Deployment(Kind.CLUSTER, addressesOf(cluster.getClusterNodes()), "");
   }
 
@@ -70,11 +70,6 @@ final class JedisDriver implements RedisDriver {
   @Override
   public Duration connectTimeout() {
     return Duration.ofMillis(settings.getConnectionTimeoutMillis());
-  }
-
-  @Override
-  public Duration dnsCacheTime() {
-    return DnsCache.timeFor(deployment().kind() == Kind.ADDRESS ? factory.getHostName() : null);
   }
 
   @Override

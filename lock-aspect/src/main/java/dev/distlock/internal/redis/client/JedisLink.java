@@ -15,23 +15,13 @@ import redis.clients.jedis.util.IOUtils;
  * One Jedis socket. A command goes into the socket's buffer, and a task that reads its reply joins
  * the thread's queue. So replies are read in order, and the commands of one task share a write.
  */
-final class JedisLink implements RedisLink {
-  private final Socket socket;
-  private final Connection connection;
-  private final LinkThread thread;
+record JedisLink(Socket socket, Connection connection, LinkThread thread) implements RedisLink {
 
   /** Jedis would reconnect without credentials; given the same closed socket, it fails instead. */
   JedisLink(Socket socket, JedisClientConfig config, LinkThread thread) {
-    this.socket = socket;
-    this.thread = thread;
-    connection = new Connection(() -> socket, config);
+    this(socket, new Connection(() -> socket, config), thread);
     // Whoever waits for an answer closes a link that stays silent.
     connection.setSoTimeout(0);
-  }
-
-  @Override
-  public void execute(Runnable task) {
-    thread.execute(task);
   }
 
   @Override

@@ -13,8 +13,10 @@ import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.codec.ByteArrayCodec;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
@@ -42,7 +44,7 @@ record LettuceDriver(
   static RedisDriver of(LettuceConnectionFactory factory, ThreadFactory threads) {
     AbstractRedisClient theirs = factory.getRequiredNativeClient();
     LettuceLoop loop = new LettuceLoop(theirs.getResources(), threads);
-    RedisClient client = RedisClient.create(loop.resources());
+    RedisClient client = RedisClient.create(loop.resources);
     ClientOptions.Builder options = theirs.getOptions().mutate();
     client.setOptions(options.autoReconnect(false).timeoutOptions(TimeoutOptions.create()).build());
     boolean readsFromReplicas = factory.getClientConfiguration().getReadFrom().isPresent();
@@ -67,7 +69,7 @@ record LettuceDriver(
     }
     RedisURI uri = seeds.get(0);
     return uri.getSentinels().isEmpty()
-        ? Deployment.ONE_ADDRESS
+        ? new Deployment(Kind.ADDRESS, List.of(), Objects.requireNonNullElse(uri.getHost(), ""))
         : new Deployment(Kind.SENTINEL, addressesOf(uri.getSentinels()), uri.getSentinelMasterId());
   }
 
@@ -81,22 +83,17 @@ record LettuceDriver(
   }
 
   @Override
-  public Duration dnsCacheTime() {
-    return DnsCache.timeFor(deployment.kind() == Kind.ADDRESS ? template.getHost() : null);
-  }
-
-  @Override
   public CompletableFuture<RedisLink> connect(Address server) {
     return completedFuture(server)
         .thenCompose(to -> client.connectAsync(ByteArrayCodec.INSTANCE, uriOf(to)))
-        .thenApply(connection -> new LettuceLink(connection, loop.thread()));
+        .thenApply(connection -> new LettuceLink(connection, loop.thread(), new AtomicBoolean()));
   }
 
   @Override
   public CompletableFuture<RedisLink> connectToSubscribe(Address server) {
     return completedFuture(server)
         .thenCompose(to -> client.connectPubSubAsync(ByteArrayCodec.INSTANCE, uriOf(to)))
-        .thenApply(connection -> new LettuceLink(connection, loop.thread()));
+        .thenApply(connection -> new LettuceLink(connection, loop.thread(), new AtomicBoolean()));
   }
 
   private RedisURI uriOf(Address server) {

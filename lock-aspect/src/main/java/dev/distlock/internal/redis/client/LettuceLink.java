@@ -14,21 +14,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 
 /** One Lettuce connection. */
-final class LettuceLink implements RedisLink {
-
-  private final StatefulRedisConnection<byte[], byte[]> connection;
-  private final EventLoop thread;
-  private final AtomicBoolean closed = new AtomicBoolean();
-
-  LettuceLink(StatefulRedisConnection<byte[], byte[]> connection, EventLoop thread) {
-    this.connection = connection;
-    this.thread = thread;
-  }
-
-  @Override
-  public void execute(Runnable task) {
-    thread.execute(task);
-  }
+record LettuceLink(
+    StatefulRedisConnection<byte[], byte[]> connection, EventLoop thread, AtomicBoolean closed)
+    implements RedisLink {
 
   @Override
   public CompletableFuture<List<Object>> send(String command, List<byte[]> words) {

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class LettuceLoop extends DefaultEventLoopGroupProvider {
 
-  private final ClientResources resources;
+  final ClientResources resources;
   private volatile @Nullable EventLoop thread;
 
   LettuceLoop(ClientResources theirs, ThreadFactory threads) {
@@ -40,10 +40,6 @@ final class LettuceLoop extends DefaultEventLoopGroupProvider {
     T group = super.allocate(kind);
     thread = group.next();
     return group;
-  }
-
-  ClientResources resources() {
-    return resources;
   }
 
   EventLoop thread() {

@@ -55,11 +55,6 @@ public interface RedisDriver extends AutoCloseable {
     return Duration.ZERO;
   }
 
-  /** Returns how long a new connection may still go to where the address used to lead. */
-  default Duration dnsCacheTime() {
-    return Duration.ZERO;
-  }
-
   /** Connects to a server or a sentinel, within the application's connect timeout. */
   CompletableFuture<RedisLink> connect(Address server);
 

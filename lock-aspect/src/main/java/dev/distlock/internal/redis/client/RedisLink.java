@@ -19,6 +19,13 @@ import org.springframework.data.redis.connection.convert.Converters;
  */
 public interface RedisLink extends Executor {
 
+  Executor thread();
+
+  @Override
+  default void execute(Runnable task) {
+    thread().execute(task);
+  }
+
   /** Runs a command. The reply is a list, even if it has only one element. */
   CompletableFuture<List<Object>> send(String command, List<byte[]> words);
 

@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
 /** Knows where the primaries are, and finds out whether a server still is one. */
@@ -38,7 +39,7 @@ public final class Topology {
   public Topology(RedisDriver driver, Clock clock, Duration timeout, Consumer<SlotMap> listener) {
     this.driver = driver;
     this.deployment = driver.deployment();
-    this.informants = new Informants(driver, clock, timeout);
+    this.informants = new Informants(driver, clock, timeout, new ConcurrentHashMap<>());
     this.clock = clock;
     this.listener = listener;
     map = deployment.kind() == Kind.ADDRESS ? SlotMap.allOn(Address.CONFIGURED) : SlotMap.EMPTY;
