@@ -50,9 +50,6 @@ class ProxiedRedisTest extends RecoveryFixture {
                   int slot =
                       keys.isEmpty() ? 0 : SlotHash.getSlot(keys.get(0).getBytes(ISO_8859_1));
                   RedisServer shard = shards[slot * shards.length / SlotHash.SLOT_COUNT];
-                  for (int i = 0; words.get(0).equals("EVAL") && i < shards.length; i++) {
-                    servers.send(shards[i], List.of("SCRIPT", "LOAD", words.get(1)));
-                  }
                   return servers.send(shard, words);
                 }));
     port.set(proxy.port());

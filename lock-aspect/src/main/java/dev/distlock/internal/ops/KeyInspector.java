@@ -11,12 +11,9 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Optional;
 import java.util.concurrent.CompletionException;
-import org.springframework.util.StringUtils;
 
 /** Tells who has a key, on any node, and takes nothing. */
 public record KeyInspector(LockRuntime runtime) {
-
-  private static final int MAX_SHOWN = 400;
 
   /** Takes the final key. */
   public Optional<LockStatus> inspect(String key) {
@@ -32,19 +29,11 @@ public record KeyInspector(LockRuntime runtime) {
     return new LockStatus(
         key,
         status.shared(),
-        status.owners().stream().map(KeyInspector::holder).toList(),
+        status.owners().stream().map(HolderText::parse).toList(),
         status.millisLeft() < 0
             ? ChronoUnit.FOREVER.getDuration()
             : Duration.ofMillis(status.millisLeft()),
         status.lineLength(),
         runtime.engine().activity(key).map(KeyActivity::waiters).orElse(0));
-  }
-
-  private static LockStatus.Holder holder(String owner) {
-    String shown = StringUtils.truncate(owner, MAX_SHOWN);
-    HolderText.Writer writer = HolderText.writerOf(shown);
-    return writer == null
-        ? new LockStatus.Holder(shown, null, null)
-        : new LockStatus.Holder(shown, writer.host(), writer.pid());
   }
 }

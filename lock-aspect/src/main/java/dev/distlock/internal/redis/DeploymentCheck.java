@@ -17,7 +17,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -68,37 +67,34 @@ record DeploymentCheck(StoreParts parts, Shards shards) {
     List<CompletableFuture<?>> asked = new ArrayList<>();
     PrimaryConnection open = shards.all().iterator().next().ready;
     for (int slot = 0; open != null && slot < SLOT_COUNT; slot += PROBE_STRIDE) {
-      var reply = open.callRoll(slot, List.of("verb", "peek", "node", parts.node()));
-      asked.add(reply.thenAccept(name -> names.add(RedisLink.text(name.values().get(2)))));
+      var reply = parts.peek(open.link, slot);
+      asked.add(reply.thenAccept(found -> names.add(RedisLink.text(found.get(2)))));
     }
     return CompletableFuture.allOf(asked.toArray(CompletableFuture<?>[]::new))
         .handle((done, failure) -> names);
   }
 
   List<String> warnings() {
+    List<RollReply> rolls =
+        shards.all().stream().flatMap(shard -> Stream.ofNullable(shard.membership.roll())).toList();
     List<String> warnings = new ArrayList<>();
     if (mayHideShards()) {
       warnings.add(
           "This cluster shows one primary. If that hides several shards, as on ElastiCache Serverless, one can lose locks unnoticed. "
               + RedisErrors.USE_ONE_SHARD);
     }
-    if (parts.layout().isSharded() && anyRoll(roll -> roll.eviction().startsWith("allkeys"))) {
+    boolean evictsAnyKey = rolls.stream().anyMatch(roll -> roll.eviction().startsWith("allkeys"));
+    if (parts.layout().isSharded() && evictsAnyKey) {
       warnings.add(
           "In a cluster, an allkeys policy can evict a held lock unnoticed. Choose a volatile policy or noeviction");
     }
     long cached = DnsCache.timeFor(parts.driver().deployment()).toSeconds();
     if (cached > LONGEST_QUIET_DNS_CACHE_SECONDS
-        && anyRoll(roll -> roll.replicas() != RollReply.Replicas.NONE)) {
+        && rolls.stream().anyMatch(roll -> roll.replicas() != RollReply.Replicas.NONE)) {
       warnings.add(
           "This JVM caches the address of Redis, so a failover by DNS can stop locks for %d s. Set networkaddress.cache.ttl=5 in java.security"
               .formatted(cached));
     }
     return warnings;
-  }
-
-  private boolean anyRoll(Predicate<RollReply> test) {
-    return shards.all().stream()
-        .flatMap(shard -> Stream.ofNullable(shard.membership.roll()))
-        .anyMatch(test);
   }
 }

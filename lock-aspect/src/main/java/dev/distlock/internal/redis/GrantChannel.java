@@ -86,16 +86,11 @@ final class GrantChannel {
 
   private synchronized void finish(RedisLink link, @Nullable Throwable failure) {
     if (failure == null && !closed) {
-      use(link);
+      reset();
+      subscription = link;
     } else {
       link.close();
     }
-  }
-
-  private synchronized void use(@Nullable RedisLink next) {
-    Optional.ofNullable(subscription).ifPresent(RedisLink::close);
-    subscription = next;
-    misses.set(0);
   }
 
   private void received(byte[] bytes) {
@@ -113,11 +108,13 @@ final class GrantChannel {
 
   /** Drops the subscription, which may be on a server that has been replaced. */
   synchronized void reset() {
-    use(null);
+    Optional.ofNullable(subscription).ifPresent(RedisLink::close);
+    subscription = null;
+    misses.set(0);
   }
 
   synchronized void close() {
     closed = true;
-    use(null);
+    reset();
   }
 }

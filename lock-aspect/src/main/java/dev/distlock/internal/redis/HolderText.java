@@ -1,31 +1,34 @@
 package dev.distlock.internal.redis;
 
+import dev.distlock.LockStatus.Holder;
 import dev.distlock.internal.Text;
 import dev.distlock.internal.store.Answer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
 
 /** Puts a lock key's value into words. Any program may have written it. */
 public final class HolderText {
   private static final Pattern OURS =
       Pattern.compile("(\\d{1,18})@(\\S+):\\p{XDigit}+:\\d+(?: .*)?");
 
-  /** The process that wrote a value of this library. */
-  public record Writer(String host, long pid) {}
+  private static final int MAX_SHOWN = 400;
 
   private HolderText() {}
 
-  /** Returns null for a value that another program wrote. */
-  public static @Nullable Writer writerOf(String value) {
-    Matcher ours = OURS.matcher(value);
-    return ours.matches() ? new Writer(ours.group(2), Long.parseLong(ours.group(1))) : null;
+  /** Finds the process that wrote the value, if this library did. */
+  public static Holder parse(String value) {
+    String shown = StringUtils.truncate(value, MAX_SHOWN);
+    Matcher ours = OURS.matcher(shown);
+    return ours.matches()
+        ? new Holder(shown, ours.group(2), Long.valueOf(ours.group(1)))
+        : new Holder(shown, null, null);
   }
 
   static String of(String value) {
-    Writer writer = writerOf(value);
-    if (writer != null) {
-      return "process " + writer.pid + " on host " + Text.quote(writer.host);
+    Holder holder = parse(value);
+    if (holder.host() != null) {
+      return "process " + holder.pid() + " on host " + Text.quote(holder.host());
     }
     return switch (value) {
       case "" -> "callers who are ahead in its line";

@@ -90,7 +90,7 @@ final class LinkMonitor {
 
   private void checkLater(int silentChecks) {
     long gap = settings.attemptTimeout().toNanos() / CHECKS_PER_ATTEMPT;
-    nextCheck = clock.at(clock.now() + gap, () -> check(silentChecks));
+    nextCheck = clock.after(gap, () -> check(silentChecks));
     if (stopped) {
       nextCheck.cancel();
     }

@@ -19,6 +19,7 @@ record LuaScript(String source, String sha) {
 
   static final LuaScript LOCKS = load("locks.lua");
   static final LuaScript ROLL = load("roll.lua");
+  static final LuaScript PEEK = load("peek.lua");
 
   private static LuaScript load(String file) {
     String source =

@@ -111,7 +111,7 @@ public final class RedisLockStore implements LockStore {
     } else {
       prune(layout.key("").slot());
     }
-    nextTidy = parts.after(TIDY_GAP, this::tidy);
+    nextTidy = parts.clock().after(TIDY_GAP, this::tidy);
   }
 
   /** A key that expires stays in its slot's record of held keys. */

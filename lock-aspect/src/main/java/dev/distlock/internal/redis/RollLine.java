@@ -1,7 +1,5 @@
 package dev.distlock.internal.redis;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import dev.distlock.internal.redis.client.Deployment;
 import dev.distlock.internal.redis.client.RedisLink;
 import dev.distlock.internal.redis.recovery.Heartbeat;
@@ -13,7 +11,6 @@ import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Kind;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
 /** Carries the heartbeats of one connection, and finds out whether its server is the primary. */
@@ -106,21 +103,17 @@ final class RollLine implements Heartbeat.Line {
 
   /** A new connection has reached the same server if it finds the heartbeat just written. */
   private CompletableFuture<Boolean> finds(RedisLink link, RollReply reply) {
-    List<byte[]> keys = parts.layout().rollKeys(shard.slot);
-    List<byte[]> args = LuaScript.encode(List.of("verb", "peek", "node", parts.node()));
-    Clock.Alarm silence = parts.after(parts.settings().timeout().toNanos(), link::close);
-    return completedFuture(link)
-        .thenComposeAsync(on -> LuaScript.ROLL.run(on, true, keys, args), link)
-        .handle(
+    Clock.Alarm silence = parts.clock().after(parts.settings().timeout().toNanos(), link::close);
+    return parts
+        .peek(link, shard.slot)
+        .whenComplete(
             (found, failure) -> {
               silence.cancel();
               link.close();
-              if (failure != null && !RedisErrors.isMissingScript(failure)) {
-                throw new CompletionException(failure);
-              }
-              return failure == null
-                  && RedisLink.text(found.get(0)).equals(reply.epoch())
-                  && Long.parseLong(RedisLink.text(found.get(1))) >= reply.beats();
-            });
+            })
+        .thenApply(
+            found ->
+                RedisLink.text(found.get(0)).equals(reply.epoch())
+                    && Long.parseLong(RedisLink.text(found.get(1))) >= reply.beats());
   }
 }

@@ -12,6 +12,7 @@ import dev.distlock.internal.redis.recovery.RollMembership;
 import dev.distlock.internal.redis.recovery.RollReply;
 import dev.distlock.internal.redis.recovery.RollStatus;
 import dev.distlock.internal.redis.recovery.RollStatus.State;
+import dev.distlock.internal.store.Clock.Alarm;
 import dev.distlock.internal.store.Detail;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Code;
@@ -30,6 +31,8 @@ import org.jspecify.annotations.Nullable;
 final class Shard {
   private static final Log LOG = LogFactory.getLog(RedisLockStore.class);
   private static final long RECONNECT_GAP = MILLISECONDS.toNanos(100);
+  private static final long DIAL_PATIENCE = MILLISECONDS.toNanos(500);
+  private static final long LAST_BEAT_TIME = MILLISECONDS.toNanos(200);
 
   /** The slot that has the shard's roll. */
   final int slot;
@@ -43,6 +46,7 @@ final class Shard {
   private final Shards shards;
   private final CompletableFuture<Boolean> left = new CompletableFuture<>();
   private final AtomicBoolean available = new AtomicBoolean();
+  private final AtomicBoolean recovering = new AtomicBoolean();
 
   /** Null until a heartbeat on the present connection has shown which epoch it is in. */
   volatile @Nullable PrimaryConnection ready;
@@ -54,13 +58,10 @@ final class Shard {
       new StoreFault(Kind.REFUSED, "the first connection to Redis is still being made", null);
 
   @GuardedBy("this")
-  private @Nullable Dialler dialler;
+  private Alarm nextDial = Alarm.NONE;
 
   @GuardedBy("this")
   private long connectedAt = Long.MIN_VALUE / 2;
-
-  @GuardedBy("this")
-  private boolean recovering;
 
   @GuardedBy("this")
   private boolean closed;
@@ -100,27 +101,61 @@ final class Shard {
 
   // The connection.
 
-  synchronized void dial() {
-    if (!closed) {
-      dialler = new Dialler(parts, shards.topology, this);
-      dialler.attemptAfter(Math.max(0, connectedAt + RECONNECT_GAP - parts.now()));
-      PrimaryConnection old = spare;
-      if (old != null) {
-        old.monitor.answeredLate.thenRunAsync(() -> useAgain(old), old.link);
-      }
+  /** Returns false if no connection is wanted. */
+  synchronized boolean dialAfter(long nanos) {
+    boolean wanted = connection == null && !closed;
+    nextDial.cancel();
+    nextDial = wanted ? parts.clock().after(nanos, this::dial) : Alarm.NONE;
+    return wanted;
+  }
+
+  /**
+   * Tries the last known address at once, so that absent informants delay nothing. Attempts overlap
+   * and the first to succeed wins: a slow login gets its time, and a silent address delays no
+   * other.
+   */
+  private void dial() {
+    if (dialAfter(DIAL_PATIENCE)) {
+      shards.topology.refresh();
+      primary().ifPresent(this::connect);
     }
   }
 
-  private void useAgain(PrimaryConnection old) {
-    synchronized (this) {
-      if (!old.equals(spare)
-          || !old.link.isOpen()
-          || !requireNonNull(dialler).accepts(old.server)) {
-        return;
-      }
+  private Optional<Address> primary() {
+    return shards.topology.map().primaryOf(slot);
+  }
+
+  private void connect(Address server) {
+    parts.driver().connect(server).whenComplete((link, failure) -> dialled(server, link, failure));
+  }
+
+  private void dialled(Address server, @Nullable RedisLink link, @Nullable Throwable failure) {
+    if (link == null && dialAfter(RECONNECT_GAP)) {
+      failed(RedisErrors.ofConnect(requireNonNull(failure)));
+    } else if (link != null && !adopt(server, link)) {
+      link.close();
+    }
+  }
+
+  /** Returns false unless a connection is wanted, and to this server. */
+  private synchronized boolean adopt(Address server, RedisLink link) {
+    if (connection != null || closed || !primary().equals(Optional.of(server))) {
+      return false;
+    }
+    membership.reconnected(); // First, as another thread may beat as soon as it can.
+    nextDial.cancel();
+    connectedAt = parts.now();
+    connection = new PrimaryConnection(parts, this, server, link);
+    heartbeat =
+        new Heartbeat(membership, new RollLine(parts, shards, this, connection), parts.clock());
+    link.execute(this::beat);
+    return true;
+  }
+
+  private synchronized void useAgain(PrimaryConnection old) {
+    if (old.equals(spare) && old.link.isOpen() && adopt(old.server, old.link)) {
       spare = null;
     }
-    connected(old.server, old.link);
   }
 
   @GuardedBy("this")
@@ -129,21 +164,6 @@ final class Shard {
       spare.link.close();
       spare = null;
     }
-  }
-
-  void connected(Address server, RedisLink link) {
-    membership.reconnected(); // First, as another thread may beat as soon as it can.
-    synchronized (this) {
-      if (closed) {
-        link.close();
-        return;
-      }
-      connectedAt = parts.now();
-      connection = new PrimaryConnection(parts, this, server, link);
-      RollLine line = new RollLine(parts, shards, this, connection);
-      heartbeat = new Heartbeat(membership, line, parts.clock());
-    }
-    beat();
   }
 
   /** Leaves a server that is no longer named as the primary. */
@@ -168,7 +188,11 @@ final class Shard {
       readyUntil = ready != null ? parts.now() : readyUntil;
       ready = null;
       available.set(false);
-      dial();
+      dialAfter(Math.max(0, connectedAt + RECONNECT_GAP - parts.now()));
+      PrimaryConnection old = spare;
+      if (old != null) {
+        old.monitor.answeredLate.thenRunAsync(() -> useAgain(old), old.link);
+      }
     }
   }
 
@@ -191,8 +215,6 @@ final class Shard {
   // The roll.
 
   void heard(PrimaryConnection on, @Nullable RollReply before, RollReply reply) {
-    boolean begins;
-    boolean ends;
     synchronized (this) {
       if (!on.equals(connection)) {
         return;
@@ -200,15 +222,14 @@ final class Shard {
       ready = on;
       closeSpare();
       fault = null;
-      begins = before != null && before.open() && !reply.open();
-      ends = recovering && reply.open();
-      recovering = (recovering || begins) && !ends;
     }
-    if (begins) {
-      shards.recoveryBegan();
+    if (before != null && before.open() && !reply.open()) {
+      recovering.set(true);
+      shards.recoveries.increment();
+      shards.onRecovery.run();
       String why = " may have lost locks, and the nodes are putting them back";
       LOG.warn("Recovery has begun: Redis at " + on.server + why);
-    } else if (ends) {
+    } else if (reply.open() && recovering.getAndSet(false)) {
       LOG.info("Recovery has ended: Redis at " + on.server + " gives out locks again");
     }
     shards.firstContact.complete(true);
@@ -243,7 +264,7 @@ final class Shard {
     StoreFault refusal = refusal();
     State closedAs = refusal.code() == Code.RECOVERY ? State.RECOVERING : State.UNAVAILABLE;
     return new RollStatus(
-        shards.topology.map().primaryOf(slot).map(Address::toString).orElse("unknown"),
+        primary().map(Address::toString).orElse("unknown"),
         open ? State.OPEN : closedAs,
         open ? "" : refusal.describe(),
         membership.epoch(),
@@ -264,13 +285,15 @@ final class Shard {
   void retire() {
     membership.doubt();
     Optional.ofNullable(heartbeat).ifPresent(Heartbeat::stopAfterOneMore);
+    StoreFault moved = new StoreFault(Kind.REFUSED, "the cluster's slots have moved", null);
+    parts.clock().after(LAST_BEAT_TIME, () -> close(moved));
   }
 
   void close(StoreFault cause) {
     synchronized (this) {
       closed = true;
       closeSpare();
-      Optional.ofNullable(dialler).ifPresent(Dialler::stop);
+      nextDial.cancel();
     }
     Optional.ofNullable(connection).ifPresent(last -> last.end(cause));
     fault = cause;

@@ -50,12 +50,12 @@ final class Shards {
 
   final Topology topology;
   final LongAdder recoveries = new LongAdder();
+  final Runnable onRecovery;
 
   /** Completes with the outcome of the first attempt to reach a roll. */
   final CompletableFuture<Boolean> firstContact = new CompletableFuture<>();
 
   private final StoreParts parts;
-  private final Runnable onRecovery;
   private final long startedAt;
   private final StoreFault shuttingDown =
       new StoreFault(Kind.PERMANENT, "the application is shutting down", null);
@@ -92,7 +92,7 @@ final class Shards {
     }
     rearrange(topology.map());
     if (byRollSlot.isEmpty() && !closed) {
-      parts.after(DISCOVERY_GAP, this::discover);
+      parts.clock().after(DISCOVERY_GAP, this::discover);
     }
   }
 
@@ -115,16 +115,7 @@ final class Shards {
   }
 
   private void rearrange(SlotMap map) {
-    List<Runnable> afterwards = new ArrayList<>();
-    synchronized (this) {
-      if (closed) {
-        return;
-      }
-      if (!map.ranges().equals(ranges)) {
-        ranges = map.ranges();
-        reassignSlots(map, afterwards);
-      }
-    }
+    List<Runnable> afterwards = reassignSlots(map);
     // First, so that no replaced primary is asked about the slots that have left it.
     byRollSlot.forEach((slot, shard) -> map.primaryOf(slot).ifPresent(shard::follow));
     afterwards.forEach(Runnable::run);
@@ -132,7 +123,13 @@ final class Shards {
 
   private record Move(@Nullable Shard from, Shard to) {}
 
-  private void reassignSlots(SlotMap map, List<Runnable> afterwards) {
+  /** Returns what remains to be done, outside the monitor. */
+  private synchronized List<Runnable> reassignSlots(SlotMap map) {
+    if (closed || map.ranges().equals(ranges)) {
+      return List.of();
+    }
+    ranges = map.ranges();
+    List<Runnable> afterwards = new ArrayList<>();
     // A slot that nobody claims for a moment stays where it was, so that its move is seen.
     @Nullable Shard[] next = bySlot.clone();
     Map<Integer, Shard> kept = new TreeMap<>();
@@ -153,7 +150,7 @@ final class Shards {
     Arrays.setAll(next, slot -> serving.contains(next[slot]) ? next[slot] : null);
     byRollSlot.values().stream()
         .filter(shard -> !serving.contains(shard))
-        .forEach(shard -> afterwards.add(() -> retire(shard)));
+        .forEach(shard -> afterwards.add(shard::retire));
     long now = parts.now();
     for (SlotArrival arrival :
         moves.stream().map(move -> SlotArrival.of(move.from, move.to, all(), now)).toList()) {
@@ -167,9 +164,10 @@ final class Shards {
     }
     kept.values().stream()
         .filter(shard -> !byRollSlot.containsValue(shard))
-        .forEach(shard -> afterwards.add(shard::dial));
+        .forEach(shard -> afterwards.add(() -> shard.dialAfter(0)));
     byRollSlot = kept;
     bySlot = next;
+    return afterwards;
   }
 
   private Shard newShard(int rollSlot) {
@@ -196,12 +194,6 @@ final class Shards {
     return slots;
   }
 
-  private void retire(Shard shard) {
-    shard.retire();
-    StoreFault moved = new StoreFault(Kind.REFUSED, "the cluster's slots have moved", null);
-    parts.after(DISCOVERY_GAP, () -> shard.close(moved));
-  }
-
   /**
    * Confirms each hold in the present epoch of the shard that now has its slot. A shard's roll is
    * answered only after that, as a slot that has left the shard may have left without its keys.
@@ -223,11 +215,6 @@ final class Shards {
 
   Collection<Shard> all() {
     return byRollSlot.values();
-  }
-
-  void recoveryBegan() {
-    recoveries.increment();
-    onRecovery.run();
   }
 
   List<RollStatus> status() {

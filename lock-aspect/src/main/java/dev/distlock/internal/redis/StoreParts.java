@@ -1,10 +1,15 @@
 package dev.distlock.internal.redis;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.distlock.internal.redis.client.RedisDriver;
+import dev.distlock.internal.redis.client.RedisLink;
 import dev.distlock.internal.redis.recovery.LeaseRecords;
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Kind;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * What all the shards of one store share.
@@ -23,8 +28,11 @@ record StoreParts(
     return clock.now();
   }
 
-  Clock.Alarm after(long nanos, Runnable task) {
-    return clock.at(now() + nanos, task);
+  /** Runs {@code peek.lua}, by its source, as the link may lead to a server that is new to us. */
+  CompletableFuture<List<Object>> peek(RedisLink link, int slot) {
+    List<byte[]> args = LuaScript.encode(List.of(node));
+    return completedFuture(link)
+        .thenComposeAsync(on -> LuaScript.PEEK.run(on, false, layout.rollKeys(slot), args), link);
   }
 
   /** Once Redis has been away for a whole timeout, a caller gains nothing by waiting another. */

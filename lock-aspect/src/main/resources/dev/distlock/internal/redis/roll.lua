@@ -2,7 +2,7 @@
 --
 -- KEYS   the fence counter, first so that a proxy routes this script like locks.lua; the roll
 -- ARGV   pairs of a name and a value:
---          verb      "beat", or "leave" to sign off. "peek" writes nothing
+--          verb      "beat", or "leave" to sign off
 --          node      the node's name
 --          session   its session time, in milliseconds
 --          epoch     the latest epoch that it knows, "<number>-<time>"
@@ -18,8 +18,7 @@
 --          lineage, listEpoch, listVersion   which list it remembers
 --          list                              with an answer or a leave: that list
 --          replicated                        "1" if its last roll remembered a replica
--- Reply  pairs of a name and a value, as RollReply describes. For "peek": the epoch, the
---        number of the node's last heartbeat, and the server's name.
+-- Reply  pairs of a name and a value, as RollReply describes.
 --
 -- The roll is a hash with no expiry. Stored format: version 2.
 --
@@ -43,6 +42,7 @@ local call = redis.call
 
 -- A node's state in a closed epoch. In an open one, every node has answered.
 local REMEMBERED, PRESENT, ANSWERED, GONE = 'r', 'p', 'a', 'g'
+local ENTRY = '(%S+)/(%d+)/(%a) '
 local REPLICA_MEMORY = $REPLICA_MEMORY_MILLIS
 local VOID_EPOCHS = 4
 
@@ -52,11 +52,6 @@ for i = 1, #ARGV, 2 do
 end
 
 --#include server.lua
-
-if me.verb == 'peek' then
-  local found = call('HMGET', ROLL, 'epoch', 'n:' .. me.node)
-  return { found[1] or '', (found[2] or ''):match('^%d+ (%d+)') or '0', serverName('') }
-end
 
 -- This deletes nothing. But it fails on a replica, and lets the script write when memory is full.
 call('HDEL', ROLL, '')
@@ -88,16 +83,8 @@ local function count(field)
   return tonumber(roll[field]) or 0
 end
 
-local function parse(list)
-  local nodes = {}
-  for name, session, state in list:gmatch('(%S+)/(%d+)/(%a) ') do
-    nodes[#nodes + 1] = { name = name, session = session, state = state }
-  end
-  return nodes
-end
-
-local function entry(node, state)
-  return node.name .. '/' .. node.session .. '/' .. state .. ' '
+local function entry(name, session, state)
+  return name .. '/' .. session .. '/' .. state .. ' '
 end
 
 -- Returns the node's state, and where in the list that is.
@@ -110,30 +97,27 @@ end
 
 -- Gives each node the state that the function returns, or strikes it off.
 local function update(nextState)
-  local entries = {}
-  for _, node in ipairs(parse(roll.nodes)) do
-    local state = nextState(node)
-    if state then
-      entries[#entries + 1] = entry(node, state)
-    else
-      call('HDEL', ROLL, 'n:' .. node.name)
+  roll.nodes = roll.nodes:gsub(ENTRY, function(name, session, state)
+    state = nextState(name, tonumber(session), state)
+    if not state then
+      call('HDEL', ROLL, 'n:' .. name)
     end
-  end
-  roll.nodes = table.concat(entries)
+    return state and entry(name, session, state) or ''
+  end)
 end
 
 local function setOwnState(state)
   local present, after = stateIn(roll.nodes, me.node)
   if not present then
-    roll.nodes = roll.nodes .. entry({ name = me.node, session = me.session }, state)
+    roll.nodes = roll.nodes .. entry(me.node, me.session, state)
   elseif present ~= state then
     roll.nodes = roll.nodes:sub(1, after - 2) .. state .. roll.nodes:sub(after)
   end
 end
 
-local function lastBeatOf(node)
+local function lastBeatOf(name)
   local at, version, enrolled =
-    (call('HGET', ROLL, 'n:' .. node.name) or '0 0 0 0'):match('^(%d+) %d+ (%d+) (%d)')
+    (call('HGET', ROLL, 'n:' .. name) or '0 0 0 0'):match('^(%d+) %d+ (%d+) (%d)')
   return tonumber(at), tonumber(version), enrolled == '1'
 end
 
@@ -163,10 +147,10 @@ local function beginEpoch()
   if me.phase == 'INHERITED' and roll.lineage ~= '' then
     roll.lineage = 'mixed'
   end
-  update(function(node)
+  update(function(name, session, state)
     -- A roll that comes into use again lists nodes that left while it lay idle.
-    if me.phase ~= 'INHERITED' or lastBeatOf(node) + tonumber(node.session) > now then
-      return node.state == GONE and GONE or REMEMBERED
+    if me.phase ~= 'INHERITED' or lastBeatOf(name) + session > now then
+      return state == GONE and GONE or REMEMBERED
     end
   end)
 end
@@ -178,17 +162,17 @@ local function addRememberedNodes()
   local ahead = numberOf(me.listEpoch) - numberOf(roll.basisEpoch)
   if related and (ahead > 0 or (ahead == 0 and tonumber(me.listVersion) > count('basisVersion'))) then
     roll.lineage, roll.basisEpoch, roll.basisVersion = me.lineage, me.listEpoch, me.listVersion
-    update(function(node)
-      return (node.state ~= REMEMBERED or stateIn(me.list, node.name)) and node.state
+    update(function(name, session, state)
+      return (state ~= REMEMBERED or stateIn(me.list, name)) and state
     end)
   elseif related then
     return
   else
     roll.lineage = 'mixed'
   end
-  for _, node in ipairs(parse(me.list)) do
-    if not stateIn(roll.nodes, node.name) then
-      roll.nodes = roll.nodes .. entry(node, REMEMBERED)
+  for name, session in me.list:gmatch(ENTRY) do
+    if not stateIn(roll.nodes, name) then
+      roll.nodes = roll.nodes .. entry(name, session, REMEMBERED)
     end
   end
 end
@@ -196,20 +180,19 @@ end
 -- Returns the entries of the nodes that have not answered, and whether all of those are overdue.
 local function findAwaited()
   local awaited, allOverdue = {}, true
-  for text in roll.nodes:gmatch('%S+ ') do
-    local state = text:sub(-2, -2)
+  for name, session, state in roll.nodes:gmatch(ENTRY) do
     if state == REMEMBERED or state == PRESENT then
-      awaited[#awaited + 1] = text
+      awaited[#awaited + 1] = entry(name, session, state)
       allOverdue = allOverdue and me.vouched == '1'
-        and (' ' .. me.overdue):find(' ' .. parse(text)[1].name .. '/', 1, true)
+        and (' ' .. me.overdue):find(' ' .. name .. '/', 1, true)
     end
   end
   return table.concat(awaited), allOverdue
 end
 
 local function open()
-  update(function(node)
-    return (node.state == ANSWERED or node.state == PRESENT) and ANSWERED
+  update(function(name, session, state)
+    return (state == ANSWERED or state == PRESENT) and ANSWERED
   end)
   roll.open, roll.sweepAt = '1', '0'
   if roll.lineage == '' or roll.lineage == 'mixed' then
@@ -246,11 +229,11 @@ end
 
 local function strikeOffSilentNodes()
   local soonest = now + tonumber(me.session)
-  update(function(node)
-    local lapsesAt = lastBeatOf(node) + tonumber(node.session)
+  update(function(name, session, state)
+    local lapsesAt = lastBeatOf(name) + session
     if lapsesAt > now then
       soonest = math.min(soonest, lapsesAt)
-      return node.state
+      return state
     end
   end)
   roll.sweepAt = digits(soonest)
@@ -260,9 +243,9 @@ end
 local function findWitnesses()
   local since = me.verb == 'beat' and me.since ~= '0' and tonumber(me.since) or count('version')
   local witnesses = 'ALL'
-  for _, node in ipairs(parse(roll.nodes)) do
-    if node.name ~= me.node and node.state ~= GONE then
-      local _, version, enrolled = lastBeatOf(node)
+  for name, _, state in roll.nodes:gmatch(ENTRY) do
+    if name ~= me.node and state ~= GONE then
+      local _, version, enrolled = lastBeatOf(name)
       local knows = roll.open == '1' and version >= since
       if knows and enrolled then
         return 'ENROLLED'
@@ -328,8 +311,8 @@ local wasOpen, listed, awaited = roll.open == '1', roll.nodes, ''
 if not wasOpen then
   awaited = recover()
 elseif me.verb == 'leave' then
-  update(function(node)
-    return node.name ~= me.node and node.state
+  update(function(name, session, state)
+    return name ~= me.node and state
   end)
 else
   setOwnState(ANSWERED)

@@ -1,4 +1,4 @@
--- Part of roll.lua and locks.lua: tells one run of a server as primary from any other.
+-- Part of the other scripts: tells one run of a server as primary from any other.
 
 -- Returns a section of INFO; empty where INFO is denied.
 local function info(section)

@@ -33,17 +33,12 @@ final class Deadlines {
   private record Absence(long since, long deadline) {}
 
   private final Map<String, Absence> absences = new HashMap<>();
-  private final long dnsCache;
 
   /** From then on nobody is vouched for on an earlier primary, give or take the naming lag. */
   private long solePrimaryFrom = NOT_YET;
 
   private long vouchesCountFrom = NEVER;
   private long countedVouch = NEVER;
-
-  Deadlines(Duration dnsCache) {
-    this.dnsCache = dnsCache.toNanos();
-  }
 
   /** The next epoch may be on another server, or in another roll, with nothing to show it. */
   void loseTrack() {
@@ -70,14 +65,14 @@ final class Deadlines {
   }
 
   /** Only time on a server that is known to be the primary counts against an absent node. */
-  void vouched(RollReply reply, long sentAt, long now) {
+  void vouched(RollReply reply, Duration dnsCache, long sentAt, long now) {
     if (sentAt >= vouchesCountFrom) {
       countedVouch = Math.max(countedVouch, sentAt);
     }
     // The roll's age spares a node that starts during the wait from beginning it again.
     long since = now - MILLISECONDS.toNanos(reply.ageMillis());
     solePrimaryFrom =
-        Math.min(solePrimaryFrom, since + (reply.mayHaveBeenPromoted() ? dnsCache : 0));
+        Math.min(solePrimaryFrom, since + (reply.mayHaveBeenPromoted() ? dnsCache.toNanos() : 0));
     for (RollReply.Entry node : reply.awaited()) {
       long session = MILLISECONDS.toNanos(node.sessionMillis());
       long deadline = Math.max(since, solePrimaryFrom) + NAMING_LAG + session + session / 100;

@@ -46,7 +46,7 @@ public final class RollMembership {
   private final Duration dnsCache;
 
   @GuardedBy("this")
-  private final Deadlines deadlines;
+  private final Deadlines deadlines = new Deadlines();
 
   @GuardedBy("this")
   private final ServerClock serverClock = new ServerClock();
@@ -87,7 +87,6 @@ public final class RollMembership {
     this.node = node;
     this.sessionTime = sessionTime;
     this.dnsCache = dnsCache;
-    deadlines = new Deadlines(dnsCache);
   }
 
   /** Returns the membership of a new shard, which takes over some of this one's slots. */
@@ -184,7 +183,7 @@ public final class RollMembership {
   public synchronized void vouched(RollReply reply, long sentAt, long now) {
     if (isIn(reply.epoch()) && !isDoubting()) {
       vouchedAt = Math.max(vouchedAt, sentAt);
-      deadlines.vouched(reply, sentAt, now);
+      deadlines.vouched(reply, dnsCache, sentAt, now);
       enrolIfKnown(requireNonNull(roll), now);
     }
   }
