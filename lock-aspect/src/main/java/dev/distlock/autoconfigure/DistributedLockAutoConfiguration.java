@@ -40,7 +40,13 @@ import org.springframework.util.function.SingletonSupplier;
  */
 @AutoConfiguration
 @EnableConfigurationProperties(DistributedLockProperties.class)
-@Import({StoreConfiguration.class, CallStack.class, LockObserver.class, BodyWatch.class})
+@Import({
+  StoreConnections.class,
+  LocalStoreConfiguration.class,
+  CallStack.class,
+  LockObserver.class,
+  BodyWatch.class
+})
 public final class DistributedLockAutoConfiguration {
 
   private static final String CALLS = "distributedLockCalls";
@@ -50,6 +56,14 @@ public final class DistributedLockAutoConfiguration {
   @Bean
   DistributedLocks distributedLocks(CallFactory calls, LockRuntime runtime) {
     return new DefaultDistributedLocks(calls, new KeyInspector(runtime)::inspect);
+  }
+
+  @Bean
+  LockRuntime distributedLockRuntime(
+      ConfigurableApplicationContext context,
+      DistributedLockProperties properties,
+      StoreConnections connections) {
+    return new LockRuntime(context, connections::openStore, properties.redisTimeout());
   }
 
   @Bean
@@ -65,7 +79,7 @@ public final class DistributedLockAutoConfiguration {
       LockRuntime runtime,
       CallStack stack,
       ThreadTransactions transactions,
-      LockObserver distributedLockObservations,
+      LockObserver observer,
       ObjectProvider<ReadGuard> reads,
       ObjectProvider<LockKeyCustomizer> customizer,
       DistributedLockProperties properties) {
@@ -74,7 +88,7 @@ public final class DistributedLockAutoConfiguration {
         stack,
         new CancelledCalls(),
         transactions::current,
-        distributedLockObservations,
+        observer,
         reads.getIfAvailable(() -> ReadGuard.NONE),
         customizer.getIfAvailable(),
         LockOptions.defaults()

@@ -3,11 +3,8 @@ package dev.distlock.autoconfigure;
 import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.ops.LockHealth;
 import dev.distlock.internal.ops.LockMeters;
-import dev.distlock.internal.ops.LockObservations;
 import dev.distlock.internal.ops.LocksEndpoint;
 import io.micrometer.core.instrument.binder.MeterBinder;
-import io.micrometer.observation.ObservationRegistry;
-import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.autoconfigure.health.ConditionalOnEnabledHealthIndicator;
 import org.springframework.boot.actuate.health.Health;
@@ -17,8 +14,9 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 
-/** Adds observations, meters, the endpoint and health, each where its library is present. */
+/** Adds meters, the endpoint and health, each where its library is present. */
 @AutoConfiguration(after = DistributedLockAutoConfiguration.class)
 @ConditionalOnBean(LockRuntime.class)
 public final class DistributedLockOperationsAutoConfiguration {
@@ -33,32 +31,15 @@ public final class DistributedLockOperationsAutoConfiguration {
   }
 
   @Configuration(proxyBeanMethods = false)
-  @ConditionalOnClass(ObservationRegistry.class)
-  static class Observations {
-    @Bean
-    LockObservations distributedLockObservations(ObjectProvider<ObservationRegistry> registries) {
-      return new LockObservations(registries);
-    }
-  }
-
-  @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(MeterBinder.class)
-  static class Meters {
-    @Bean
-    LockMeters distributedLockMeters(LockRuntime runtime) {
-      return new LockMeters(runtime);
-    }
-  }
+  @Import(LockMeters.class)
+  static class Meters {}
 
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
-  static class Endpoint {
-    @Bean
-    @ConditionalOnAvailableEndpoint
-    LocksEndpoint distributedLocksEndpoint(LockRuntime runtime) {
-      return new LocksEndpoint(runtime);
-    }
-  }
+  @ConditionalOnAvailableEndpoint(LocksEndpoint.class)
+  @Import(LocksEndpoint.class)
+  static class Endpoint {}
 
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(ConditionalOnEnabledHealthIndicator.class)

@@ -6,8 +6,8 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
-import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 
 /** Answers 409 for a busy lock and 503 for an unavailable one, unless the application answers. */
 @AutoConfiguration(
@@ -22,12 +22,8 @@ public final class DistributedLockWebAutoConfiguration {
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
   @ConditionalOnClass(name = "org.springframework.web.servlet.HandlerExceptionResolver")
-  static class Mvc {
-    @Bean
-    MvcLockProblems distributedLockMvcProblems() {
-      return new MvcLockProblems();
-    }
-  }
+  @Import(MvcLockProblems.class)
+  static class Mvc {}
 
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
@@ -36,10 +32,6 @@ public final class DistributedLockWebAutoConfiguration {
         "org.springframework.boot.web.reactive.error.ErrorWebExceptionHandler",
         "org.springframework.boot.webflux.error.ErrorWebExceptionHandler"
       })
-  static class WebFlux {
-    @Bean
-    WebFluxLockProblems distributedLockWebFluxProblems() {
-      return new WebFluxLockProblems();
-    }
-  }
+  @Import(WebFluxLockProblems.class)
+  static class WebFlux {}
 }

@@ -25,18 +25,17 @@ public record DefaultDistributedLocks(
   @Override
   public Optional<LockHandle> tryAcquire(String key) {
     LockedCall call = calls.create(Collections.singletonList(key), FAIL_FAST);
-    return call.tryEnter() ? Optional.of(CallHandle.owning(call)) : Optional.empty();
+    return call.tryEnter(null) == null ? Optional.of(CallHandle.owning(call)) : Optional.empty();
   }
 
   @Override
   public LockHandle acquire(Collection<String> keys, LockOptions options) {
     LockedCall call = calls.create(keys, options);
-    try {
-      call.enter(null);
-      return CallHandle.owning(call);
-    } catch (Refusal refusal) {
-      throw call.explain(refusal);
+    Refusal busy = call.tryEnter(null);
+    if (busy != null) {
+      throw call.acquisition.explain(busy);
     }
+    return CallHandle.owning(call);
   }
 
   @Override

@@ -10,8 +10,6 @@ import dev.distlock.internal.declaration.Declaration;
 import dev.distlock.internal.declaration.Declarations;
 import dev.distlock.internal.declaration.ResultKind;
 import dev.distlock.internal.engine.Refusal;
-import dev.distlock.internal.reactive.Coroutines;
-import dev.distlock.internal.reactive.DeferredInvocation;
 import dev.distlock.internal.reactive.LockedPublisher;
 import java.io.Closeable;
 import java.lang.reflect.Method;
@@ -54,13 +52,8 @@ public record DistributedLockAspect(Declarations declarations, Supplier<CallFact
     }
     CallFactory calls = factory.get();
     Invocation invocation = new Invocation(declaration, joinPoint);
-    ResultKind kind = declaration.resultKind();
-    if (kind.isCoroutine()) {
-      return Coroutines.locked(calls, invocation, DeferredInvocation.of(joinPoint));
-    }
-    if (kind == ResultKind.MONO || kind == ResultKind.FLUX) {
-      return LockedPublisher.of(
-          calls, invocation, kind == ResultKind.MONO, DeferredInvocation.of(joinPoint));
+    if (declaration.resultKind().isSubscribed()) {
+      return LockedPublisher.of(calls, invocation);
     }
     List<LockRequest> requests = calls.requests(invocation);
     if (requests.isEmpty()) {
@@ -68,12 +61,10 @@ public record DistributedLockAspect(Declarations declarations, Supplier<CallFact
     }
 
     LockedCall call = calls.create(declaration.name(), requests);
-    try {
-      call.enter(invocation);
-    } catch (Refusal refusal) {
-      return calls.stack().runUnlocked(() -> invocation.refused(call, refusal));
-    }
-    return runAndRelease(calls, call, invocation);
+    Refusal busy = call.tryEnter(invocation);
+    return busy == null
+        ? runAndRelease(calls, call, invocation)
+        : calls.stack().runUnlocked(() -> invocation.refused(call, busy));
   }
 
   private static @Nullable Object runAndRelease(
@@ -85,11 +76,10 @@ public record DistributedLockAspect(Declarations declarations, Supplier<CallFact
       result = runBody(calls.stack(), call, invocation);
       if (result instanceof CompletionStage<?> work
           && invocation.method().getReturnType().isAssignableFrom(CompletableFuture.class)) {
-        return LockedStage.of(work, call, calls.callbacks());
+        return new LockedStage(calls, call, new CompletableFuture<>()).follow(work);
       }
     } catch (Throwable thrown) {
       failure = thrown;
-      call.failed();
     }
     failure = call.exit(failure);
     if (failure != null) {
@@ -100,7 +90,7 @@ public record DistributedLockAspect(Declarations declarations, Supplier<CallFact
 
   private static @Nullable Object proceed(LockedCall call, Invocation invocation) throws Throwable {
     Object result;
-    Closeable readCheck = call.reads()::workEnded;
+    Closeable readCheck = call.reads::workEnded;
     try (readCheck) {
       result = invocation.joinPoint().proceed();
     }
@@ -139,24 +129,16 @@ public record DistributedLockAspect(Declarations declarations, Supplier<CallFact
 
   /** Cancelling the {@code @Async} call interrupts this thread, but does not end the work. */
   private static void awaitEnd(Future<?> work, LockedCall call) throws InterruptedException {
-    boolean interrupted = false;
     try {
-      while (!work.isDone()) {
-        try {
-          work.get();
-        } catch (ExecutionException | CancellationException e) {
-          return; // The future itself reports this to the caller.
-        } catch (InterruptedException e) {
-          if (!call.isHeld()) {
-            throw e;
-          }
-          interrupted = true;
-        }
+      work.get();
+    } catch (ExecutionException | CancellationException e) {
+      // The future itself reports this to the caller.
+    } catch (InterruptedException e) {
+      if (!call.isHeld()) {
+        throw e;
       }
-    } finally {
-      if (interrupted) {
-        Thread.currentThread().interrupt();
-      }
+      awaitEnd(work, call);
+      Thread.currentThread().interrupt();
     }
   }
 }

@@ -1,44 +1,41 @@
 package dev.distlock.internal.aspect;
 
 import dev.distlock.internal.Futures;
+import dev.distlock.internal.call.CallFactory;
 import dev.distlock.internal.call.LockedCall;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a lock until a future completes. */
-final class LockedStage {
+/**
+ * Keeps a lock until a future completes.
+ *
+ * @param copy is the caller's, and completes after the release
+ */
+record LockedStage(CallFactory calls, LockedCall call, CompletableFuture<@Nullable Object> copy) {
 
-  private LockedStage() {}
-
-  /** Returns a copy that completes after the release. Cancelling it leaves work and lock alone. */
-  static CompletableFuture<@Nullable Object> of(
-      CompletionStage<?> work, LockedCall call, Executor callbacks) {
-    CompletableFuture<@Nullable Object> copy = new CompletableFuture<>();
+  /** Returns the copy. Cancelling it leaves work and lock alone. */
+  CompletableFuture<@Nullable Object> follow(CompletionStage<?> work) {
     call.holder.runsOn(null);
-    work.whenComplete(
-        (value, failure) -> {
-          if (failure != null) {
-            call.failed();
-          }
-          CompletableFuture<?> released = call.release();
-          Runnable finish =
-              () -> {
-                Throwable verdict = call.verdict(failure == null ? null : Futures.cause(failure));
-                if (verdict == null) {
-                  copy.complete(value);
-                } else {
-                  copy.completeExceptionally(verdict);
-                }
-              };
-          released.thenRunAsync(finish, released.isDone() ? Runnable::run : callbacks);
-        });
-    call.losses.arm(() -> callbacks.execute(() -> failEarly(copy, call)));
+    work.whenComplete(this::release);
+    call.losses.arm(() -> calls.runtime().callbacks().execute(this::failEarly));
     return copy;
   }
 
-  private static void failEarly(CompletableFuture<?> copy, LockedCall call) {
+  private void release(@Nullable Object value, @Nullable Throwable wrapped) {
+    Throwable failure = wrapped == null ? null : Futures.cause(wrapped);
+    calls.offTheEngine(call.release(failure)).thenRun(() -> end(value, call.verdict(failure)));
+  }
+
+  private void end(@Nullable Object value, @Nullable Throwable verdict) {
+    if (verdict == null) {
+      copy.complete(value);
+    } else {
+      copy.completeExceptionally(verdict);
+    }
+  }
+
+  private void failEarly() {
     if (call.isRunning()) {
       copy.completeExceptionally(call.cutShort());
     }

@@ -3,7 +3,6 @@ package dev.distlock.internal.call;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import dev.distlock.DistributedLockException;
 import dev.distlock.LockBusyException;
 import dev.distlock.internal.Text;
 import dev.distlock.internal.engine.Hold;
@@ -14,16 +13,14 @@ import dev.distlock.internal.store.Detail;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
 
 /**
  * Gets one call's keys, request by request: from its {@link Caller} if that has them, or else from
  * the engine. What it wins is unused until {@link #handOver}, and so owes no minimum hold.
  */
-final class Acquisition {
+public final class Acquisition {
 
   private final LockedCall call;
   private final Caller caller;
@@ -33,7 +30,8 @@ final class Acquisition {
   @GuardedBy("this")
   private final List<CompletableFuture<List<Hold>>> answers = new ArrayList<>(1);
 
-  private final Queue<ReentrantHold> reentered = new ConcurrentLinkedQueue<>();
+  /** Filled under the monitor, and only until the call is released. */
+  private final List<ReentrantHold> reentered = new ArrayList<>(0);
 
   Acquisition(LockedCall call, Caller caller) {
     this.call = call;
@@ -41,26 +39,19 @@ final class Acquisition {
     requests = call.requests;
   }
 
-  /** Begins after the given future. The result fails with a {@link Refusal}, on any thread. */
-  CompletableFuture<?> begin(CompletableFuture<?> ready) {
+  /**
+   * The future fails with a {@link Refusal}, on any thread.
+   *
+   * @param blocking whether this thread is going to wait for the future
+   */
+  public CompletableFuture<?> begin(boolean blocking) {
+    CompletableFuture<?> ready = call.factory.cancelled().outOfTheWay(call.keys, blocking);
     CompletableFuture<?> all = ready.isDone() ? acquire(0) : ready.thenCompose(done -> acquire(0));
     for (int i = 1; i < requests.size(); i++) {
       int next = i;
       all = all.thenCompose(previous -> acquire(next));
     }
-    return requests.size() == 1 ? all : all.thenRun(this::refuseIfLostMeanwhile);
-  }
-
-  private synchronized List<CompletableFuture<List<Hold>>> answers() {
-    return List.copyOf(answers);
-  }
-
-  private void refuseIfLostMeanwhile() {
-    for (Hold hold : answers().stream().flatMap(answer -> answer.join().stream()).toList()) {
-      if (!hold.isHeld()) {
-        throw Refusal.lostWhileWaiting(hold.key());
-      }
-    }
+    return all;
   }
 
   /** Returns the request that was made last, which after a refusal is the refused one. */
@@ -92,13 +83,7 @@ final class Acquisition {
 
   /** Two annotations may come out at one key, which the later then re-enters. */
   private List<String> notTakenEarlier(LockRequest request) {
-    List<String> keys = new ArrayList<>();
-    for (String key : request.keys()) {
-      LockRequest.firstFor(key, earlier())
-          .ifPresentOrElse(
-              taken -> request.refuseUpgrade(key, taken.spec().shared()), () -> keys.add(key));
-    }
-    return keys;
+    return request.keys().stream().filter(key -> !request.reenters(key, earlier())).toList();
   }
 
   /**
@@ -117,7 +102,8 @@ final class Acquisition {
     if (call.isReleased()) {
       return Hold.DONE;
     }
-    List<String> missing = caller.isBare() ? keys : reenter(request, keys);
+    List<String> missing =
+        caller.isBare() ? keys : keys.stream().filter(key -> !reenter(request, key)).toList();
     LockEngine engine = call.factory.runtime().engine();
     CompletableFuture<List<Hold>> answer =
         missing.isEmpty()
@@ -127,18 +113,10 @@ final class Acquisition {
     return answer;
   }
 
-  /** Returns the keys that could not be re-entered. */
-  private List<String> reenter(LockRequest request, List<String> keys) {
-    List<String> missing = new ArrayList<>();
-    for (String key : keys) {
-      ReentrantHold outer = caller.holdFor(request, key);
-      if (outer != null && outer.reenter(call)) {
-        reentered.add(outer);
-      } else {
-        missing.add(key);
-      }
-    }
-    return missing;
+  /** Returns false if the key must come from the engine. */
+  private boolean reenter(LockRequest request, String key) {
+    ReentrantHold outer = caller.holdFor(request, key);
+    return outer != null && outer.reenter(call) && reentered.add(outer);
   }
 
   /** Returns every key's hold, sorted by key. For when {@link #begin} has succeeded. */
@@ -146,12 +124,19 @@ final class Acquisition {
     List<ReentrantHold> all = new ArrayList<>(call.keys.size());
     for (int i = 0; i < answers.size(); i++) {
       for (Hold hold : answers.get(i).join()) {
+        if (i < latest && !hold.isHeld()) {
+          throw Refusal.lostWhileWaiting(hold.key());
+        }
         all.add(new ReentrantHold(hold, requests.get(i).spec().shared(), call));
       }
     }
     all.addAll(reentered);
     all.sort(Comparator.comparing(key -> key.hold.key()));
     return all;
+  }
+
+  private synchronized List<CompletableFuture<List<Hold>>> answers() {
+    return List.copyOf(answers);
   }
 
   /**
@@ -170,13 +155,11 @@ final class Acquisition {
   }
 
   /**
-   * Returns what a refused call fails with. Call it on the caller's thread. Applications show the
-   * message to their clients, so the holder and the other keys are only in the stack trace.
+   * Returns what a call whose key is busy fails with. Call it on the caller's thread. Applications
+   * show the message to their clients, so the holder and the other keys are only in the stack
+   * trace.
    */
-  DistributedLockException explain(Refusal refusal) {
-    if (!refusal.isBusy()) {
-      return refusal.toException();
-    }
+  public LockBusyException explain(Refusal refusal) {
     Set<String> kept = caller.keptKeys();
     kept.addAll(LockRequest.union(earlier(), LockRequest::keys));
     kept.remove(refusal.key());

@@ -8,7 +8,6 @@ import dev.distlock.LockOptions;
 import dev.distlock.internal.call.LockRequest.Minimum;
 import dev.distlock.internal.declaration.Declaration;
 import dev.distlock.internal.declaration.Schedule;
-import dev.distlock.internal.engine.Holder;
 import dev.distlock.internal.engine.NamedKeys;
 import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.store.LeaseSpec;
@@ -16,7 +15,8 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
-import java.util.concurrent.Executor;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
@@ -72,7 +72,7 @@ public record CallFactory(
         0,
         job.maxHoldNanos(),
         job.untilTransactionEnds(),
-        ReadGuard.NONE,
+        false,
         job.declaration());
   }
 
@@ -95,7 +95,7 @@ public record CallFactory(
         options.waitTime().or(defaults::waitTime).orElseThrow().toNanos(),
         options.maxHoldTime().or(defaults::maxHoldTime).orElseThrow().toNanos(),
         options.untilTransactionEnds(),
-        options.freshReads().or(defaults::freshReads).orElseThrow() ? reads : ReadGuard.NONE,
+        options.freshReads().or(defaults::freshReads).orElseThrow(),
         declaration);
   }
 
@@ -104,32 +104,23 @@ public record CallFactory(
     return create(null, List.of(request(NamedKeys.of(names, customizer), options, null)));
   }
 
-  /** Returns a call inside this thread's locked method and transaction. It holds nothing yet. */
-  public LockedCall create(@Nullable String method, List<LockRequest> requests) {
-    return create(method, requests, stack.current(), threadTransactions(), null);
-  }
-
   /**
-   * Returns a call that holds nothing yet.
+   * Returns a call inside this thread's locked method and transaction. It holds nothing yet.
    *
    * @param method null for a handle
    */
-  public LockedCall create(
-      @Nullable String method,
-      List<LockRequest> requests,
-      @Nullable LockedCall parent,
-      Transactions transactions,
-      @Nullable Object observation) {
-    var caller = new Caller(parent, stack.threadLocksAmong(requests), transactions, observation);
-    return new LockedCall(this, new Holder(method), requests, caller);
+  public LockedCall create(@Nullable String method, List<LockRequest> requests) {
+    Map<String, LockedCall> threadLocks = stack.threadLocksAmong(requests);
+    var caller = new Caller(stack.current(), threadLocks, transactions.get(), null);
+    return new LockedCall(this, method, requests, caller);
   }
 
-  public Transactions threadTransactions() {
-    return transactions.get();
-  }
-
-  /** Returns where to complete users' futures, whose callbacks may block. */
-  public Executor callbacks() {
-    return runtime.callbacks();
+  /**
+   * Returns a future that ends as a step of the engine does, on a thread that may run users' code.
+   */
+  public CompletableFuture<?> offTheEngine(CompletableFuture<?> step) {
+    return step.isDone()
+        ? step
+        : step.whenCompleteAsync((done, failure) -> {}, runtime.callbacks());
   }
 }

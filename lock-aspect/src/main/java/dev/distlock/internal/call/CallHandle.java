@@ -7,41 +7,44 @@ import dev.distlock.LockLostException;
 import dev.distlock.internal.Text;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.jspecify.annotations.Nullable;
+import org.springframework.scheduling.support.DelegatingErrorHandlingRunnable;
+import org.springframework.util.ErrorHandler;
 
 /** A call as users see it. */
 public final class CallHandle implements LockHandle {
 
   private final LockedCall call;
-
-  private final Thread acquirer = Thread.currentThread();
-  private final Runnable endGuard;
-
   private final AtomicBoolean owns;
+  private final Thread acquirer = Thread.currentThread();
 
-  private CallHandle(LockedCall call, boolean owns, Runnable endGuard) {
+  /** The handles that guard the acquirer's commits. */
+  private final Set<LockedCall> guards;
+
+  private CallHandle(LockedCall call, boolean owns) {
     this.call = call;
     this.owns = new AtomicBoolean(owns);
-    this.endGuard = endGuard;
+    guards = call.factory.stack().handles.get();
+    if (owns && call.requests.get(0).untilTransactionEnds()) {
+      guards.add(call);
+    }
   }
 
   /** Returns the handle of a call that this thread has just entered. */
   public static LockHandle owning(LockedCall call) {
-    boolean guardsCommits = call.requests.get(0).untilTransactionEnds();
-    Runnable endGuard = guardsCommits ? call.factory.stack().guardThread(call) : () -> {};
-    return new CallHandle(call, true, endGuard);
+    return new CallHandle(call, true);
   }
 
   /** Returns the handle of an annotated method, which only that method's end frees. */
   public static LockHandle viewOf(LockedCall call) {
-    return new CallHandle(call, false, () -> {});
+    return new CallHandle(call, false);
   }
 
   /** Use from another thread shows that the handle has outlived the task that acquired it. */
   private void noteUse() {
     if (!acquirer.equals(Thread.currentThread())) {
-      endGuard.run();
+      guards.remove(call);
     }
   }
 
@@ -87,12 +90,9 @@ public final class CallHandle implements LockHandle {
   @Override
   public void onLost(Runnable action) {
     requireNonNull(action, "action");
-    call.onLost(action).exceptionally(this::actionFailed);
-  }
-
-  private @Nullable Void actionFailed(Throwable failure) {
-    CallReport.LOG.warn(this + " was lost, and its onLost action failed", failure.getCause());
-    return null;
+    ErrorHandler log =
+        e -> CallReport.LOG.warn(this + " was lost, and its onLost action failed", e);
+    call.onLost(new DelegatingErrorHandlingRunnable(action, log));
   }
 
   @Override
@@ -100,9 +100,9 @@ public final class CallHandle implements LockHandle {
     if (!owns.getAndSet(false)) {
       return;
     }
-    endGuard.run();
+    guards.remove(call);
     try {
-      call.reads().workEnded();
+      call.reads.workEnded();
     } catch (RuntimeException stale) {
       call.exit(stale);
       throw stale;

@@ -1,13 +1,15 @@
 package dev.distlock.internal.call;
 
-import java.util.ArrayDeque;
+import dev.distlock.internal.call.ThreadLock.Locking;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.context.annotation.Role;
@@ -25,10 +27,16 @@ public final class CallStack {
   private final ThreadLocal<@Nullable LockedCall> innermost = new ThreadLocal<>();
   private final ThreadLocal<@Nullable LockedCall> aroundUnlocked = new ThreadLocal<>();
   private final ThreadLocal<@Nullable LockedCall> publisher = new ThreadLocal<>();
-  private final ThreadLocal<Set<LockedCall>> handles =
+
+  /** The open handles that guard a thread's commits. Any thread may take one out. */
+  final ThreadLocal<Set<LockedCall>> handles =
       ThreadLocal.withInitial(ConcurrentHashMap::newKeySet);
-  private final ThreadLocal<Deque<ThreadLock.Locking>> lockings =
-      ThreadLocal.withInitial(ArrayDeque::new);
+
+  /** What a thread has through {@code asLock}, by key. */
+  final ThreadLocal<Map<String, ThreadLock.Entry>> locked = ThreadLocal.withInitial(HashMap::new);
+
+  /** How it came to have them, by the lock's name, latest first. */
+  final ThreadLocal<Map<String, Deque<Locking>>> lockings = ThreadLocal.withInitial(HashMap::new);
 
   /** Returns the innermost call that took a lock. */
   public @Nullable LockedCall current() {
@@ -71,27 +79,14 @@ public final class CallStack {
     return () -> publisher.set(before);
   }
 
-  /** Returns what this thread has through {@code asLock}, latest first, for it to change. */
-  Deque<ThreadLock.Locking> lockings() {
-    return lockings.get();
-  }
-
-  /** Returns, by key, those of the {@link #lockings} that the requests could re-enter. */
-  Map<String, LockedCall> threadLocksAmong(List<LockRequest> requests) {
-    Map<String, LockedCall> found = new HashMap<>();
-    for (ThreadLock.Locking each : lockings()) {
-      if (LockRequest.firstFor(each.key(), requests).isPresent()) {
-        found.put(each.key(), each.call());
-      }
-    }
-    return found;
-  }
-
-  /** Lets a handle guard this thread's commits. Returns what ends that, from any thread. */
-  Runnable guardThread(LockedCall handle) {
-    Set<LockedCall> open = handles.get();
-    open.add(handle);
-    return () -> open.remove(handle);
+  /** Returns a copy of the part of {@link #locked} that the requests could re-enter. */
+  public Map<String, LockedCall> threadLocksAmong(List<LockRequest> requests) {
+    return locked.get().isEmpty()
+        ? Map.of()
+        : LockRequest.union(requests, LockRequest::keys).stream()
+            .map(locked.get()::get)
+            .filter(Objects::nonNull)
+            .collect(Collectors.toMap(entry -> entry.call.keys.get(0), entry -> entry.call));
   }
 
   /**

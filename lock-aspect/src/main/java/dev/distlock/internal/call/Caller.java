@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param threadLocks those of the call's keys that its thread has through {@code asLock}
  * @param observation what a publisher's context has under {@link LockObserver#CONTEXT_KEY}
  */
-record Caller(
+public record Caller(
     @Nullable LockedCall parent,
     Map<String, LockedCall> threadLocks,
     Transactions transactions,
@@ -29,15 +29,13 @@ record Caller(
   /** Returns the hold that a request could re-enter, or throws if it needs more than that gives. */
   @Nullable ReentrantHold holdFor(LockRequest request, String key) {
     LockedCall outer = innermostWith(key);
-    if (outer == null) {
-      ReentrantHold kept = transactions.find(key);
-      request.refuseUpgrade(key, kept != null && kept.shared);
-      return kept;
-    }
     // Goes by what the lender asked for: shared calls run side by side even under a writer.
-    LockRequest lenders = LockRequest.firstFor(key, outer.requests).orElseThrow();
-    request.refuseUpgrade(key, lenders.spec().shared());
-    return outer.holdOf(key);
+    if (outer != null && request.reenters(key, outer.requests)) {
+      return outer.holdOf(key);
+    }
+    ReentrantHold kept = transactions.find(key);
+    request.refuseUpgrade(key, kept != null && kept.shared);
+    return kept;
   }
 
   /** As {@link Lender#lend}; null if the key is nobody's to lend. */

@@ -68,13 +68,12 @@ public final class Commit {
     refuseIfLost(kept.keys(), failure == null, failure);
     kept.readChecks.forEach(ReadGuard.Check::beforeCallersCommit);
     if (!readOnly) {
-      calls.forEach(call -> call.reads().beforeInnerCommit());
+      calls.forEach(call -> call.reads.beforeInnerCommit());
     }
   }
 
   private static void refuseIfLost(
       List<ReentrantHold> keys, boolean bodyFinished, @Nullable Throwable cause) {
-    keys.forEach(key -> key.hold.isHeld()); // records a deadline that has just passed
     LockLostException lost =
         ReentrantHold.firstLoss(keys, ". The transaction is rolled back", bodyFinished, cause);
     if (lost != null) {
@@ -86,7 +85,7 @@ public final class Commit {
   public void ended(Outcome outcome) {
     if (outcome == Outcome.ROLLED_BACK) {
       // A transaction that ends after a method's body is that method's own.
-      calls.stream().filter(call -> !call.losses.isBodyRunning()).forEach(LockedCall::failed);
+      calls.stream().filter(call -> !call.losses.isBodyRunning()).forEach(LockedCall::rolledBack);
       kept.keys().forEach(ReentrantHold::failed);
     } else if (!readOnly) {
       keys().forEach(ReentrantHold::oweMinimumHold);

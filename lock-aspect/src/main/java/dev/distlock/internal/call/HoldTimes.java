@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.distlock.internal.Text;
 import dev.distlock.internal.call.LockRequest.Minimum;
+import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.Clock.Alarm;
 import java.util.List;
 import java.util.function.Supplier;
@@ -22,6 +23,7 @@ final class HoldTimes {
     if (minHold == 0 && request.maxHoldNanos() == 0) {
       return;
     }
+    Clock clock = call.factory.runtime().clock();
     Supplier<Throwable> stuck = SingletonSupplier.of(() -> reportStuck(request, call));
     for (String name : request.keys()) {
       ReentrantHold key = call.holdOf(name);
@@ -30,7 +32,7 @@ final class HoldTimes {
         key.hold.keepFor(minHold);
       }
       if (request.maxHoldNanos() > 0) {
-        Alarm limit = key.hold.loseAfter(request.maxHoldNanos(), () -> key.noteStuck(stuck));
+        Alarm limit = clock.after(request.maxHoldNanos(), () -> key.overstayed(stuck));
         // A transaction that keeps the key can hang too, but a caller's own key is not ours to cap.
         (call.acquiredHere(key) ? key.unused : call.finished).thenRun(limit::cancel);
       }
@@ -59,7 +61,7 @@ final class HoldTimes {
         "reached its maxHoldTime of " + NANOSECONDS.toMillis(request.maxHoldNanos()) + " ms";
     Throwable where = call.holder.whereStuck(problem);
     String warning = "Lock " + Text.quote(request.keys()) + " " + problem;
-    call.factory.callbacks().execute(() -> CallReport.LOG.warn(warning, where));
+    call.factory.runtime().callbacks().execute(() -> CallReport.LOG.warn(warning, where));
     return where;
   }
 }

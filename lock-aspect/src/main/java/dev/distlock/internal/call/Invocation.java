@@ -2,7 +2,6 @@ package dev.distlock.internal.call;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.distlock.LockBusyException;
 import dev.distlock.internal.declaration.Declaration;
 import dev.distlock.internal.engine.Refusal;
 import java.lang.reflect.Method;
@@ -18,15 +17,12 @@ public record Invocation(Declaration declaration, ProceedingJoinPoint joinPoint)
   }
 
   /** Returns the result of a skip or a fallback, or throws. */
-  public @Nullable Object refused(LockedCall call, Refusal refusal) throws Throwable {
-    if (!refusal.isBusy()) {
-      throw refusal.toException();
-    }
+  public @Nullable Object refused(LockedCall call, Refusal busy) throws Throwable {
     return requireNonNull(call.acquisition.latest().declaration())
         .whenBusy(
             joinPoint.getTarget(),
             joinPoint.getThis(),
             joinPoint.getArgs(),
-            () -> (LockBusyException) call.explain(refusal));
+            () -> call.acquisition.explain(busy));
   }
 }

@@ -14,7 +14,7 @@ import org.springframework.util.ClassUtils;
  * Runs observations in the application's registry, if it has one with handlers. Those are users'
  * code: never call this on an I/O or timer thread. Nothing here throws, even if a handler does.
  */
-public class LockObserver implements SmartInitializingSingleton {
+public final class LockObserver implements SmartInitializingSingleton {
 
   /** The Reactor context key under which observations are passed to nested work. */
   public static final String CONTEXT_KEY = "micrometer.observation";

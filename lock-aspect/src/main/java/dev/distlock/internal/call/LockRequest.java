@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
  * What one annotation or handle asks for, with the defaults filled in.
  *
  * @param maxHoldNanos 0 for no limit
- * @param reads {@link ReadGuard#NONE} if reads need not be fresh
  * @param declaration null unless an annotation asks
  */
 public record LockRequest(
@@ -24,7 +23,7 @@ public record LockRequest(
     long waitNanos,
     long maxHoldNanos,
     boolean untilTransactionEnds,
-    ReadGuard reads,
+    boolean freshReads,
     @Nullable Declaration declaration) {
 
   /** How a minimum hold applies. */
@@ -60,8 +59,11 @@ public record LockRequest(
     }
   }
 
-  static Optional<LockRequest> firstFor(String key, List<LockRequest> requests) {
-    return requests.stream().filter(request -> request.covers(key)).findFirst();
+  /** Returns whether a granted request has the key. Throws if that gives this one too little. */
+  boolean reenters(String key, List<LockRequest> granted) {
+    Optional<LockRequest> first = granted.stream().filter(each -> each.covers(key)).findFirst();
+    refuseUpgrade(key, first.isPresent() && first.get().spec.shared());
+    return first.isPresent();
   }
 
   /** Returns the keys or the names of all the requests, sorted and without repeats. */

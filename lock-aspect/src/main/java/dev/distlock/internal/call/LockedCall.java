@@ -3,27 +3,27 @@ package dev.distlock.internal.call;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.allOf;
 
-import dev.distlock.DistributedLockException;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.LockInterruptedException;
 import dev.distlock.LockLostException;
+import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Holder;
 import dev.distlock.internal.engine.Refusal;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * One call's lock: {@link #acquire}, {@link #start}, the work, {@link #release}, {@link #verdict}.
- * Blocking calls, futures, publishers and handles differ only in how they wait between these steps.
- * {@link #release} may come at any point, from any thread.
+ * One call's lock: its {@link #acquisition}, {@link #start}, the work, {@link #release}, {@link
+ * #verdict}. Blocking calls, futures, publishers and handles differ only in how they wait between
+ * these steps. {@link #release} may come at any point, from any thread.
  */
 public final class LockedCall {
 
@@ -43,10 +43,13 @@ public final class LockedCall {
   public final CallReport watch;
   public final LossPolicy losses = new LossPolicy();
   public final Holder holder;
+  public final Acquisition acquisition;
+
+  /** Watches the work, if its reads could not be made fresh. */
+  public volatile ReadGuard.Check reads = ReadGuard.Check.NONE;
 
   final CallFactory factory;
   final List<LockRequest> requests;
-  final Acquisition acquisition;
   final Lender lender = new Lender();
 
   /** Completes when this call, and every call that it lent a key to, has let go. */
@@ -56,18 +59,23 @@ public final class LockedCall {
   volatile List<ReentrantHold> held = List.of();
 
   /** The work that the release must wait for. */
-  private final Set<CompletableFuture<?>> pins = ConcurrentHashMap.newKeySet();
+  @GuardedBy("this")
+  private final List<CompletableFuture<?>> pins = new ArrayList<>(0);
 
   private final CompletableFuture<?> lossKnown = new CompletableFuture<>();
 
   private volatile State state = State.ACQUIRING;
-  private volatile boolean failed;
-  private volatile ReadGuard.Check reads = ReadGuard.Check.NONE;
+  private volatile boolean rolledBack;
 
-  /** Creates a call that holds nothing yet, with one request for each of its annotations. */
-  LockedCall(CallFactory factory, Holder holder, List<LockRequest> requests, Caller caller) {
+  /**
+   * Creates a call that holds nothing yet, with one request for each of its annotations.
+   *
+   * @param method null for a handle
+   */
+  public LockedCall(
+      CallFactory factory, @Nullable String method, List<LockRequest> requests, Caller caller) {
     this.factory = factory;
-    this.holder = holder;
+    holder = new Holder(method);
     this.requests = requests;
     keys = LockRequest.union(requests, LockRequest::keys);
     parent = caller.parent();
@@ -85,35 +93,25 @@ public final class LockedCall {
    * Acquires and starts, on a thread that may block.
    *
    * @param invocation null for a handle
-   * @throws Refusal if a key is busy or unavailable
+   * @return null if the call has started, or else the refusal of a busy key
    */
-  public void enter(@Nullable Invocation invocation) {
+  public @Nullable Refusal tryEnter(@Nullable Invocation invocation) {
     try {
       holder.runsOn(Thread.currentThread());
       awaitKeys();
       start();
       beginReads(invocation);
-    } catch (RuntimeException | Error e) {
-      failed();
-      CompletableFuture<?> freed = release();
-      if (e instanceof Refusal) {
-        freed.join(); // or a fallback could meet this call's earlier keys
-      }
-      endedEarly(e);
-      throw e;
-    }
-  }
-
-  /** As {@link #enter} for a call with no method, but returns false if a key is busy. */
-  public boolean tryEnter() {
-    try {
-      enter(null);
-      return true;
+      return null;
     } catch (Refusal refusal) {
-      if (refusal.isBusy()) {
-        return false;
+      // This waits for the release, or a fallback could meet this call's earlier keys.
+      if (exit(refusal) instanceof LockUnavailableException unavailable) {
+        throw unavailable;
       }
-      throw refusal.toException();
+      return refusal;
+    } catch (RuntimeException | Error e) {
+      release(e);
+      verdict(e);
+      throw e;
     }
   }
 
@@ -121,19 +119,13 @@ public final class LockedCall {
   private void beginReads(@Nullable Invocation invocation) {
     for (LockRequest request : requests) {
       for (String key : request.keys()) {
-        if (!request.reads().equals(ReadGuard.NONE) && acquiredHere(holdOf(key))) {
-          reads = request.reads().keyAcquired(key, invocation);
-          if (!reads.equals(ReadGuard.Check.NONE)) {
-            transactions.open().forEach(transaction -> transaction.readChecks.add(reads));
-          }
+        if (request.freshReads() && acquiredHere(holdOf(key))) {
+          reads = factory.reads().keyAcquired(key, invocation);
+          transactions.open().forEach(transaction -> transaction.readChecks.add(reads));
           return;
         }
       }
     }
-  }
-
-  public ReadGuard.Check reads() {
-    return reads;
   }
 
   private void awaitKeys() {
@@ -141,7 +133,7 @@ public final class LockedCall {
       if (Thread.interrupted()) {
         throw new InterruptedException();
       }
-      acquire(true).get();
+      acquisition.begin(true).get();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new LockInterruptedException(acquisition.latest().keys().get(0));
@@ -151,24 +143,10 @@ public final class LockedCall {
   }
 
   /**
-   * Re-enters the keys that the calling code has, and asks the engine for the others. The future
-   * fails with a {@link Refusal}, on one of the engine's threads.
-   *
-   * @param blocking whether this thread is going to wait for the future
-   */
-  public CompletableFuture<?> acquire(boolean blocking) {
-    return acquisition.begin(factory.cancelled().outOfTheWay(keys, blocking));
-  }
-
-  /** Returns what a refused call fails with. Call it on the caller's thread. */
-  public DistributedLockException explain(Refusal refusal) {
-    return acquisition.explain(refusal);
-  }
-
-  /**
    * Takes over what was acquired. Returns false if the call has been released meanwhile.
    *
-   * @throws LockLostException if a key is lost already
+   * @throws Refusal if a key was lost while the call waited for others
+   * @throws LockLostException if a key is lost otherwise
    */
   public boolean start() {
     synchronized (this) {
@@ -199,8 +177,8 @@ public final class LockedCall {
     if (isReleased()) {
       return false;
     }
+    pins.removeIf(CompletableFuture::isDone);
     pins.add(work);
-    work.thenRun(() -> pins.remove(work));
     return true;
   }
 
@@ -213,53 +191,60 @@ public final class LockedCall {
     return losses.hasCommitted() && isHeld();
   }
 
-  /**
-   * Notes that the call has thrown, or that its transaction has rolled back, before the release.
-   */
-  public void failed() {
-    failed = true;
+  /** Notes that the method's own transaction has rolled back, before the release. */
+  void rolledBack() {
+    rolledBack = true;
   }
 
-  /** Lets go of everything, once. The future completes after the release, and never fails. */
-  public CompletableFuture<?> release() {
+  /**
+   * Lets go of everything, once. The future completes after the release, and never fails.
+   *
+   * @param failure what the call has failed with
+   */
+  public CompletableFuture<?> release(@Nullable Throwable failure) {
     boolean heldToTheEnd = isHeldAfterACommit();
+    CompletableFuture<?> unpinned;
     synchronized (this) {
       if (isReleased()) {
         return Hold.DONE;
       }
       state = state == State.RUNNING ? State.LEAVING : State.WITHDRAWN;
+      unpinned = pins.isEmpty() ? Hold.DONE : allOf(pins.toArray(CompletableFuture<?>[]::new));
     }
     losses.released(heldToTheEnd);
-    if (state == State.WITHDRAWN) {
-      CompletableFuture<?> freed = acquisition.withdraw();
-      finished.complete(null);
-      return freed;
-    }
-    return pins.isEmpty()
-        ? leave()
-        : allOf(pins.toArray(CompletableFuture<?>[]::new)).thenCompose(unpinned -> leave());
+    return unpinned.isDone() ? leave(failure) : unpinned.thenCompose(done -> leave(failure));
   }
 
-  private CompletableFuture<?> leave() {
-    state = State.LEFT;
-    requests.forEach(request -> HoldTimes.settle(request, this, failed));
-    CompletableFuture<?> left = ReentrantHold.forAll(held, key -> key.leave(this));
+  private CompletableFuture<?> leave(@Nullable Throwable failure) {
+    CompletableFuture<?> left;
+    if (hasStarted()) {
+      state = State.LEFT;
+      requests.forEach(request -> HoldTimes.settle(request, this, failure != null || rolledBack));
+      left = ReentrantHold.forAll(held, key -> key.leave(this));
+    } else {
+      left = acquisition.withdraw();
+    }
     lender.close().thenRun(() -> finished.complete(null));
     return left;
   }
 
   /** Waits for the {@link #release}, and returns the {@link #verdict}. */
   public @Nullable Throwable exit(@Nullable Throwable failure) {
-    release().join();
+    release(failure).join();
     return verdict(failure);
   }
 
   /**
    * Returns what the call must fail with, or null if it succeeds. Call it once, after the release.
+   * The refusal of a busy key stays as it is, since a skip or a fallback may answer it.
    *
-   * @param failure what the work failed with
+   * @param failure what the wait or the work failed with; null also after a cancel
    */
   public @Nullable Throwable verdict(@Nullable Throwable failure) {
+    if (!hasStarted()) {
+      watch.notAcquired(acquisition.latest(), failure);
+      return failure instanceof Refusal why && !why.isBusy() ? why.toException() : failure;
+    }
     LockLostException lost = ReentrantHold.firstLoss(held, "", failure == null, failure);
     transactions.open().forEach(transaction -> transaction.callEnded(held, failure));
     Throwable thrown = losses.bodyFailure;
@@ -278,15 +263,6 @@ public final class LockedCall {
     return lost == null || !losses.failsCall(failure) ? failure : lost;
   }
 
-  /** Tells the observer of a call whose work never ran or was cancelled; null means the latter. */
-  public void endedEarly(@Nullable Throwable failure) {
-    if (hasStarted()) {
-      verdict(failure);
-    } else {
-      watch.notAcquired(acquisition.latest(), failure);
-    }
-  }
-
   /** Keeps work from beginning under a lock that is lost. */
   public void refuseIfLost() {
     if (!isHeld() && isRunning()) {
@@ -300,7 +276,7 @@ public final class LockedCall {
         ReentrantHold.firstLoss(held, "", losses.bodyReturned(), losses.bodyFailure));
   }
 
-  public boolean hasStarted() {
+  private boolean hasStarted() {
     return state != State.ACQUIRING && state != State.WITHDRAWN;
   }
 
@@ -331,13 +307,13 @@ public final class LockedCall {
     return requests.stream().anyMatch(LockRequest::stopsOnLoss);
   }
 
-  /** As {@link dev.distlock.LockHandle#onLost}, and returns how the action fares. */
-  CompletableFuture<Void> onLost(Runnable action) {
+  /** As {@link dev.distlock.LockHandle#onLost}. */
+  void onLost(Runnable action) {
     // A loss is recorded a moment before it is announced.
     if (!isHeld() && isRunning()) {
       lossKnown.complete(null);
     }
-    return lossKnown.thenRunAsync(action, lossKnown.isDone() ? Runnable::run : factory.callbacks());
+    factory.offTheEngine(lossKnown).thenRun(action);
   }
 
   /** Must not block. */

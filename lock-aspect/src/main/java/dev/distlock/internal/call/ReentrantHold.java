@@ -5,7 +5,6 @@ import dev.distlock.LockLostException;
 import dev.distlock.internal.call.LockRequest.Minimum;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Holder;
-import dev.distlock.internal.engine.Loss;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -36,16 +35,15 @@ final class ReentrantHold {
   @GuardedBy("this")
   private final List<Object> users = new ArrayList<>(2);
 
-  @GuardedBy("this")
-  private Minimum minimum = Minimum.UNLESS_FAILED;
+  /** Changed under the monitor. */
+  private volatile Minimum minimum = Minimum.UNLESS_FAILED;
 
   ReentrantHold(Hold hold, boolean shared, LockedCall first) {
     this.hold = hold;
     this.shared = shared;
     holder = first.holder;
     users.add(first);
-    hold.describeAs(holder);
-    hold.onLoss(() -> calls().forEach(call -> call.keyLost(hold.key())));
+    hold.assignTo(holder, () -> calls().forEach(call -> call.keyLost(hold.key())));
   }
 
   private synchronized List<LockedCall> calls() {
@@ -72,27 +70,22 @@ final class ReentrantHold {
     minimum = minimum == Minimum.ALWAYS ? minimum : Minimum.DROPPED;
   }
 
-  void noteStuck(Supplier<Throwable> where) {
+  void overstayed(Supplier<Throwable> where) {
     if (hold.isHeld()) {
       stuck = where.get();
+      hold.overstayed();
     }
   }
 
   /** The future completes when the key is released, or at once if others still use it. */
   CompletableFuture<?> leave(Object user) {
-    boolean last;
-    boolean dropped;
     synchronized (this) {
-      last = users.remove(user) && users.isEmpty();
-      dropped = minimum == Minimum.DROPPED;
+      if (!users.remove(user) || !users.isEmpty()) {
+        return Hold.DONE;
+      }
     }
-    if (last) {
-      unused.complete(null);
-      return dropped ? hold.abandon() : hold.release();
-    }
-    // Records a deadline that has just passed, as the release would have.
-    hold.isHeld();
-    return Hold.DONE;
+    unused.complete(null);
+    return minimum == Minimum.DROPPED ? hold.abandon() : hold.release();
   }
 
   /** Starts an action on every key at once, so that they share round trips. */
@@ -103,14 +96,14 @@ final class ReentrantHold {
         : CompletableFuture.allOf(keys.stream().map(action).toArray(CompletableFuture<?>[]::new));
   }
 
-  /** Returns the exception for the first of the keys that is known to be lost, if one is. */
+  /** Returns the exception for the first of the keys that is lost, if one is. */
   static @Nullable LockLostException firstLoss(
       List<ReentrantHold> keys, String sequel, boolean bodyFinished, @Nullable Throwable cause) {
     for (ReentrantHold key : keys) {
-      Loss loss = key.hold.loss();
+      // The look at the clock records a deadline that has just passed.
+      String loss = key.hold.isHeld() ? null : key.hold.loss();
       if (loss != null) {
-        var lost =
-            new LockLostException(key.hold.key(), loss.reason() + sequel, bodyFinished, cause);
+        var lost = new LockLostException(key.hold.key(), loss + sequel, bodyFinished, cause);
         if (key.stuck != null) {
           lost.addSuppressed(key.stuck);
         }

@@ -9,25 +9,24 @@ import dev.distlock.internal.Text;
 import dev.distlock.internal.TimeLimits;
 import dev.distlock.internal.engine.KeyLimits;
 import dev.distlock.internal.engine.NamedKeys;
+import dev.distlock.internal.store.Clock.Alarm;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.Collections;
+import java.util.Deque;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
-import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** A key as a {@link Lock}. Its state is the thread's, so all objects for one name are one lock. */
 public final class ThreadLock implements Lock {
 
   private static final long LONGEST_WAIT = TimeLimits.LONGEST.toNanos();
 
-  /**
-   * One {@code lock()} that has not been undone. Those of one key share their call and handle. The
-   * lock's name may stand for another key by now.
-   */
-  record Locking(ThreadLock lock, String key, LockedCall call, LockHandle handle) {}
+  /** One {@code lock()} that has not been undone. The name may stand for another key by now. */
+  record Locking(ThreadLock lock, Entry entry) {}
 
   private final CallFactory calls;
   private final String name;
@@ -39,18 +38,12 @@ public final class ThreadLock implements Lock {
 
   @Override
   public void lock() {
-    NamedKeys key = calls.named(name);
-    while (!takeUninterruptibly(key, LONGEST_WAIT)) {
-      // One wait has a limit, but this method has none.
-    }
+    takeUninterruptibly(calls.named(name), Long.MAX_VALUE);
   }
 
   @Override
   public void lockInterruptibly() throws InterruptedException {
-    NamedKeys key = calls.named(name);
-    while (!take(key, LONGEST_WAIT)) {
-      // As in lock().
-    }
+    take(calls.named(name), Long.MAX_VALUE);
   }
 
   @Override
@@ -60,7 +53,7 @@ public final class ThreadLock implements Lock {
 
   @Override
   public boolean tryLock(long time, TimeUnit unit) throws InterruptedException {
-    return take(calls.named(name), Math.max(0, Math.min(unit.toNanos(time), LONGEST_WAIT)));
+    return take(calls.named(name), Math.max(0, unit.toNanos(time)));
   }
 
   private boolean takeUninterruptibly(NamedKeys key, long waitNanos) {
@@ -84,67 +77,52 @@ public final class ThreadLock implements Lock {
     if (Thread.interrupted()) {
       throw new InterruptedException();
     }
-    Locking outer = latest(each -> each.key.equals(key.keys().get(0))).orElse(null);
-    if (outer == null) {
-      return acquire(key, waitNanos);
+    Entry entry = calls.stack().locked.get().get(key.keys().get(0));
+    if (entry != null) {
+      entry.call.refuseIfLost();
+    } else {
+      entry = acquire(key, waitNanos);
     }
-    outer.call.refuseIfLost();
-    calls.stack().lockings().push(new Locking(this, outer.key, outer.call, outer.handle));
-    return true;
+    if (entry != null) {
+      entry.depth++;
+      var lockings = calls.stack().lockings.get();
+      lockings.computeIfAbsent(name, first -> new ArrayDeque<>(1)).push(new Locking(this, entry));
+    }
+    return entry != null;
   }
 
-  private Optional<Locking> latest(Predicate<Locking> wanted) {
-    return calls.stack().lockings().stream().filter(wanted).findFirst();
-  }
-
-  private boolean acquire(NamedKeys key, long waitNanos) throws InterruptedException {
-    LockOptions options = LockOptions.defaults().withWaitTime(Duration.ofNanos(waitNanos));
-    LockedCall call =
-        calls.create("DistributedLocks.asLock", List.of(calls.request(key, options, null)));
+  /** One call's wait has a limit, so a longer wait is made in parts. */
+  private @Nullable Entry acquire(NamedKeys key, long waitNanos) throws InterruptedException {
+    Duration wait = Duration.ofNanos(Math.min(waitNanos, LONGEST_WAIT));
+    LockRequest request = calls.request(key, LockOptions.defaults().withWaitTime(wait), null);
+    LockedCall call = calls.create("DistributedLocks.asLock", List.of(request));
     try {
-      if (!call.tryEnter()) {
-        return false;
+      if (call.tryEnter(null) == null) {
+        return new Entry(call);
       }
     } catch (LockInterruptedException e) {
       Thread.interrupted();
       throw new InterruptedException(e.getMessage());
     }
-    LockHandle handle = CallHandle.owning(call);
-    calls.stack().lockings().push(new Locking(this, call.keys.get(0), call, handle));
-    freeWhenOwnerEnds(call, Thread.currentThread());
-    return true;
-  }
-
-  /** No other thread may unlock, so the lock would be renewed for ever. */
-  private void freeWhenOwnerEnds(LockedCall call, Thread owner) {
-    if (owner.isAlive() && call.isRunning()) {
-      calls.runtime().clock().after(SECONDS.toNanos(1), () -> freeWhenOwnerEnds(call, owner));
-    } else if (call.isRunning()) {
-      calls.callbacks().execute(() -> free(call, owner));
-    }
-  }
-
-  private void free(LockedCall abandoned, Thread owner) {
-    CallReport.LOG.warn(
-        "%s is freed, as its thread %s has ended without unlock(). Unlock in a finally block"
-            .formatted(this, Text.quote(owner.getName())));
-    abandoned.release().thenRunAsync(() -> abandoned.verdict(null), calls.callbacks());
+    return waitNanos > LONGEST_WAIT ? acquire(key, waitNanos - LONGEST_WAIT) : null;
   }
 
   @Override
   public void unlock() {
-    Locking undone =
-        latest(each -> each.lock.equals(this))
-            .or(() -> latest(each -> each.lock.name.equals(name)))
-            .orElse(null);
-    if (undone == null) {
+    Deque<Locking> ofName = calls.stack().lockings.get().get(name);
+    if (ofName == null) {
       throw new IllegalMonitorStateException(
           this
               + " was not locked by this thread. To free a lock from another thread, use a LockHandle");
     }
-    calls.stack().lockings().remove(undone);
-    if (latest(each -> each.key.equals(undone.key)).isEmpty()) {
-      undone.handle.close();
+    Locking undone =
+        ofName.stream().filter(each -> equals(each.lock)).findFirst().orElse(ofName.getFirst());
+    ofName.remove(undone);
+    if (ofName.isEmpty()) {
+      calls.stack().lockings.get().remove(name);
+    }
+    if (--undone.entry.depth == 0) {
+      undone.entry.close();
     }
   }
 
@@ -156,5 +134,42 @@ public final class ThreadLock implements Lock {
   @Override
   public String toString() {
     return "Lock " + Text.quote(name);
+  }
+
+  /** This thread's hold on a key, from its first {@code lock()} to its last {@code unlock()}. */
+  final class Entry {
+    final LockedCall call;
+    private final LockHandle handle;
+    private volatile Alarm ownerCheck = Alarm.NONE;
+    private long depth;
+
+    private Entry(LockedCall call) {
+      this.call = call;
+      handle = CallHandle.owning(call);
+      calls.stack().locked.get().put(call.keys.get(0), this);
+      freeAtEndOf(Thread.currentThread());
+    }
+
+    /** No other thread may unlock, so the lock would be renewed for ever. */
+    private void freeAtEndOf(Thread owner) {
+      if (owner.isAlive() && call.isRunning()) {
+        ownerCheck = calls.runtime().clock().after(SECONDS.toNanos(1), () -> freeAtEndOf(owner));
+      } else if (call.isRunning()) {
+        calls.runtime().callbacks().execute(() -> free(owner));
+      }
+    }
+
+    private void free(Thread owner) {
+      CallReport.LOG.warn(
+          "%s is freed, as its thread %s has ended without unlock(). Unlock in a finally block"
+              .formatted(ThreadLock.this, Text.quote(owner.getName())));
+      calls.offTheEngine(call.release(null)).thenRun(() -> call.verdict(null));
+    }
+
+    private void close() {
+      calls.stack().locked.get().remove(call.keys.get(0));
+      ownerCheck.cancel();
+      handle.close();
+    }
   }
 }

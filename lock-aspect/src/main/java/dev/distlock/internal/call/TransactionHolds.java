@@ -4,11 +4,9 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
 /** The keys that were taken inside one transaction, which keeps them until it ends. */
@@ -19,7 +17,7 @@ public final class TransactionHolds {
   /** The keys that a call can re-enter. */
   final Map<String, ReentrantHold> latest = new ConcurrentHashMap<>();
 
-  final Queue<ReadGuard.Check> readChecks = new ConcurrentLinkedQueue<>();
+  final Set<ReadGuard.Check> readChecks = ConcurrentHashMap.newKeySet();
 
   /** What the last locked call inside the transaction failed with. */
   volatile @Nullable Throwable lastFailure;

@@ -16,7 +16,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 
 /** What all the keys of one engine share. A key has a queue only while it is in use. */
-final class EngineState implements StoreListener {
+abstract class EngineState implements StoreListener {
 
   final LockStore store;
   final Clock clock;
@@ -30,10 +30,11 @@ final class EngineState implements StoreListener {
   final LongAdder leases = new LongAdder();
   final LongAdder losses = new LongAdder();
 
+  volatile long longestWait = Long.MAX_VALUE;
+  volatile boolean closed;
+
   private final Map<String, Integer> leftovers = new ConcurrentHashMap<>();
   private final AtomicLong ownerIds = new AtomicLong();
-  private volatile long longestWait = Long.MAX_VALUE;
-  private volatile boolean closed;
 
   EngineState(LockStore store, Clock clock, long timeout) {
     this.store = store;
@@ -48,9 +49,8 @@ final class EngineState implements StoreListener {
   }
 
   Waiter enqueue(String key, Waiter waiter) {
-    while (!queues.computeIfAbsent(key, k -> new KeyQueue(this, k)).add(waiter)) {
-      // That queue fell out of use just now; the next look-up makes a new one.
-    }
+    KeyQueue queue = queues.computeIfAbsent(key, k -> new KeyQueue(this, k));
+    queue.run(() -> queue.admit(waiter));
     return waiter;
   }
 
@@ -61,7 +61,7 @@ final class EngineState implements StoreListener {
 
   @Override
   public void revoked(Owner owner) {
-    queue(owner.key()).ifPresent(queue -> queue.revoke(owner));
+    queue(owner.key()).ifPresent(queue -> queue.run(() -> queue.revoke(owner)));
   }
 
   @Override
@@ -92,20 +92,5 @@ final class EngineState implements StoreListener {
 
   boolean isShuttingDown() {
     return longestWait != Long.MAX_VALUE;
-  }
-
-  boolean isClosed() {
-    return closed;
-  }
-
-  synchronized void limitWaits(long nanos) {
-    longestWait = Math.min(longestWait, nanos);
-    queues.values().forEach(KeyQueue::windDown);
-  }
-
-  void close() {
-    closed = true;
-    gate.remove();
-    limitWaits(0);
   }
 }

@@ -2,7 +2,6 @@ package dev.distlock.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.distlock.internal.store.Clock;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +16,7 @@ public final class Hold {
   private final long token;
   volatile Object description = "this process";
 
-  private volatile @Nullable Loss loss;
+  private volatile @Nullable String loss;
   private volatile Runnable lossListener = () -> {};
   private volatile @Nullable CompletableFuture<?> ending;
 
@@ -37,10 +36,10 @@ public final class Hold {
 
   /** Reads the clock itself, so the answer is right even if the timer thread is late. */
   public boolean isHeld() {
+    if (ending != null) {
+      return false;
+    }
     synchronized (queue) {
-      if (ending != null) {
-        return false;
-      }
       if (lease.isValidAt(queue.engine.clock.now())) {
         return true;
       }
@@ -50,16 +49,20 @@ public final class Hold {
   }
 
   /** Returns why the lock ended before this hold did; null if it is not known to have. */
-  public @Nullable Loss loss() {
+  public @Nullable String loss() {
     return loss;
   }
 
   /**
-   * Sets the one listener for a loss that is noticed before the release. It must not block. A loss
-   * that came before this call is not announced: check {@link #isHeld} afterwards.
+   * Says who holds, and who listens for a loss that is noticed before the release. A loss that came
+   * before this call is not announced: check {@link #isHeld} afterwards.
+   *
+   * @param holder for logs and refusals. Its {@code toString} must be quick and must not block
+   * @param onLoss must not block
    */
-  public void onLoss(Runnable listener) {
-    lossListener = listener;
+  public void assignTo(Object holder, Runnable onLoss) {
+    description = holder;
+    lossListener = onLoss;
   }
 
   /** Checks with the store, for up to its timeout. Then {@link #isHeld} has any answer it gave. */
@@ -69,26 +72,9 @@ public final class Hold {
     return done;
   }
 
-  /**
-   * Sets who holds, for logs and refusals. Its {@code toString} must be quick and must not block.
-   */
-  public void describeAs(Object holder) {
-    description = holder;
-  }
-
-  /**
-   * Loses the lock unless the hold ends within this time. Renewal then stops, so the key is free
-   * after the release, or one lease later. Returns what lifts this limit.
-   *
-   * @param atLimit runs just before the loss, on the timer thread. It must not block
-   */
-  public Clock.Alarm loseAfter(long nanos, Runnable atLimit) {
-    return queue.engine.clock.after(
-        nanos,
-        () -> {
-          atLimit.run();
-          unlessEnded(() -> lease.overstayed(this));
-        });
+  /** Loses the lock. Renewal stops, so the key is free after the release, or one lease later. */
+  public void overstayed() {
+    unlessEnded(() -> lease.overstayed(this));
   }
 
   /** Keeps the key taken for at least this long from now, even after the release. */
@@ -125,14 +111,14 @@ public final class Hold {
   }
 
   /** The holder is told first, since writing the log line may take a while. */
-  void lost(Loss cause) {
+  void lost(String reason) {
     if (loss == null) {
-      loss = cause;
+      loss = reason;
       if (ending == null) {
         queue.afterwards(() -> lossListener.run());
       }
       queue.engine.losses.increment();
-      queue.warn("was lost: " + cause.reason());
+      queue.warn("was lost: " + reason);
     }
   }
 }

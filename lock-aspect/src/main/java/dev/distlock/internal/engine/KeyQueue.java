@@ -57,22 +57,14 @@ final class KeyQueue extends KeyMutex {
     this.key = key;
   }
 
-  /** Returns false if this queue is out of use and the waiter must go to its successor. */
-  boolean add(Waiter waiter) {
-    run(
-        () -> {
-          if (!forgotten) {
-            admit(waiter);
-            acquireForNext();
-          }
-        });
-    return waiter.queue != null;
-  }
-
-  private void admit(Waiter waiter) {
+  void admit(Waiter waiter) {
+    if (forgotten) { // It fell out of use just now, and the next look-up makes a new one.
+      afterwards(() -> engine.enqueue(key, waiter));
+      return;
+    }
     waiter.queue = this;
     boolean patient = waiter.isPatient() && engine.mayWait(waiter);
-    if (engine.isClosed()) {
+    if (engine.closed) {
       waiters.refuse(waiter, Refusal.shuttingDown(key));
     } else if (!patient && isBlocked(waiter)) {
       waiters.refuseAsBusy(waiter);
@@ -84,6 +76,7 @@ final class KeyQueue extends KeyMutex {
         claims.retryNow(); // It must not sit out the pause after another caller's fault.
       }
     }
+    acquireForNext();
   }
 
   /** Asks the store on behalf of the waiters at the front, unless this node's writer is in. */
@@ -138,11 +131,11 @@ final class KeyQueue extends KeyMutex {
   // What the store announces.
 
   void revoke(Owner owner) {
-    run(() -> lose(lease -> lease.owner.id() == owner.id(), Loss.TAKEN_AWAY));
+    lose(lease -> lease.owner.id() == owner.id(), Lease.TAKEN_AWAY);
   }
 
-  private void lose(Predicate<Lease> which, Loss loss) {
-    leases.stream().filter(which).toList().forEach(lease -> lease.lose(loss));
+  private void lose(Predicate<Lease> which, String reason) {
+    leases.stream().filter(which).toList().forEach(lease -> lease.lose(reason));
   }
 
   // What leases report.
@@ -172,7 +165,7 @@ final class KeyQueue extends KeyMutex {
   // Waits that end without the key.
 
   void timeIsUp(Waiter waiter) {
-    if (waiter.removed) {
+    if (!waiter.waiting) {
       return;
     }
     if (isBlocked(waiter) || evidence.showsHolderSince(waiter.arrivedAt, now())) {
@@ -186,23 +179,17 @@ final class KeyQueue extends KeyMutex {
   }
 
   void withdraw(Waiter waiter) {
-    run(
-        () -> {
-          waiters.remove(waiter);
-          acquireForNext();
-        });
+    waiters.remove(waiter);
+    acquireForNext();
   }
 
   void windDown() {
-    run(
-        () -> {
-          waiters.endLongWaits();
-          if (engine.isClosed()) {
-            waiters.refuseAll(waiter -> true, Refusal.shuttingDown(key));
-            lose(lease -> true, Loss.SHUTDOWN);
-          }
-          acquireForNext();
-        });
+    waiters.endLongWaits();
+    if (engine.closed) {
+      waiters.refuseAll(waiter -> true, Refusal.shuttingDown(key));
+      lose(lease -> true, "the application shut down, and the lifecycle timeout was over");
+    }
+    acquireForNext();
   }
 
   private boolean isBlocked(Waiter waiter) {

@@ -21,6 +21,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class Lease {
 
+  static final String TAKEN_AWAY = "its key was deleted or taken by someone else";
+  private static final String EXPIRED =
+      "its lease or session ran out, because Redis was out of reach or this process was paused";
+
   /** Also scales fences into tokens, so it is part of the stored format. */
   private static final int TURN_HOLDERS = 64;
 
@@ -84,7 +88,7 @@ final class Lease {
   /** Returns whether the lease stands, and records its loss if the deadline has just passed. */
   boolean check() {
     if (queue.now() >= deadline) {
-      lose(Loss.EXPIRED);
+      lose(EXPIRED);
     }
     return state == State.HELD;
   }
@@ -113,7 +117,8 @@ final class Lease {
     if (held && turnGoesOn && !spec.shared() && keepUntil == 0 && queue.handOff(this, spec)) {
       return Hold.DONE;
     }
-    Release release = new Release(queue.engine, owner, used ? keepUntil : 0, () -> foundGone(hold));
+    Runnable foundGone = () -> queue.run(() -> foundGone(hold));
+    Release release = new Release(queue.engine, owner, used ? keepUntil : 0, foundGone);
     claim.retire(release);
     nextTick.cancel();
     end(State.RELEASED);
@@ -122,25 +127,22 @@ final class Lease {
 
   /** Past the deadline the key may have expired after the work was done, which is no loss. */
   private void foundGone(Hold hold) {
-    queue.run(
-        () -> {
-          if (queue.now() < deadline) {
-            hold.lost(Loss.TAKEN_AWAY);
-          }
-        });
+    if (queue.now() < deadline) {
+      hold.lost(TAKEN_AWAY);
+    }
   }
 
   /** The work may never end, and the store may never let the key expire, so the engine frees it. */
   void overstayed(Hold hold) {
     if (state == State.HELD) {
-      lose(Loss.HELD_TOO_LONG);
+      lose("it was held for longer than its maxHoldTime");
       nextTick = queue.engine.clock.after(nanos(spec.leaseMillis()), hold::release);
     }
   }
 
-  void lose(Loss loss) {
+  void lose(String reason) {
     if (end(State.LOST)) {
-      requireNonNull(holder).lost(loss);
+      requireNonNull(holder).lost(reason);
     }
   }
 
@@ -205,7 +207,7 @@ final class Lease {
       long trusted = queue.engine.store.trustedUntil(owner);
       deadline = Math.max(deadline, Math.min(Clock.deadline(sentAt, spec.leaseMillis()), trusted));
     } else {
-      lose(Loss.TAKEN_AWAY);
+      lose(TAKEN_AWAY);
     }
   }
 

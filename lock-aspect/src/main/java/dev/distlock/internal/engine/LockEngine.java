@@ -13,14 +13,12 @@ import java.util.concurrent.CompletableFuture;
  * Futures complete on I/O and timer threads, where no user code may run. {@link KeyQueue} has the
  * design note.
  */
-public final class LockEngine implements AutoCloseable {
-
-  private final EngineState state;
+public final class LockEngine extends EngineState implements AutoCloseable {
 
   /** Creates an engine that waits at most {@code timeout} for the store's answer. */
   public LockEngine(LockStore store, Clock clock, Duration timeout) {
-    state = new EngineState(store, clock, timeout.toNanos());
-    store.listen(state);
+    super(store, clock, timeout.toNanos());
+    store.listen(this);
   }
 
   /**
@@ -31,48 +29,48 @@ public final class LockEngine implements AutoCloseable {
    * @param keys as {@link KeyLimits#checked} returns them
    */
   public CompletableFuture<List<Hold>> acquire(List<String> keys, LeaseSpec spec, long waitNanos) {
-    long now = state.clock.now();
+    long now = clock.now();
     long waitUntil = now + waitNanos;
-    long giveUpAt = now + Math.max(waitNanos, state.timeout);
+    long giveUpAt = now + Math.max(waitNanos, timeout);
     return keys.size() == 1
-        ? state.enqueue(keys.get(0), new Waiter(spec, now, waitUntil, giveUpAt))
-        : state.gate.pass(new KeySetRequest(state, keys, spec, waitUntil, giveUpAt));
+        ? enqueue(keys.get(0), new Waiter(spec, now, waitUntil, giveUpAt))
+        : gate.pass(new KeySetRequest(this, keys, spec, waitUntil, giveUpAt));
   }
 
   /** Returns the keys that this node holds or waits for. */
   public List<KeyActivity> activity() {
-    return state.queues.values().stream()
-        .map(KeyQueue::activity)
-        .flatMap(Optional::stream)
-        .toList();
+    return queues.values().stream().flatMap(queue -> queue.activity().stream()).toList();
   }
 
   public Optional<KeyActivity> activity(String key) {
-    return state.queue(key).flatMap(KeyQueue::activity);
+    return queue(key).flatMap(KeyQueue::activity);
   }
 
   /** Returns how many holds have been lost. */
   public long losses() {
-    return state.losses.sum();
+    return losses.sum();
   }
 
   /**
    * Turns away, now and from now on, each waiter with more of its wait left than the grace. A free
    * key can still be taken, since work that is finishing may need one.
    */
-  public void stopWaiting(Duration grace) {
-    state.limitWaits(grace.toNanos());
+  public synchronized void stopWaiting(Duration grace) {
+    longestWait = Math.min(longestWait, grace.toNanos());
+    queues.values().forEach(queue -> queue.run(queue::windDown));
   }
 
   /** Returns whether nothing is held or asked for, and no caller awaits a release. */
   public boolean isIdle() {
-    return state.gate.isIdle() && state.queues.isEmpty() && state.awaitedReleases.get() == 0;
+    return gate.isIdle() && queues.isEmpty() && awaitedReleases.get() == 0;
   }
 
   /** Refuses all calls. Remaining holders lose their locks, whose keys are left to expire. */
   @Override
   public void close() {
-    state.close();
-    state.store.close();
+    closed = true;
+    gate.remove();
+    stopWaiting(Duration.ZERO);
+    store.close();
   }
 }

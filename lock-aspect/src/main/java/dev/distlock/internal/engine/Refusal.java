@@ -62,7 +62,7 @@ public final class Refusal extends RuntimeException {
     return getCause() instanceof StoreFault fault && fault.kind() == StoreFault.Kind.OUTAGE;
   }
 
-  /** Returns who has a busy key: what was given to {@link Hold#describeAs}, or else words. */
+  /** Returns who has a busy key: what was given to {@link Hold#assignTo}, or else words. */
   public Object holder() {
     return holder;
   }

@@ -21,9 +21,8 @@ final class Waiter extends CompletableFuture<List<Hold>> {
 
   @Nullable KeyQueue queue;
   Alarm alarm = Alarm.NONE;
-  boolean admitted;
+  boolean waiting;
   boolean overdue;
-  boolean removed;
 
   Waiter(LeaseSpec spec, long arrivedAt, long waitUntil, long giveUpAt) {
     this.spec = spec;
@@ -49,8 +48,9 @@ final class Waiter extends CompletableFuture<List<Hold>> {
 
   boolean withdraw(Throwable cause) {
     boolean withdrawn = completeExceptionally(cause);
-    if (withdrawn && queue != null) {
-      queue.withdraw(this);
+    KeyQueue joined = queue;
+    if (withdrawn && joined != null) {
+      joined.run(() -> joined.withdraw(this));
     }
     return withdrawn;
   }

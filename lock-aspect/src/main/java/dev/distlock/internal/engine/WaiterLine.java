@@ -21,7 +21,7 @@ final class WaiterLine {
 
   void add(Waiter waiter, boolean patient) {
     all.add(waiter);
-    waiter.admitted = true;
+    waiter.waiting = true;
     queue.engine.waiters.incrementAndGet();
     if (patient) {
       waiter.alarm = queue.at(waiter.waitUntil, () -> queue.timeIsUp(waiter));
@@ -86,9 +86,10 @@ final class WaiterLine {
   }
 
   void remove(Waiter waiter) {
-    waiter.removed = true;
-    waiter.alarm.cancel();
-    if (waiter.admitted && all.remove(waiter)) {
+    if (waiter.waiting) {
+      waiter.waiting = false;
+      waiter.alarm.cancel();
+      all.remove(waiter);
       queue.engine.waiters.decrementAndGet();
     }
     if (waiter.overdue) {

@@ -7,6 +7,7 @@ import dev.distlock.internal.store.Clock;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where users' futures and publishers go on after waiting for the engine. Their code may block on
@@ -21,30 +22,21 @@ final class CallbackPool extends ThreadPoolExecutor {
   private final Clock clock;
 
   CallbackPool(ThreadFactory threads, Clock clock) {
-    super(
-        USUAL_THREADS,
-        MAX_THREADS,
-        1,
-        MINUTES,
-        new LinkedBlockingQueue<>(),
-        threads,
-        (afterShutdown, pool) -> afterShutdown.run());
+    super(USUAL_THREADS, MAX_THREADS, 1, MINUTES, new LinkedBlockingQueue<>(), threads);
     this.clock = clock;
+    setRejectedExecutionHandler((afterShutdown, pool) -> afterShutdown.run());
     allowCoreThreadTimeOut(true);
-    watch();
+    watch(null);
   }
 
-  private void watch() {
+  /** The pool is stalled if the same task is first in its queue as at the last look. */
+  private void watch(@Nullable Runnable firstBefore) {
     Runnable first = getQueue().peek();
-    clock.at(
-        clock.now() + STALL_NANOS,
-        () -> {
-          watch();
-          if (first != null && first.equals(getQueue().peek())) {
-            setCorePoolSize(Math.min(getPoolSize() + USUAL_THREADS, MAX_THREADS));
-          } else if (getCorePoolSize() > USUAL_THREADS && getActiveCount() < USUAL_THREADS) {
-            setCorePoolSize(USUAL_THREADS);
-          }
-        });
+    clock.after(STALL_NANOS, () -> watch(first));
+    if (first != null && first.equals(firstBefore)) {
+      setCorePoolSize(Math.min(getPoolSize() + USUAL_THREADS, MAX_THREADS));
+    } else if (getCorePoolSize() > USUAL_THREADS && getActiveCount() < USUAL_THREADS) {
+      setCorePoolSize(USUAL_THREADS);
+    }
   }
 }

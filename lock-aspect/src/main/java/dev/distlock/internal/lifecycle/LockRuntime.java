@@ -51,13 +51,6 @@ public final class LockRuntime
   /** What is made at each start. */
   private record Run(
       SystemClock clock, LockStore store, LockEngine engine, CallbackPool callbacks) {
-
-    void awaitIdle() {
-      while (!callbacks.isShutdown() && !engine.isIdle()) {
-        LockSupport.parkNanos(MILLISECONDS.toNanos(5));
-      }
-    }
-
     synchronized void close() {
       if (!callbacks.isShutdown()) {
         engine.close();
@@ -141,15 +134,17 @@ public final class LockRuntime
     state = State.STOPPED;
     Run stopping = run();
     stopping.engine.stopWaiting(grace);
-    Runnable drain =
-        () -> {
-          stopping.awaitIdle();
-          if (!context.isClosed()) {
-            stopping.close();
-          }
-          done.run();
-        };
-    threads.newThread(drain).start();
+    threads.newThread(() -> drain(stopping, done)).start();
+  }
+
+  private void drain(Run stopping, Runnable done) {
+    while (!stopping.callbacks.isShutdown() && !stopping.engine.isIdle()) {
+      LockSupport.parkNanos(MILLISECONDS.toNanos(5));
+    }
+    if (!context.isClosed()) {
+      stopping.close();
+    }
+    done.run();
   }
 
   @Override

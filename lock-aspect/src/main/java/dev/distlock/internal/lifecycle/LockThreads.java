@@ -7,23 +7,18 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.WeakHashMap;
-import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
+import java.util.concurrent.ThreadFactory;
 
 /** Makes every thread of the library, so that shutdown can see them end. */
-final class LockThreads extends CustomizableThreadFactory {
+final class LockThreads implements ThreadFactory {
 
-  private static final long serialVersionUID = 1L;
-
-  private final transient Set<Thread> made = Collections.newSetFromMap(new WeakHashMap<>());
-
-  LockThreads() {
-    super("distributed-lock-");
-    setDaemon(true);
-  }
+  private final Set<Thread> made = Collections.newSetFromMap(new WeakHashMap<>());
+  private long count = 1;
 
   @Override
   public synchronized Thread newThread(Runnable task) {
-    Thread thread = super.newThread(task);
+    Thread thread = new Thread(task, "distributed-lock-" + count++);
+    thread.setDaemon(true);
     made.add(thread);
     return thread;
   }

@@ -2,9 +2,6 @@ package dev.distlock.internal.reactive;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.distlock.internal.call.CallFactory;
-import dev.distlock.internal.call.CallStack;
-import dev.distlock.internal.call.Invocation;
 import dev.distlock.internal.declaration.ResultKind;
 import kotlin.coroutines.Continuation;
 import kotlin.coroutines.CoroutineContext;
@@ -33,13 +30,6 @@ public final class Coroutines {
   private static final Object NULL = new Object();
 
   private Coroutines() {}
-
-  /** Returns what the aspect answers for a suspend function or a flow. */
-  public static Object locked(CallFactory calls, Invocation invocation, CallStack.Body body) {
-    boolean suspends = invocation.declaration().resultKind() == ResultKind.SUSPEND;
-    Object locked = LockedPublisher.of(calls, invocation, suspends, body);
-    return suspends ? locked : flowOf((Flux<?>) locked);
-  }
 
   /** Runs the method itself, past all other advice, as the work of its call. */
   public static @Nullable Object watched(MethodInvocation body, ResultKind kind) throws Throwable {
@@ -72,7 +62,7 @@ public final class Coroutines {
   }
 
   /** Like the flow that it stands for, this runs in its collector's context, and never ahead. */
-  private static Flow<@Nullable Object> flowOf(Flux<?> locked) {
+  static Flow<@Nullable Object> flowOf(Flux<?> locked) {
     return (collector, done) -> {
       CoroutineContext collectors = done.getContext().minusKey(ReactorContext.Key);
       Flux<?> items = locked.contextWrite(outer -> outer.put(CoroutineContext.class, collectors));

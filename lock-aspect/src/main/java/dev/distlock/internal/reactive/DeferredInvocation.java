@@ -15,13 +15,13 @@ import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
  * exposes on the thread, so one must be exposed again. The original cannot proceed in our place: it
  * still stands at the outermost around advice.
  */
-public final class DeferredInvocation extends ReflectiveMethodInvocation {
+final class DeferredInvocation extends ReflectiveMethodInvocation {
 
   private final ProxyMethodInvocation exposed;
   private final ProceedingJoinPoint joinPoint;
 
   /** Returns a body that proceeds on any thread, any number of times. */
-  public static CallStack.Body of(ProceedingJoinPoint joinPoint) {
+  static CallStack.Body of(ProceedingJoinPoint joinPoint) {
     ProxyMethodInvocation exposed;
     try {
       exposed = (ProxyMethodInvocation) ExposeInvocationInterceptor.currentInvocation();

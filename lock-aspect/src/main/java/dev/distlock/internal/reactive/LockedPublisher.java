@@ -21,12 +21,16 @@ public final class LockedPublisher {
    * worked out now, as they may read the caller's thread. But Spring calls a scheduled method only
    * once, and subscribes at each tick.
    */
-  public static Object of(
-      CallFactory calls, Invocation invocation, boolean mono, CallStack.Body body) {
+  public static Object of(CallFactory calls, Invocation invocation) {
+    CallStack.Body body = DeferredInvocation.of(invocation.joinPoint());
     Supplier<Flux<Object>> withKeys = () -> assemble(() -> locked(calls, invocation, body));
     Flux<Object> locked =
         invocation.declaration().isScheduled() ? Flux.defer(withKeys) : withKeys.get();
-    return mono ? locked.singleOrEmpty() : locked;
+    return switch (invocation.declaration().resultKind()) {
+      case MONO, SUSPEND -> locked.singleOrEmpty();
+      case FLOW -> Coroutines.flowOf(locked);
+      default -> locked;
+    };
   }
 
   private static Flux<Object> locked(

@@ -57,7 +57,7 @@ final class LockedSubscription extends Operators.DeferredSubscription
   /** The call exists before anything is asked for, so a cancel at any moment finds it. */
   void lockAndRun(CallStack.Body body) {
     subscriber.onSubscribe(this);
-    after(() -> call.acquire(false), () -> run(body), this::onError);
+    after(() -> call.acquisition.begin(false), () -> run(body), this::onError);
   }
 
   private void run(CallStack.Body body) {
@@ -104,7 +104,7 @@ final class LockedSubscription extends Operators.DeferredSubscription
   public void cancel() {
     super.cancel();
     if (!judged.getAndSet(true)) {
-      after(call::release, () -> call.endedEarly(null), this::signal);
+      after(() -> call.release(null), () -> call.verdict(null), this::signal);
       work.calls.cancelled().add(call, work::letGoHere);
     }
   }
@@ -118,8 +118,7 @@ final class LockedSubscription extends Operators.DeferredSubscription
   public void onError(Throwable failure) {
     // Nobody is left to tell after a cancel, and Reactor would log even a refusal as an error.
     if (!isCancelled()) {
-      call.failed();
-      after(this::release, () -> end(failure), this::signal);
+      after(() -> release(failure), () -> end(failure), this::signal);
     }
   }
 
@@ -131,13 +130,13 @@ final class LockedSubscription extends Operators.DeferredSubscription
           work.transaction == null ? Hold.DONE : work.transaction.resumed();
       after(() -> resumed, () -> onError(call.cutShort()), this::onError);
     } else {
-      after(this::release, () -> end(null), this::signal);
+      after(() -> release(null), () -> end(null), this::signal);
     }
   }
 
   /** A timeout inside the method must reach the subscriber, though the work that it cut runs on. */
-  private CompletableFuture<?> release() {
-    CompletableFuture<?> released = call.release();
+  private CompletableFuture<?> release(@Nullable Throwable failure) {
+    CompletableFuture<?> released = call.release(failure);
     return work.idle()
         .thenApply(idle -> true)
         .completeOnTimeout(false, STRAGGLER_MILLIS, MILLISECONDS)
@@ -146,18 +145,11 @@ final class LockedSubscription extends Operators.DeferredSubscription
 
   /** A fallback ends here too, after the call has been judged. */
   private void end(@Nullable Throwable failure) {
-    if (judged.getAndSet(true)) {
-      signal(failure);
-    } else if (call.hasStarted()) {
-      signal(call.verdict(failure));
+    Throwable verdict = judged.getAndSet(true) ? failure : call.verdict(failure);
+    if (verdict instanceof Refusal busy && !isCancelled()) {
+      LockedPublisher.unlocked(work.calls, () -> invocation.refused(call, busy)).subscribe(this);
     } else {
-      call.endedEarly(failure);
-      if (failure instanceof Refusal refusal) {
-        LockedPublisher.unlocked(work.calls, () -> invocation.refused(call, refusal))
-            .subscribe(this);
-      } else {
-        signal(failure);
-      }
+      signal(verdict);
     }
   }
 

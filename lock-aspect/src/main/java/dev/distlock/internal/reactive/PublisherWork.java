@@ -4,6 +4,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.LockHandle;
 import dev.distlock.internal.call.CallFactory;
 import dev.distlock.internal.call.CallHandle;
+import dev.distlock.internal.call.Caller;
 import dev.distlock.internal.call.LockObserver;
 import dev.distlock.internal.call.LockRequest;
 import dev.distlock.internal.call.LockedCall;
@@ -55,11 +56,13 @@ final class PublisherWork {
     Transactions transactions =
         transaction != null
             ? new Transactions(List.of(transaction.keys), List.of())
-            : calls.threadTransactions();
+            : calls.transactions().get();
     // The context's call is the inner one: the stack's was there before it subscribed.
     LockedCall parent = context.getOrDefault(calls, calls.stack().current());
     Object observation = context.getOrDefault(LockObserver.CONTEXT_KEY, null);
-    call = calls.create(method, requests, parent, transactions, observation);
+    var caller =
+        new Caller(parent, calls.stack().threadLocksAmong(requests), transactions, observation);
+    call = new LockedCall(calls, method, requests, caller);
   }
 
   /** Returns the context of the body, given the subscriber's. */

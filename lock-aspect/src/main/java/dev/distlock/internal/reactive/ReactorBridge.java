@@ -2,7 +2,6 @@ package dev.distlock.internal.reactive;
 
 import dev.distlock.internal.call.CallFactory;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import reactor.core.publisher.Mono;
 
@@ -16,10 +15,6 @@ final class ReactorBridge {
 
   /** Starts the step at each subscription. A cancel only stops waiting. */
   static Mono<Void> await(CallFactory calls, Supplier<CompletableFuture<?>> step) {
-    return Mono.fromFuture(() -> endingIn(calls.callbacks(), step.get()), true).then();
-  }
-
-  private static CompletableFuture<?> endingIn(Executor pool, CompletableFuture<?> step) {
-    return step.isDone() ? step : step.whenCompleteAsync((value, failure) -> {}, pool);
+    return Mono.fromFuture(() -> calls.offTheEngine(step.get()), true).then();
   }
 }
