@@ -133,6 +133,15 @@ class ReactiveTransactionTest {
     assertLostAndRolledBack(run(nesting, increment.then(deleteKey)));
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void commitIsConfirmedAfterTheApplicationHasResetEveryHook(Nesting nesting) {
+    Hooks.resetOnEachOperator();
+
+    assertLostAndRolledBack(run(nesting, increment.then(deleteKey)));
+    assertThat(run(nesting, increment).block()).isOne();
+  }
+
   enum OtherHook {
     DEBUG,
     LIFTING,

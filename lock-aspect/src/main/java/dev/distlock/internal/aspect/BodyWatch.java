@@ -97,10 +97,11 @@ public final class BodyWatch
   @Override
   public Object postProcessAfterInitialization(Object bean, String name) {
     if (bean instanceof Advised proxy
-        && !proxy.isFrozen()
         && proxy.indexOf(advisor) < 0
         && Arrays.stream(proxy.getAdvisors()).anyMatch(LockAdvisor.class::isInstance)) {
-      proxy.addAdvisor(advisor);
+      if (!proxy.isFrozen()) {
+        proxy.addAdvisor(advisor);
+      }
       // Ahead of the first call, whose arguments may be publishers. Other applications get no hook.
       if (locksPublishers(AopUtils.getTargetClass(bean)) && !hooked.getAndSet(true)) {
         ReactorHooks.install();

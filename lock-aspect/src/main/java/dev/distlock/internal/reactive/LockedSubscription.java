@@ -62,6 +62,7 @@ final class LockedSubscription extends Operators.DeferredSubscription
 
   private void run(CallStack.Body body) {
     if (call.start()) {
+      ReactorHooks.restoreIfReset();
       CallStack.Body onStack = () -> work.calls.stack().run(call, body);
       Publisher<Object> method = inner -> LockedPublisher.assemble(onStack).subscribe(inner);
       Flux<Object> underLock = Flux.from(work.subscribing(method)).contextWrite(work::addTo);

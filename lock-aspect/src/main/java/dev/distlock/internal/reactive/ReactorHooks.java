@@ -48,13 +48,30 @@ public final class ReactorHooks {
             return work == null ? subscriber : new Signals(subscriber, work, null);
           });
 
+  /** Set whenever the operator hook meets a look-up on this thread. */
+  private static final ThreadLocal<Boolean> SAW_LOOK_UP = ThreadLocal.withInitial(() -> false);
+
   private static int users;
 
   private ReactorHooks() {}
 
   /** Reaches only the publishers that are assembled from now on. */
   public static synchronized void install() {
-    if (users++ == 0) {
+    users++;
+    hook();
+  }
+
+  /** An application may reset all hooks, and commits would then go unchecked. */
+  static void restoreIfReset() {
+    SAW_LOOK_UP.set(false);
+    Mono<?> unused = Mono.deferContextual(Mono::just);
+    if (!SAW_LOOK_UP.get()) {
+      hook();
+    }
+  }
+
+  private static synchronized void hook() {
+    if (users > 0) {
       Schedulers.onScheduleHook(NAME, ReactorHooks::adopt);
       Hooks.onEachOperator(NAME, ReactorHooks::follow);
     }
@@ -89,6 +106,7 @@ public final class ReactorHooks {
   private static Publisher<Object> follow(Publisher<Object> operator) {
     String name = operator.getClass().getSimpleName();
     if (operator instanceof Mono<Object> mono && (LOOK_UPS.contains(name) || isForeign(mono))) {
+      SAW_LOOK_UP.set(true);
       return guardingCommits(mono);
     }
     Object scheduler = Scannable.from(operator).scanUnsafe(Scannable.Attr.RUN_ON);

@@ -11,6 +11,10 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.aop.config.AopConfigUtils;
+import org.springframework.aop.framework.Advised;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
@@ -34,10 +38,20 @@ class ReactorHooksTest {
 
   /** In a JVM of its own, since other tests leave contexts open. */
   @Test
-  void hooksLastUntilTheLastContextHasClosed() {
+  void hooksComeWithAnyProxyAndLastUntilTheLastContextHasClosed() {
     try (ChildJvm child = ChildJvm.of(Main.class).jvmArgs("-XX:TieredStopAtLevel=1").start()) {
       assertThat(child.awaitLine("hooked", Background.PATIENCE.multipliedBy(3)))
-          .isEqualTo("hooked: false true true false");
+          .isEqualTo("hooked: false true true false true false");
+    }
+  }
+
+  static class Freezing implements BeanFactoryPostProcessor {
+    @Override
+    public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {
+      beans
+          .getBeanDefinition(AopConfigUtils.AUTO_PROXY_CREATOR_BEAN_NAME)
+          .getPropertyValues()
+          .add("frozen", true);
     }
   }
 
@@ -52,6 +66,10 @@ class ReactorHooksTest {
       first.close();
       seen += " " + isHooked();
       second.close();
+      seen += " " + isHooked();
+      try (LockNode frozen = LockNode.start(LockNode.LOCAL, Freezing.class, Publishers.class)) {
+        seen += " " + (((Advised) frozen.bean(Publishers.class)).isFrozen() && isHooked());
+      }
       System.out.println(seen + " " + isHooked());
     }
 
