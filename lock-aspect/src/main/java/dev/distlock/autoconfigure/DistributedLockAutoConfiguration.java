@@ -63,13 +63,8 @@ public final class DistributedLockAutoConfiguration {
       ConfigurableApplicationContext context,
       DistributedLockProperties properties,
       StoreConnections connections) {
-    return new LockRuntime(context, connections::openStore, properties.redisTimeout());
-  }
-
-  @Bean
-  LateLocks distributedLockLateLocks(
-      ConfigurableApplicationContext context, StoreConnections connections) {
-    return new LateLocks(context, CALLS, connections.lifecycle());
+    var lateLocks = new LateLocks(CALLS, connections.lifecycle());
+    return new LockRuntime(context, connections::openStore, lateLocks, properties.redisTimeout());
   }
 
   /** Never lazy: the first locked call may come when no bean can be created any more. */

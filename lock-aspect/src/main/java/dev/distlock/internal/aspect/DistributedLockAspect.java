@@ -120,10 +120,7 @@ public record DistributedLockAspect(Declarations declarations, Supplier<CallFact
       return result;
     } finally {
       call.losses.disarm();
-      if (interrupter.takeBack()) {
-        // An outer call that lost its lock too has relied on the same flag.
-        LockedCall.outwardFrom(call.parent).forEach(outer -> outer.losses.stopAgain());
-      }
+      interrupter.takeBack(call.parent);
     }
   }
 

@@ -16,7 +16,7 @@ record LockedStage(CallFactory calls, LockedCall call, CompletableFuture<@Nullab
 
   /** Returns the copy. Cancelling it leaves work and lock alone. */
   CompletableFuture<@Nullable Object> follow(CompletionStage<?> work) {
-    call.holder.runsOn(null);
+    call.holder.thread = null;
     work.whenComplete(this::release);
     call.losses.arm(() -> calls.runtime().callbacks().execute(this::failEarly));
     return copy;

@@ -164,7 +164,7 @@ public final class Acquisition {
     kept.addAll(LockRequest.union(earlier(), LockRequest::keys));
     kept.remove(refusal.key());
     String advice = "someone else holds it. Try again later, or allow a longer waitTime";
-    if (refusal.holder() instanceof Holder holder && holder.isOnThisThread()) {
+    if (refusal.holder() instanceof Holder holder && Thread.currentThread().equals(holder.thread)) {
       advice =
           "the caller's own thread holds it. A longer waitTime cannot help a caller that waits for"
               + " itself: it does not re-enter a handle or a suspended transaction's key, and a"

@@ -86,12 +86,6 @@ public final class CallReport {
     return held.isNoop() ? null : held;
   }
 
-  /** The body is about to run on this thread. Returns what to run there when it returns. */
-  Runnable enterThread() {
-    Observation held = contextValue();
-    return held == null ? () -> {} : observer.enter(held);
-  }
-
   void holdEnded(boolean lost, @Nullable Throwable failure) {
     String outcome = lost ? "lost" : failure == null ? "completed" : "failed";
     Throwable error = lost ? new LockFailure("The lock was lost") : failure;

@@ -1,6 +1,7 @@
 package dev.distlock.internal.call;
 
 import dev.distlock.internal.call.ThreadLock.Locking;
+import io.micrometer.observation.Observation;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -52,11 +53,10 @@ public final class CallStack {
   public @Nullable Object run(LockedCall call, Body body) throws Throwable {
     LockedCall outer = innermost.get();
     innermost.set(call);
-    Runnable leaveThread = call.watch.enterThread();
     try {
-      return body.run();
+      Observation hold = call.watch.contextValue();
+      return hold == null ? body.run() : call.factory.observer().inScope(hold, body);
     } finally {
-      leaveThread.run();
       innermost.set(outer);
     }
   }

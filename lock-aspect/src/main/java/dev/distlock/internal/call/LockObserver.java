@@ -4,6 +4,7 @@ import dev.distlock.DistributedLockException;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
@@ -59,20 +60,17 @@ public final class LockObserver implements SmartInitializingSingleton {
     }
   }
 
-  /** Makes it this thread's observation. Returns what ends that. */
-  Runnable enter(Observation observation) {
-    // Micrometer leaves a scope on its thread when a handler throws.
+  /** Runs a body with this as its thread's observation. Throws only what the body does. */
+  @Nullable Object inScope(Observation observation, CallStack.Body body) throws Throwable {
     Observation.Scope outer = registry.getCurrentObservationScope();
+    var scope = new AtomicReference<>(Observation.Scope.NOOP);
+    guarded(() -> scope.set(observation.openScope()));
     try {
-      Observation.Scope scope = observation.openScope();
-      return () -> {
-        guarded(scope::close);
-        registry.setCurrentObservationScope(outer);
-      };
-    } catch (Throwable failure) {
+      return body.run();
+    } finally {
+      guarded(() -> scope.get().close());
+      // Micrometer leaves a scope on its thread when a handler throws.
       registry.setCurrentObservationScope(outer);
-      handlerFailed(failure);
-      return () -> {};
     }
   }
 

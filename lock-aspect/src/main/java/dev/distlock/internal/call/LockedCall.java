@@ -97,7 +97,7 @@ public final class LockedCall {
    */
   public @Nullable Refusal tryEnter(@Nullable Invocation invocation) {
     try {
-      holder.runsOn(Thread.currentThread());
+      holder.thread = Thread.currentThread();
       awaitKeys();
       start();
       beginReads(invocation);

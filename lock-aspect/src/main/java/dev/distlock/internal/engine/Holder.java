@@ -11,20 +11,12 @@ public final class Holder {
   public final boolean isHandle;
 
   /** Null while the work is a future or a publisher that is on no thread the library knows. */
-  private volatile @Nullable Thread thread;
+  public volatile @Nullable Thread thread;
 
   /** The method is null for a handle. */
   public Holder(@Nullable String method) {
     this.method = method == null ? "DistributedLocks.acquire" : method;
     isHandle = method == null;
-  }
-
-  public void runsOn(@Nullable Thread thread) {
-    this.thread = thread;
-  }
-
-  public boolean isOnThisThread() {
-    return Thread.currentThread().equals(thread);
   }
 
   /** Returns an exception whose stack trace is where the holder is now. */

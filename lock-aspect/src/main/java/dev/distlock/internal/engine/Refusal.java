@@ -1,7 +1,5 @@
 package dev.distlock.internal.engine;
 
-import dev.distlock.DistributedLockException;
-import dev.distlock.LockBusyException;
 import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.store.StoreFault;
 import org.jspecify.annotations.Nullable;
@@ -67,10 +65,8 @@ public final class Refusal extends RuntimeException {
     return holder;
   }
 
-  public DistributedLockException toException() {
-    String outage = getMessage();
-    return outage == null
-        ? new LockBusyException(key)
-        : new LockUnavailableException(key, outage, getCause());
+  /** For a refusal that is not {@link #isBusy busy}. */
+  public LockUnavailableException toException() {
+    return new LockUnavailableException(key, String.valueOf(getMessage()), getCause());
   }
 }

@@ -4,10 +4,7 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.DefaultSingletonBeanRegistry;
-import org.springframework.context.ApplicationListener;
-import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.Lifecycle;
-import org.springframework.context.event.ContextClosedEvent;
 
 /**
  * Keeps locks working for executors that await termination. Those drain when their beans are
@@ -16,17 +13,11 @@ import org.springframework.context.event.ContextClosedEvent;
  * @param lockingBean the bean that every locked call needs, which depends on the runtime
  * @param connections the store's connection factory, if Spring stops it
  */
-public record LateLocks(
-    ConfigurableApplicationContext context, String lockingBean, @Nullable Lifecycle connections)
-    implements ApplicationListener<ContextClosedEvent> {
+public record LateLocks(String lockingBean, @Nullable Lifecycle connections) {
 
-  @Override
-  public void onApplicationEvent(ContextClosedEvent event) {
-    if (!event.getApplicationContext().equals(context)) {
-      return;
-    }
+  /** Call it as the context begins to close. */
+  void allowIn(ConfigurableListableBeanFactory beans) {
     // Spring destroys a bean's dependents before the bean.
-    ConfigurableListableBeanFactory beans = context.getBeanFactory();
     for (String executor : beans.getBeanNamesForType(Executor.class, false, false)) {
       beans.registerDependentBean(lockingBean, executor);
     }

@@ -34,6 +34,7 @@ public final class LockRuntime
 
   private final ConfigurableApplicationContext context;
   private final BiFunction<Clock, ThreadFactory, LockStore> stores;
+  private final LateLocks lateLocks;
   private final Duration timeout;
   private final LockThreads threads = new LockThreads();
   private final Duration grace;
@@ -63,9 +64,11 @@ public final class LockRuntime
   public LockRuntime(
       ConfigurableApplicationContext context,
       BiFunction<Clock, ThreadFactory, LockStore> stores,
+      LateLocks lateLocks,
       Duration timeout) {
     this.context = context;
     this.stores = stores;
+    this.lateLocks = lateLocks;
     this.timeout = timeout;
     grace =
         Binder.get(context.getEnvironment())
@@ -125,6 +128,7 @@ public final class LockRuntime
   public void onApplicationEvent(ContextClosedEvent event) {
     if (event.getApplicationContext().equals(context)) {
       engine().stopWaiting(grace);
+      lateLocks.allowIn(context.getBeanFactory());
     }
   }
 

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
+import org.springframework.util.CollectionUtils;
 import reactor.core.publisher.Flux;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
@@ -173,7 +174,7 @@ final class PublisherWork {
     } else {
       threads.remove(Thread.currentThread());
     }
-    call.holder.runsOn(threads.isEmpty() ? null : threads.get(threads.size() - 1));
+    call.holder.thread = CollectionUtils.lastElement(threads);
   }
 
   /**
