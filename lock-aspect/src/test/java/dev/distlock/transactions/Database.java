@@ -16,6 +16,7 @@ final class Database extends DelegatingDataSource implements AutoCloseable {
 
   private final HikariDataSource pool = new HikariDataSource();
   private volatile Consumer<String> observer = step -> {};
+  private volatile Runnable beforeReset = () -> {};
 
   Database(Environment environment) {
     pool.setJdbcUrl(environment.getProperty("database.url", newH2()));
@@ -43,6 +44,11 @@ final class Database extends DelegatingDataSource implements AutoCloseable {
         });
   }
 
+  /** The action runs on the transaction's thread, before its connection returns to auto-commit. */
+  void beforeReset(Runnable action) {
+    beforeReset = action;
+  }
+
   String url() {
     return pool.getJdbcUrl();
   }
@@ -67,6 +73,8 @@ final class Database extends DelegatingDataSource implements AutoCloseable {
             observer.accept(name);
           } else if (name.equals("setAutoCommit") && call.getArguments()[0].equals(false)) {
             observer.accept("begin");
+          } else if (name.equals("setAutoCommit")) {
+            beforeReset.run();
           }
           return call.proceed();
         };

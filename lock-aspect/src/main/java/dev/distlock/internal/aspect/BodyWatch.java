@@ -1,6 +1,7 @@
 package dev.distlock.internal.aspect;
 
 import static java.util.Objects.requireNonNull;
+import static org.springframework.transaction.support.TransactionSynchronizationManager.isActualTransactionActive;
 
 import dev.distlock.internal.call.CallStack;
 import dev.distlock.internal.call.LockedCall;
@@ -18,7 +19,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Advisor;
 import org.springframework.aop.PointcutAdvisor;
+import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
@@ -27,6 +30,7 @@ import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.Ordered;
+import org.springframework.transaction.interceptor.TransactionInterceptor;
 import org.springframework.util.ReflectionUtils;
 
 /**
@@ -64,6 +68,7 @@ public final class BodyWatch
     // A retry inside the lock must not start the body again once the lock is lost.
     call.refuseIfLost();
     call.losses.bodyBegan();
+    call.wrapsOnlyATransaction = isActualTransactionActive() && onlyATransactionIsBetween(body);
     try {
       Object result = body.proceed();
       if (!goesOn(result)) {
@@ -74,6 +79,15 @@ public final class BodyWatch
       call.bodyEnded(thrown);
       throw thrown;
     }
+  }
+
+  /** Asks the proxy as it is now, since advice may have been added after this was. */
+  private boolean onlyATransactionIsBetween(MethodInvocation body) {
+    Advisor[] chain = ((Advised) ((ProxyMethodInvocation) body).getProxy()).getAdvisors();
+    int here = Arrays.asList(chain).indexOf(advisor);
+    return here >= 2
+        && chain[here - 2] instanceof LockAdvisor
+        && chain[here - 1].getAdvice().getClass() == TransactionInterceptor.class;
   }
 
   private ResultKind kindOf(MethodInvocation body) {

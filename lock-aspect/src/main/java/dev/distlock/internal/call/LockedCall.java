@@ -48,6 +48,9 @@ public final class LockedCall {
   /** Watches the work, if its reads could not be made fresh. */
   public volatile ReadGuard.Check reads = ReadGuard.Check.NONE;
 
+  /** Whether the only advice between the lock and the body is {@code @Transactional}'s. */
+  public volatile boolean wrapsOnlyATransaction;
+
   final CallFactory factory;
   final List<LockRequest> requests;
   final Lender lender = new Lender();
@@ -66,6 +69,7 @@ public final class LockedCall {
 
   private volatile State state = State.ACQUIRING;
   private volatile boolean rolledBack;
+  private volatile CompletableFuture<?> released = Hold.DONE;
 
   /**
    * Creates a call that holds nothing yet, with one request for each of its annotations.
@@ -206,13 +210,23 @@ public final class LockedCall {
     CompletableFuture<?> unpinned;
     synchronized (this) {
       if (isReleased()) {
-        return Hold.DONE;
+        return released;
       }
       state = state == State.RUNNING ? State.LEAVING : State.WITHDRAWN;
       unpinned = pins.isEmpty() ? Hold.DONE : allOf(pins.toArray(CompletableFuture<?>[]::new));
     }
     losses.released(heldToTheEnd);
-    return unpinned.isDone() ? leave(failure) : unpinned.thenCompose(done -> leave(failure));
+    released = unpinned.isDone() ? leave(failure) : unpinned.thenCompose(done -> leave(failure));
+    return released;
+  }
+
+  /**
+   * Sends the release ahead of {@link #exit}, if the commit that has just ended was the last step.
+   */
+  public void releaseIfComplete() {
+    if (wrapsOnlyATransaction && losses.progress() == LossPolicy.Progress.COMPLETE) {
+      release(null);
+    }
   }
 
   private CompletableFuture<?> leave(@Nullable Throwable failure) {

@@ -121,7 +121,7 @@ public final class LossPolicy {
     return progress != Progress.RUNNING && progress != Progress.UNSTORED;
   }
 
-  synchronized boolean isBodyRunning() {
+  public synchronized boolean isBodyRunning() {
     return progress == Progress.RUNNING || progress == Progress.PARTLY_STORED;
   }
 

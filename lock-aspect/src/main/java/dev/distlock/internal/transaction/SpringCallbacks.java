@@ -6,6 +6,7 @@ import static org.springframework.transaction.support.TransactionSynchronization
 import static org.springframework.transaction.support.TransactionSynchronizationManager.registerSynchronization;
 
 import dev.distlock.internal.call.Commit.Outcome;
+import dev.distlock.internal.call.LockedCall;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.TransactionSynchronization;
 
@@ -17,9 +18,12 @@ import org.springframework.transaction.support.TransactionSynchronization;
 final class SpringCallbacks implements TransactionSynchronization {
 
   private final OpenTransaction transaction;
+  private final @Nullable LockedCall call;
   private @Nullable Last last;
 
-  SpringCallbacks(OpenTransaction transaction) {
+  /** The call, if there is one, may be released as soon as the transaction has committed. */
+  SpringCallbacks(OpenTransaction transaction, @Nullable LockedCall call) {
+    this.call = call;
     this.transaction = transaction;
   }
 
@@ -41,7 +45,7 @@ final class SpringCallbacks implements TransactionSynchronization {
     if (!adopt) {
       return null;
     }
-    var adopted = new SpringCallbacks(owner.begin(new Object(), () -> null));
+    var adopted = new SpringCallbacks(owner.begin(new Object(), () -> null), null);
     registerSynchronization(adopted);
     adopted.registerLast();
     return adopted.transaction;
@@ -66,6 +70,12 @@ final class SpringCallbacks implements TransactionSynchronization {
   @Override
   public void afterCommit() {
     transaction.completing();
+    // The release can travel while Spring resets the connection, if ours are the only callbacks.
+    // What another callback writes now is committed by that very reset.
+    if (call != null && getSynchronizations().size() == 2) {
+      transaction.end(Outcome.COMMITTED);
+      call.releaseIfComplete();
+    }
   }
 
   @Override

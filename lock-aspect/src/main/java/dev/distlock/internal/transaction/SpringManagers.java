@@ -5,6 +5,7 @@ import static org.springframework.transaction.support.TransactionSynchronization
 import static org.springframework.transaction.support.TransactionSynchronizationManager.registerSynchronization;
 
 import dev.distlock.internal.call.Commit.Outcome;
+import dev.distlock.internal.call.LockedCall;
 import java.util.ArrayList;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -16,6 +17,7 @@ import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.jta.JtaTransactionManager;
+import org.springframework.transaction.support.DefaultTransactionStatus;
 import org.springframework.transaction.support.ResourceTransactionManager;
 
 /** Has every blocking transaction manager bean report the begin and commit of its transactions. */
@@ -27,8 +29,10 @@ public record SpringManagers(ThreadTransactions transactions)
     if (bean instanceof PlatformTransactionManager
         && bean instanceof ConfigurableTransactionManager manager) {
       var listeners = new ArrayList<>(manager.getTransactionExecutionListeners());
-      listeners.add(new Listener(transactions, boundResourceOf(bean)));
+      listeners.add(new Listener(transactions, manager, boundResourceOf(bean)));
       manager.setTransactionExecutionListeners(listeners);
+    } else if (bean instanceof PlatformTransactionManager) {
+      transactions.mayDelegate = true;
     }
     return bean;
   }
@@ -50,7 +54,10 @@ public record SpringManagers(ThreadTransactions transactions)
     return LOWEST_PRECEDENCE;
   }
 
-  private record Listener(ThreadTransactions transactions, Supplier<@Nullable Object> boundResource)
+  private record Listener(
+      ThreadTransactions transactions,
+      ConfigurableTransactionManager manager,
+      Supplier<@Nullable Object> boundResource)
       implements TransactionExecutionListener {
 
     @Override
@@ -58,9 +65,23 @@ public record SpringManagers(ThreadTransactions transactions)
       if (failure == null && execution.isNewTransaction()) {
         OpenTransaction transaction = transactions.begin(execution, boundResource);
         if (isSynchronizationActive()) {
-          registerSynchronization(new SpringCallbacks(transaction));
+          registerSynchronization(new SpringCallbacks(transaction, mayEndWith(execution)));
         }
       }
+    }
+
+    /**
+     * Returns the call whose own transaction this may be, if Spring will neither tell another
+     * listener of its commit nor resume a caller's callbacks.
+     */
+    private @Nullable LockedCall mayEndWith(TransactionExecution execution) {
+      LockedCall call = transactions.stack.ofInnermostMethod();
+      boolean nothingFollows =
+          !transactions.mayDelegate
+              && manager.getTransactionExecutionListeners().size() == 1
+              && execution instanceof DefaultTransactionStatus status
+              && status.getSuspendedResources() == null;
+      return nothingFollows && call != null && call.losses.isBodyRunning() ? call : null;
     }
 
     /** Comes after every before-commit callback, and so covers the locks that those take. */

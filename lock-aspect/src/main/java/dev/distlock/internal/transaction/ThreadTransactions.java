@@ -19,6 +19,9 @@ public final class ThreadTransactions {
   /** Gives what {@link #unboundConnections} returns. */
   volatile Supplier<List<Connection>> unbound = List::of;
 
+  /** Set if a manager bean may pass its work to another, and do more after that one's commit. */
+  volatile boolean mayDelegate;
+
   final CallStack stack;
 
   @SuppressWarnings("ThreadLocalUsage") // one for each application context
