@@ -16,16 +16,20 @@ import dev.distlock.LockHandle;
 import dev.distlock.LockKeyException;
 import dev.distlock.LockLostException;
 import dev.distlock.LockUnavailableException;
+import dev.distlock.internal.call.CallStack;
 import dev.distlock.support.Background;
 import dev.distlock.support.CapturedLog;
 import dev.distlock.support.Locked;
 import dev.distlock.support.Locked.Body;
+import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.springframework.test.util.ReflectionTestUtils;
 
 class AsLockTest extends OnRedis {
 
@@ -70,6 +74,27 @@ class AsLockTest extends OnRedis {
 
     assertThat(fleet.isFree(1, key)).isTrue();
     assertThatThrownBy(lock(key)::unlock).isInstanceOf(IllegalMonitorStateException.class);
+  }
+
+  @Test
+  void unlockedCallIsKeptInMemoryByNoAlarm() {
+    Lock lock = lock(freshKey());
+    lock.lock();
+    CallStack stack = fleet.node(0).bean(CallStack.class);
+    ThreadLocal<Map<String, ?>> locked = field(stack, "locked");
+    Object ownerCheck = field(locked.get().values().iterator().next(), "ownerCheck");
+    assertThat(ownerCheck).extracting("action").isNotNull();
+
+    lock.unlock();
+
+    assertThat(ownerCheck).extracting("action").isNull();
+    assertThat(locked.get()).isEmpty();
+    assertThat(AsLockTest.<ThreadLocal<Map<?, ?>>>field(stack, "lockings").get()).isEmpty();
+  }
+
+  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
+  private static <T> T field(Object owner, String name) {
+    return (T) Objects.requireNonNull(ReflectionTestUtils.getField(owner, name));
   }
 
   @Test

@@ -18,7 +18,7 @@ record LockedStage(CallFactory calls, LockedCall call, CompletableFuture<@Nullab
   CompletableFuture<@Nullable Object> follow(CompletionStage<?> work) {
     call.holder.thread = null;
     work.whenComplete(this::release);
-    call.losses.arm(() -> calls.runtime().callbacks().execute(this::failEarly));
+    call.losses.arm(() -> calls.callbacks().execute(this::failEarly));
     return copy;
   }
 

@@ -17,6 +17,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
@@ -119,8 +120,11 @@ public record CallFactory(
    * Returns a future that ends as a step of the engine does, on a thread that may run users' code.
    */
   public CompletableFuture<?> offTheEngine(CompletableFuture<?> step) {
-    return step.isDone()
-        ? step
-        : step.whenCompleteAsync((done, failure) -> {}, runtime.callbacks());
+    return step.isDone() ? step : step.whenCompleteAsync((done, failure) -> {}, callbacks());
+  }
+
+  /** Returns where to complete users' futures, whose callbacks may block. */
+  public Executor callbacks() {
+    return runtime.callbacks();
   }
 }

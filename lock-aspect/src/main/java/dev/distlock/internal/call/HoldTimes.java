@@ -61,7 +61,7 @@ final class HoldTimes {
         "reached its maxHoldTime of " + NANOSECONDS.toMillis(request.maxHoldNanos()) + " ms";
     Throwable where = call.holder.whereStuck(problem);
     String warning = "Lock " + Text.quote(request.keys()) + " " + problem;
-    call.factory.runtime().callbacks().execute(() -> CallReport.LOG.warn(warning, where));
+    call.factory.callbacks().execute(() -> CallReport.LOG.warn(warning, where));
     return where;
   }
 }

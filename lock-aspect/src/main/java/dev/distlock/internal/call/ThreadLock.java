@@ -155,7 +155,7 @@ public final class ThreadLock implements Lock {
       if (owner.isAlive() && call.isRunning()) {
         ownerCheck = calls.runtime().clock().after(SECONDS.toNanos(1), () -> freeAtEndOf(owner));
       } else if (call.isRunning()) {
-        calls.runtime().callbacks().execute(() -> free(owner));
+        calls.callbacks().execute(() -> free(owner));
       }
     }
 

@@ -144,7 +144,7 @@ class ClaimTest {
 
   @Test
   void effectThatThrowsStrandsNoOther() {
-    var mutex = new KeyQueue(new EngineState(store, clock, 1), "key");
+    var mutex = new KeyQueue(new LockEngine(store, clock, Duration.ofNanos(1)), "key");
     Runnable event =
         () -> {
           mutex.afterwards(() -> Integer.parseInt("no number"));
