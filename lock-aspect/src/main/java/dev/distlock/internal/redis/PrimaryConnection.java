@@ -1,13 +1,11 @@
 package dev.distlock.internal.redis;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
 import dev.distlock.internal.redis.ScriptOperation.Verb;
 import dev.distlock.internal.redis.client.Address;
 import dev.distlock.internal.redis.client.RedisLink;
-import dev.distlock.internal.redis.recovery.Heartbeat.TimedReply;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Code;
 import dev.distlock.internal.store.StoreFault.Kind;
@@ -87,18 +85,6 @@ final class PrimaryConnection {
     flushSoon();
   }
 
-  /** Runs {@code roll.lua} ahead of what is queued. If the connection ends, it may never finish. */
-  CompletableFuture<TimedReply> callRoll(int slot, List<String> args) {
-    return completedFuture(true)
-        .thenComposeAsync(
-            onLink -> {
-              long now = parts.now(); // Not earlier: a blocking link may have been busy for long.
-              return eval(LuaScript.ROLL, parts.layout().rollKeys(slot), LuaScript.encode(args))
-                  .thenApply(reply -> new TimedReply(now, reply));
-            },
-            link);
-  }
-
   /** Sends a script by source the first time. A retry in here would overtake later commands. */
   CompletableFuture<List<Object>> eval(LuaScript script, List<byte[]> keys, List<byte[]> args) {
     return monitor
@@ -125,7 +111,7 @@ final class PrimaryConnection {
         }
       }
     } else if (canSend() && flushDue.compareAndSet(false, true)) {
-      link.execute(this::flush);
+      link.thread().execute(this::flush);
     }
   }
 

@@ -8,7 +8,6 @@ import dev.distlock.internal.redis.client.Deployment;
 import dev.distlock.internal.redis.client.RedisDriver;
 import dev.distlock.internal.redis.client.RedisLink;
 import dev.distlock.internal.redis.recovery.LeaseRecord;
-import dev.distlock.internal.redis.recovery.LeaseRecords;
 import dev.distlock.internal.redis.recovery.RollReply;
 import dev.distlock.internal.redis.recovery.RollStatus;
 import dev.distlock.internal.redis.recovery.StoredKey;
@@ -28,6 +27,8 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicLong;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
@@ -48,10 +49,11 @@ public final class RedisLockStore implements LockStore {
 
   private final StoreParts parts;
   private final KeyLayout layout;
-  private final LeaseRecords leases;
+  private final ConcurrentMap<Long, LeaseRecord> leases = new ConcurrentHashMap<>();
   private final Shards shards;
   private final GrantChannel grants;
   private final AtomicLong probes = new AtomicLong();
+  private volatile StoreListener listener = notice -> {};
   private volatile Clock.Alarm nextTidy = Clock.Alarm.NONE;
 
   // Used by one tidy at a time.
@@ -87,8 +89,7 @@ public final class RedisLockStore implements LockStore {
   public RedisLockStore(String node, RedisDriver driver, RedisSettings settings, Clock clock) {
     layout =
         new KeyLayout(settings.keyPrefix(), driver.deployment().kind() == Deployment.Kind.CLUSTER);
-    leases = new LeaseRecords(clock);
-    parts = new StoreParts(node, settings, driver, layout, clock, leases);
+    parts = new StoreParts(node, settings, driver, layout, clock, leases, () -> listener);
     grants = new GrantChannel(parts, this::granted);
     shards = new Shards(parts, grants::reset);
     nextToPrune = node.hashCode();
@@ -102,7 +103,11 @@ public final class RedisLockStore implements LockStore {
   }
 
   private void tidy() {
-    leases.dropObsolete();
+    long now = parts.now();
+    // Atomic with the put that follows an acquisition, which removeIf is not.
+    for (Long id : leases.keySet()) {
+      leases.computeIfPresent(id, (same, record) -> record.isObsolete(now) ? null : record);
+    }
     int nodes = rolls().stream().mapToInt(roll -> roll.nodes().size()).reduce(1, Math::max);
     if (layout.isSharded()) {
       for (int i = 0; i <= SLOTS_PER_TIDY / nodes; i++) {
@@ -180,24 +185,24 @@ public final class RedisLockStore implements LockStore {
   }
 
   private LeaseRecord recordOf(Owner owner) {
-    LeaseRecord known = leases.find(owner.id());
+    LeaseRecord known = leases.get(owner.id());
     return known != null ? known : new LeaseRecord(owner, layout.key(owner.key()));
   }
 
   @Override
   public long trustedUntil(Owner owner) {
-    LeaseRecord record = leases.find(owner.id());
+    LeaseRecord record = leases.get(owner.id());
     return record == null ? 0 : record.trustedUntil();
   }
 
   @Override
   public void listen(StoreListener listener) {
-    leases.listen(listener);
+    this.listener = listener;
   }
 
   /** A notice that cannot start a hold is passed on only as a reason to ask again. */
   private void granted(GrantNotice notice) {
-    LeaseRecord record = leases.find(notice.ownerId());
+    LeaseRecord record = leases.get(notice.ownerId());
     Shard shard = record == null ? null : shards.of(record.key.slot());
     boolean starts = false;
     // A grant is another node's write, so no WAIT of ours can show that the replicas have it.
@@ -209,7 +214,7 @@ public final class RedisLockStore implements LockStore {
       }
     }
     var prompt = new GrantNotice(notice.key(), notice.ownerId(), notice.ask(), notice.fence(), 0);
-    leases.listener().granted(starts ? notice : prompt);
+    listener.granted(starts ? notice : prompt);
   }
 
   @Override

@@ -5,11 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.distlock.internal.redis.recovery.ClockBounds;
 import dev.distlock.internal.redis.recovery.Confirmation;
 import dev.distlock.internal.redis.recovery.LeaseRecord;
-import dev.distlock.internal.redis.recovery.LeaseRecords;
 import dev.distlock.internal.redis.recovery.RollReply;
 import dev.distlock.internal.store.Ask;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -25,10 +25,6 @@ final class ScriptOperation extends CompletableFuture<Object> {
     PRUNE;
 
     private final String word = name().toLowerCase(Locale.ROOT);
-
-    boolean releases() {
-      return this == RELEASE || this == RELEASE_AND_BAR;
-    }
   }
 
   final Verb verb;
@@ -62,16 +58,24 @@ final class ScriptOperation extends CompletableFuture<Object> {
     args.add((node + ":" + record.owner.id() + record.stamp(roll, now)).getBytes(UTF_8));
   }
 
-  /** Brings the owner's record up to date with an answer that counts. */
-  void note(LeaseRecords leases, long reply, Confirmation by, long now) {
+  /**
+   * Brings the owner's record up to date with an answer that counts. The caller has the monitor of
+   * the roll, so that no new epoch can overlook the answer.
+   */
+  void note(Map<Long, LeaseRecord> leases, long reply, Confirmation by, long now) {
     if (ask != null && reply > 0) {
-      leases.acquired(record, reply, by, now);
+      record.acquired(reply, by, now);
+      leases.put(record.owner.id(), record);
     } else if (ask != null && ask.kind() == Ask.Kind.WAIT) {
-      leases.waits(record, ask.number(), by);
+      record.waits(ask.number(), by);
+      leases.put(record.owner.id(), record);
     } else if (verb == Verb.RENEW && reply > 0) {
       record.renewed(millis, by);
-    } else if (verb.releases()) {
-      leases.released(record, reply > 0, by, now);
+    } else if (verb == Verb.RELEASE || verb == Verb.RELEASE_AND_BAR) {
+      record.released(reply > 0, by);
+      if (!record.matters(now)) {
+        leases.remove(record.owner.id());
+      }
     }
   }
 

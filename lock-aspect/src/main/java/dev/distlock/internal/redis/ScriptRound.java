@@ -8,6 +8,7 @@ import dev.distlock.internal.redis.ScriptOperation.Verb;
 import dev.distlock.internal.redis.client.RedisLink;
 import dev.distlock.internal.redis.recovery.ClockBounds;
 import dev.distlock.internal.redis.recovery.Confirmation;
+import dev.distlock.internal.redis.recovery.LeaseRecord;
 import dev.distlock.internal.redis.recovery.RollMembership;
 import dev.distlock.internal.redis.recovery.RollReply;
 import dev.distlock.internal.store.StoreFault;
@@ -247,8 +248,11 @@ final class ScriptRound {
       fail(operation, fault, false);
       return;
     }
-    if (operation.verb == Verb.RENEW && !ScriptOperation.isYes(reply)) {
-      parts.leases().renewalRefused(operation.record);
+    LeaseRecord record = operation.record;
+    if (operation.verb == Verb.RENEW && !ScriptOperation.isYes(reply) && record.renewalRefused()) {
+      // The record stays until the engine has been told, as the roll is not answered before that.
+      parts.listener().get().revoked(record.owner);
+      parts.leases().remove(record.owner.id());
     }
     operation.complete(reply);
   }

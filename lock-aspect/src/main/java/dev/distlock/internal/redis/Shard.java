@@ -7,7 +7,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.internal.redis.client.Address;
 import dev.distlock.internal.redis.client.RedisLink;
-import dev.distlock.internal.redis.recovery.Heartbeat;
 import dev.distlock.internal.redis.recovery.RollMembership;
 import dev.distlock.internal.redis.recovery.RollReply;
 import dev.distlock.internal.redis.recovery.RollStatus;
@@ -38,12 +37,12 @@ final class Shard {
   final int slot;
 
   final RollMembership membership;
+  final Shards shards;
 
   /** Why the last question about who is the primary got no answer. */
   volatile @Nullable Throwable vouchFailure;
 
   private final StoreParts parts;
-  private final Shards shards;
   private final CompletableFuture<Boolean> left = new CompletableFuture<>();
   private final AtomicBoolean available = new AtomicBoolean();
   private final AtomicBoolean recovering = new AtomicBoolean();
@@ -146,9 +145,8 @@ final class Shard {
     nextDial.cancel();
     connectedAt = parts.now();
     connection = new PrimaryConnection(parts, this, server, link);
-    heartbeat =
-        new Heartbeat(membership, new RollLine(parts, shards, this, connection), parts.clock());
-    link.execute(this::beat);
+    heartbeat = new Heartbeat(parts, this, connection);
+    heartbeat.restUntil(connectedAt);
     return true;
   }
 
@@ -191,7 +189,7 @@ final class Shard {
       dialAfter(Math.max(0, connectedAt + RECONNECT_GAP - parts.now()));
       PrimaryConnection old = spare;
       if (old != null) {
-        old.monitor.answeredLate.thenRunAsync(() -> useAgain(old), old.link);
+        old.monitor.answeredLate.thenRunAsync(() -> useAgain(old), old.link.thread());
       }
     }
   }
@@ -242,7 +240,7 @@ final class Shard {
   void announceIfAvailable() {
     boolean now = ready != null && membership.admitsAcquisitions(parts.now());
     if (!available.getAndSet(now) && now) {
-      parts.leases().listener().available();
+      parts.listener().get().available();
     }
   }
 

@@ -31,6 +31,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
@@ -197,15 +198,26 @@ final class Shards {
   /**
    * Confirms each hold in the present epoch of the shard that now has its slot. A shard's roll is
    * answered only after that, as a slot that has left the shard may have left without its keys.
+   * Completes with whether every hold has been confirmed or revoked.
    */
   CompletableFuture<Boolean> putBack() {
     return (parts.layout().isSharded() ? topology.refresh() : completedFuture(true))
-        .thenCompose(routes -> parts.leases().putBack(this::isUnconfirmed, this::submit));
+        .thenCompose(routes -> sendPutBacks());
+  }
+
+  private CompletableFuture<Boolean> sendPutBacks() {
+    var backs = unconfirmed().flatMap(record -> Stream.ofNullable(record.putBack(parts.now())));
+    var sent = backs.toList().stream().map(this::submit).toArray(CompletableFuture<?>[]::new);
+    return CompletableFuture.allOf(sent).handle((done, failure) -> unconfirmed().count() == 0);
+  }
+
+  private Stream<LeaseRecord> unconfirmed() {
+    return parts.leases().values().stream().filter(this::isUnconfirmed);
   }
 
   private boolean isUnconfirmed(LeaseRecord record) {
     Shard shard = of(record.key.slot());
-    return shard == null || !shard.membership.isIn(record.epoch());
+    return record.matters(parts.now()) && (shard == null || !shard.membership.isIn(record.epoch()));
   }
 
   private ScriptOperation submit(LeaseRecord.PutBack back) {

@@ -1,20 +1,22 @@
 package dev.distlock.internal.redis;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import dev.distlock.internal.redis.client.RedisDriver;
 import dev.distlock.internal.redis.client.RedisLink;
-import dev.distlock.internal.redis.recovery.LeaseRecords;
+import dev.distlock.internal.redis.recovery.LeaseRecord;
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Kind;
+import dev.distlock.internal.store.StoreListener;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentMap;
+import java.util.function.Supplier;
 
 /**
  * What all the shards of one store share.
  *
  * @param node this node's name, {@code pid@host:random}
+ * @param leases by owner id, every hold that this node may believe in, so that it can be put back
  */
 record StoreParts(
     String node,
@@ -22,7 +24,8 @@ record StoreParts(
     RedisDriver driver,
     KeyLayout layout,
     Clock clock,
-    LeaseRecords leases) {
+    ConcurrentMap<Long, LeaseRecord> leases,
+    Supplier<StoreListener> listener) {
 
   long now() {
     return clock.now();
@@ -31,8 +34,7 @@ record StoreParts(
   /** Runs {@code peek.lua}, by its source, as the link may lead to a server that is new to us. */
   CompletableFuture<List<Object>> peek(RedisLink link, int slot) {
     List<byte[]> args = LuaScript.encode(List.of(node));
-    return completedFuture(link)
-        .thenComposeAsync(on -> LuaScript.PEEK.run(on, false, layout.rollKeys(slot), args), link);
+    return link.submit(() -> LuaScript.PEEK.run(link, false, layout.rollKeys(slot), args));
   }
 
   /** Once Redis has been away for a whole timeout, a caller gains nothing by waiting another. */

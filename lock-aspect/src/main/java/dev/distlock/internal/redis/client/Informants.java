@@ -1,7 +1,6 @@
 package dev.distlock.internal.redis.client;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.distlock.internal.Text;
 import dev.distlock.internal.store.Clock;
@@ -59,8 +58,7 @@ record Informants(
         links.compute(
             informant, (to, kept) -> kept == null || isBroken(kept) ? driver.connect(to) : kept);
     CompletableFuture<SlotMap> answer =
-        link.thenCompose(
-            open -> completedFuture(open).thenComposeAsync(on -> question(on, informant), open));
+        link.thenCompose(open -> open.submit(() -> question(open, informant)));
     Runnable giveUp =
         () -> answer.completeExceptionally(new TimeoutException(informant + " did not answer"));
     Clock.Alarm silence = clock.after(timeout.toNanos(), giveUp);

@@ -1,12 +1,14 @@
 package dev.distlock.internal.redis.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisClusterNode;
@@ -14,16 +16,16 @@ import org.springframework.data.redis.connection.convert.Converters;
 
 /**
  * A connection to one server, with the one thread that sends on it and completes its futures.
- * Commands are given on that thread, through {@link #execute}. Once closed or broken, a link is not
+ * Commands are given on that thread, which is {@link #thread}. Once closed or broken, a link is not
  * used again, and a reply may never come.
  */
-public interface RedisLink extends Executor {
+public interface RedisLink {
 
   Executor thread();
 
-  @Override
-  default void execute(Runnable task) {
-    thread().execute(task);
+  /** Gives a command from any other thread. */
+  default <T> CompletableFuture<T> submit(Supplier<CompletableFuture<T>> command) {
+    return completedFuture(command).thenComposeAsync(Supplier::get, thread());
   }
 
   /** Runs a command. The reply is a list, even if it has only one element. */

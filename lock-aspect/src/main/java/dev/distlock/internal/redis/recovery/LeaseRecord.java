@@ -67,7 +67,7 @@ public final class LeaseRecord {
         : 0;
   }
 
-  synchronized void waits(int ask, Confirmation by) {
+  public synchronized void waits(int ask, Confirmation by) {
     this.ask = ask;
     askedAt = by.sentAt();
     epoch = by.epoch();
@@ -89,7 +89,7 @@ public final class LeaseRecord {
     return true;
   }
 
-  synchronized void acquired(long fence, Confirmation by, long now) {
+  public synchronized void acquired(long fence, Confirmation by, long now) {
     this.fence = fence;
     refused = false;
     long minimum = MILLISECONDS.toNanos(owner.spec().minHoldMillis());
@@ -116,7 +116,7 @@ public final class LeaseRecord {
   }
 
   /** Returns whether this ends the hold. A renewal may well come after its own release. */
-  synchronized boolean renewalRefused() {
+  public synchronized boolean renewalRefused() {
     refused |= !releasing;
     return refused;
   }
@@ -128,17 +128,17 @@ public final class LeaseRecord {
     keepUntil = keepMillis == 0 ? 0 : now + MILLISECONDS.toNanos(keepMillis);
   }
 
-  synchronized void released(boolean held, Confirmation by) {
+  public synchronized void released(boolean held, Confirmation by) {
     trustedUntil = 0;
     epoch = by.epoch();
     counter = held ? Math.max(counter, by.counter()) : counter;
   }
 
-  synchronized boolean matters(long now) {
+  public synchronized boolean matters(long now) {
     return fence > 0 && Math.max(trustedUntil, keepUntil) > now;
   }
 
-  synchronized boolean isObsolete(long now) {
+  public synchronized boolean isObsolete(long now) {
     return !matters(now) && (releasing || now - askedAt > SECONDS.toNanos(5));
   }
 
@@ -147,7 +147,7 @@ public final class LeaseRecord {
   }
 
   /** Returns what confirms the hold in a new epoch; null while the engine's own release will. */
-  synchronized @Nullable PutBack putBack(long now) {
+  public synchronized @Nullable PutBack putBack(long now) {
     long keepMillis = Math.max(0, NANOSECONDS.toMillis(keepUntil - now));
     if (!releasing) {
       return new PutBack(this, true, Math.max(owner.spec().leaseMillis(), keepMillis));

@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Whenever Redis may have forgotten, a new <em>epoch</em> begins, closed. It opens when every
  * node on the <em>roll</em> has put its locks back, or can no longer believe in them.
  *
- * <p>This class only decides. {@link Heartbeat} sends, and {@link LeaseRecords} puts back. Its
- * monitor also guards its {@link Enrolment}, {@link Deadlines} and {@link ServerClock}.
+ * <p>This class only decides. Others send the heartbeats, and put the locks back. Its monitor also
+ * guards its {@link Enrolment}, {@link Deadlines} and {@link ServerClock}.
  */
 public final class RollMembership {
   /** Where this node is in its present epoch. */
@@ -104,10 +104,12 @@ public final class RollMembership {
     return next;
   }
 
-  /** Returns the arguments of {@code roll.lua}. */
-  synchronized List<String> request(long now) {
+  /** Returns the arguments of {@code roll.lua}, for a heartbeat that is sent at once. */
+  public synchronized List<String> request(long now) {
     heardAt = heardAt == NEVER ? now : heardAt; // A new node's silence counts from here.
-    enrolAgainIfSilentUntil(now);
+    if (now >= Clock.deadline(heardAt, sessionTime.toMillis())) {
+      enrolment.startAgain(); // It may have been struck off.
+    }
     if (enrolment.standing() == Standing.ABOUT_TO_LEAVE) {
       enrolment = new Enrolment(Standing.LEAVING);
     }
@@ -138,8 +140,7 @@ public final class RollMembership {
   }
 
   /** Takes the reply to a heartbeat. Replies come in the order of their requests. */
-  synchronized void heard(RollReply reply, long sentAt, long now) {
-    enrolAgainIfSilentUntil(sentAt); // The request may have been made long before it was sent.
+  public synchronized void heard(RollReply reply, long sentAt, long now) {
     if (!isIn(reply.epoch())) {
       enter(reply, now);
     } else if (reply.joined()) {
@@ -169,13 +170,6 @@ public final class RollMembership {
     counters.clear();
     if (!isEnrolled() || first.open()) {
       enrolment.startAgain();
-    }
-  }
-
-  @GuardedBy("this")
-  private void enrolAgainIfSilentUntil(long instant) {
-    if (instant >= Clock.deadline(heardAt, sessionTime.toMillis())) {
-      enrolment.startAgain(); // It may have been struck off.
     }
   }
 
@@ -238,7 +232,7 @@ public final class RollMembership {
     uncheckedMoves--;
   }
 
-  synchronized void settled(String epoch) {
+  public synchronized void settled(String epoch) {
     phase = phase == Phase.PUTTING_BACK && isIn(epoch) ? Phase.SETTLED : phase;
   }
 
@@ -259,7 +253,7 @@ public final class RollMembership {
     return now - vouchedAt < FRESH;
   }
 
-  synchronized boolean isEnrolled() {
+  public synchronized boolean isEnrolled() {
     return enrolment.standing() == Standing.ENROLLED;
   }
 

@@ -89,7 +89,7 @@ public record RollReply(
   /** One version of the roll's list, in the script's own form. */
   public record RollList(String lineage, String epoch, long version, String nodes) {}
 
-  static RollReply of(List<Object> pairs) {
+  public static RollReply of(List<Object> pairs) {
     Map<String, String> fields = new HashMap<>();
     for (int i = 0; i < pairs.size(); i += 2) {
       fields.put(RedisLink.text(pairs.get(i)), RedisLink.text(pairs.get(i + 1)));

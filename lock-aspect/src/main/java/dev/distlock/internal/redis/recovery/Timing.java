@@ -7,13 +7,13 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 /** The times that a recovery depends on, in nanoseconds. docs/recovery.md ties them together. */
 public final class Timing {
   /** Between the heartbeats of a node that has nothing to wait for. */
-  static final long BEAT_GAP = SECONDS.toNanos(1);
+  public static final long BEAT_GAP = SECONDS.toNanos(1);
 
   /** Within this time every live node sends a heartbeat. */
   static final long LEAST_PAUSE = BEAT_GAP + BEAT_GAP / 10;
 
   /** A node that has been silent for this long may have been counted as absent. */
-  static final long AWAY = 2 * BEAT_GAP;
+  public static final long AWAY = 2 * BEAT_GAP;
 
   /** An acquisition counts only this soon after a vouch. */
   static final long FRESH = SECONDS.toNanos(3);
@@ -25,7 +25,7 @@ public final class Timing {
   static final long CLOCK_JUMP = SECONDS.toNanos(1);
 
   /** Between heartbeats while locks wait for the roll. */
-  static final long HURRIED_GAP = MILLISECONDS.toNanos(50);
+  public static final long HURRIED_GAP = MILLISECONDS.toNanos(50);
 
   /** Replaces the hurried gap in an epoch that has been closed for {@link #AWAY}. */
   public static final long PATIENT_GAP = MILLISECONDS.toNanos(200);

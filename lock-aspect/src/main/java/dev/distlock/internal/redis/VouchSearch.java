@@ -2,21 +2,18 @@ package dev.distlock.internal.redis;
 
 import dev.distlock.internal.redis.client.Deployment;
 import dev.distlock.internal.redis.client.RedisLink;
-import dev.distlock.internal.redis.recovery.Heartbeat;
 import dev.distlock.internal.redis.recovery.RollReply;
 import dev.distlock.internal.redis.recovery.RollReply.Replicas;
 import dev.distlock.internal.redis.recovery.Timing;
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Kind;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Carries the heartbeats of one connection, and finds out whether its server is the primary. */
-final class RollLine implements Heartbeat.Line {
+/** Finds out whether a connection's server was still the primary when it took a heartbeat. */
+final class VouchSearch {
   private final StoreParts parts;
-  private final Shards shards;
   private final Shard shard;
   private final PrimaryConnection connection;
   private final boolean byAddress;
@@ -24,51 +21,16 @@ final class RollLine implements Heartbeat.Line {
   // Used on the link's thread only.
   private long askedAt;
 
-  RollLine(StoreParts parts, Shards shards, Shard shard, PrimaryConnection connection) {
+  VouchSearch(StoreParts parts, Shard shard, PrimaryConnection connection) {
     this.parts = parts;
-    this.shards = shards;
     this.shard = shard;
     this.connection = connection;
     byAddress = parts.driver().deployment().kind() == Deployment.Kind.ADDRESS;
     askedAt = parts.now() - Timing.PATIENT_GAP;
   }
 
-  @Override
-  public CompletableFuture<Heartbeat.TimedReply> call(List<String> args) {
-    return connection.callRoll(shard.slot, args);
-  }
-
-  @Override
-  public void heard(@Nullable RollReply before, RollReply reply, long sentAt) {
-    findVouch(reply, sentAt);
-    shard.heard(connection, before, reply);
-    // Slots may leave a closed shard, and an indirect driver follows any slot without telling us.
-    if (parts.layout().isSharded() && (!reply.open() || !parts.driver().isDirect())) {
-      shards.topology.refresh();
-    }
-  }
-
-  @Override
-  public boolean failed(Throwable failure) {
-    if (RedisErrors.isMissingScript(failure)) {
-      shard.beat();
-      return true;
-    }
-    StoreFault fault = RedisErrors.ofCall(failure);
-    if (fault.kind() != Kind.IN_DOUBT) {
-      shard.failed(fault); // Otherwise the connection ends, and gives its own reason.
-    }
-    connection.react(fault);
-    return fault.kind() != Kind.PERMANENT;
-  }
-
-  @Override
-  public CompletableFuture<Boolean> putBack() {
-    return shards.putBack();
-  }
-
   /** The replicas can show that the server is still the primary. Otherwise, ask who names it. */
-  private void findVouch(RollReply reply, long sentAt) {
+  void findFor(RollReply reply, long sentAt) {
     boolean bySentinel = parts.driver().deployment().kind() == Deployment.Kind.SENTINEL;
     boolean shown =
         reply.replicas() == Replicas.PRESENT || (reply.replicas() == Replicas.NONE && !bySentinel);
@@ -83,7 +45,7 @@ final class RollLine implements Heartbeat.Line {
       var named =
           byAddress
               ? parts.driver().connect(connection.server).thenCompose(link -> finds(link, reply))
-              : shards.topology.isNamedByMajority(connection.server, shard.slot);
+              : shard.shards.topology.isNamedByMajority(connection.server, shard.slot);
       named.whenComplete((yes, failure) -> asked(reply, sentAt, failure == null && yes, failure));
     }
   }
@@ -97,7 +59,7 @@ final class RollLine implements Heartbeat.Line {
       String message = "the address of Redis leads to another server";
       connection.end(new StoreFault(Kind.REFUSED, message, null));
     } else {
-      shards.topology.refresh();
+      shard.shards.topology.refresh();
     }
   }
 
