@@ -78,7 +78,7 @@ class ManyKeysOverloadTest extends Fixture {
             engine.acquire(
                 IntStream.range(1_000, 3_000).mapToObj(key -> name + key).toList(), WRITE, 0);
     redis.freeze();
-    fillingTheGate.apply("first");
+    var inside = fillingTheGate.apply("first");
     var oldest = fillingTheGate.apply("a");
     var queued = Stream.of("b", "c", "d").map(fillingTheGate).toList();
 
@@ -87,6 +87,7 @@ class ManyKeysOverloadTest extends Fixture {
     }
     redis.thaw();
 
+    assertThat(inside).succeedsWithin(PATIENTLY);
     assertThat(queued).allSatisfy(call -> assertThat(call).succeedsWithin(PATIENTLY));
     assertThat(
             queued.stream()

@@ -1,5 +1,7 @@
 package dev.distlock.internal.call;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.distlock.DistributedLockException;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
@@ -68,7 +70,7 @@ public final class LockObserver implements SmartInitializingSingleton {
     try {
       return body.run();
     } finally {
-      guarded(() -> scope.get().close());
+      guarded(() -> requireNonNull(scope.get()).close());
       // Micrometer leaves a scope on its thread when a handler throws.
       registry.setCurrentObservationScope(outer);
     }

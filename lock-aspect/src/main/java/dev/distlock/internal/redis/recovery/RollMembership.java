@@ -13,12 +13,13 @@ import dev.distlock.internal.redis.recovery.RollReply.RollList;
 import dev.distlock.internal.redis.recovery.RollReply.Witnesses;
 import dev.distlock.internal.store.Clock;
 import java.time.Duration;
-import java.util.HashMap;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
 /**
  * What this node knows of one primary's roll, and so which of its answers count.
@@ -80,7 +81,7 @@ public final class RollMembership {
   private long pauseEndsAt;
 
   @GuardedBy("this")
-  private final Map<Integer, Long> counters = new HashMap<>();
+  private final long[] counters = new long[ClusterSlotHashUtil.SLOT_COUNT];
 
   /** Takes how long this JVM may go on finding a replaced primary under its host name. */
   public RollMembership(String node, Duration sessionTime, Duration dnsCache) {
@@ -167,7 +168,7 @@ public final class RollMembership {
     pauseEndsAt = listIsCurrent ? now : now + LEAST_PAUSE;
     phase = Phase.PUTTING_BACK;
     vouchedAt = NEVER;
-    counters.clear();
+    Arrays.fill(counters, 1);
     if (!isEnrolled() || first.open()) {
       enrolment.startAgain();
     }
@@ -281,12 +282,12 @@ public final class RollMembership {
   /** Notes a slot's fence counter, as a script of this epoch left it. */
   public synchronized void sawCounter(int slot, long counter) {
     serverClock.sawFence(counter);
-    counters.put(slot, counter);
+    counters[slot] = counter;
   }
 
   /** Returns the least that the slot's counter can be. A missing one may have been flushed. */
   public synchronized long leastCounter(int slot) {
-    return counters.getOrDefault(slot, 1L);
+    return counters[slot];
   }
 
   /** Returns what a script needs to know of the server's clock. */
