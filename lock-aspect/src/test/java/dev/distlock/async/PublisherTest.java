@@ -261,6 +261,60 @@ class PublisherTest {
   }
 
   @Test
+  void cancelStopsABodyThatEmitsWithinTheFirstRequest() {
+    AtomicInteger made = new AtomicInteger();
+    AtomicInteger cancels = new AtomicInteger();
+    Flux<Integer> body =
+        Flux.range(1, 1_000).doOnNext(made::set).doOnCancel(cancels::incrementAndGet);
+
+    locked.flux(key, body).takeUntil(item -> item == 3).blockLast();
+
+    app.awaitFree(key);
+    assertThat(made).hasValue(3);
+    assertThat(cancels).hasValue(1);
+  }
+
+  @Test
+  void cancelDuringABlockedStepKeepsTheNextFromStarting() {
+    CompletableFuture<String> entered = new CompletableFuture<>();
+    CompletableFuture<String> leave = new CompletableFuture<>();
+    AtomicBoolean nextRan = new AtomicBoolean();
+    Mono<?> body =
+        Mono.just("first")
+            .doOnNext(first -> entered.complete("entered"))
+            .map(first -> leave.join())
+            .flatMap(first -> Mono.just("next").doOnNext(next -> nextRan.set(true)));
+    Disposable subscription =
+        locked.mono(key, body).subscribeOn(Schedulers.boundedElastic()).subscribe();
+    entered.join();
+
+    subscription.dispose();
+    leave.complete("left");
+
+    app.awaitFree(key);
+    assertThat(nextRan).isFalse();
+  }
+
+  @Test
+  void fallbackThatCompletesIsNotCancelled() {
+    CompletableFuture<String> returned = new CompletableFuture<>();
+    AtomicBoolean cancelled = new AtomicBoolean();
+    Mono<String> answer = Mono.just("busy").hide().doOnCancel(() -> cancelled.set(true));
+    Mono<String> watched =
+        Mono.fromDirect(
+            subscriber -> {
+              answer.subscribe(subscriber);
+              returned.complete("returned");
+            });
+    app.occupy(key);
+
+    assertThat(locked.answering(key, busy -> watched).block()).isEqualTo("busy");
+
+    returned.join();
+    assertThat(cancelled).isFalse();
+  }
+
+  @Test
   void cancelAtAnyMomentLeavesNoLockBehind() {
     Random random = new Random(20_240_229);
     List<String> keys = List.of(newKey(), newKey(), newKey());

@@ -17,6 +17,7 @@ import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscriber;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
+import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Operators;
@@ -44,6 +45,16 @@ final class LockedSubscription extends Operators.DeferredSubscription
 
   /** The call's own end and a cancel race to report its outcome. */
   private final AtomicBoolean judged = new AtomicBoolean();
+
+  /**
+   * Passes on at most one cancel, and none after the end. {@link #set} holds a cancel back until
+   * the first request has returned, and a body can do all its work within that request.
+   */
+  private final BaseSubscriber<Object> source =
+      new BaseSubscriber<>() {
+        @Override
+        protected void hookOnSubscribe(Subscription subscription) {}
+      };
 
   private volatile boolean stoppedByLoss;
 
@@ -92,7 +103,8 @@ final class LockedSubscription extends Operators.DeferredSubscription
   }
 
   @Override
-  public void onSubscribe(Subscription source) {
+  public void onSubscribe(Subscription subscription) {
+    source.onSubscribe(subscription);
     set(source);
   }
 
@@ -104,6 +116,7 @@ final class LockedSubscription extends Operators.DeferredSubscription
   @Override
   public void cancel() {
     super.cancel();
+    source.cancel();
     if (!judged.getAndSet(true)) {
       after(() -> call.release(null), () -> call.verdict(null), this::signal);
       work.calls.cancelled().add(call, work::letGoHere);
@@ -156,6 +169,7 @@ final class LockedSubscription extends Operators.DeferredSubscription
 
   private void signal(@Nullable Throwable failure) {
     if (!isCancelled()) {
+      source.onComplete();
       terminate();
       work.runOutside(failure == null ? subscriber::onComplete : () -> subscriber.onError(failure));
     }
