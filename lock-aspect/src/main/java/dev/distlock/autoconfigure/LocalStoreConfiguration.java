@@ -1,18 +1,17 @@
 package dev.distlock.autoconfigure;
 
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnExpression;
+import org.springframework.context.annotation.Condition;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.PropertySource;
+import org.springframework.core.type.AnnotatedTypeMetadata;
 
-/**
- * What tests get with the local store. Unlike {@code ConditionalOnProperty}, the condition allows
- * the spaces that the setting itself does.
- */
+/** What tests get with the local store. */
 @Configuration(proxyBeanMethods = false)
-@ConditionalOnExpression(
-    "environment.getProperty('distributed-lock.store', '').strip().equalsIgnoreCase('local')")
+@Conditional(LocalStoreConfiguration.StoreIsLocal.class)
 @Import(LocalTestLocks.class)
 class LocalStoreConfiguration {
 
@@ -21,4 +20,13 @@ class LocalStoreConfiguration {
   @ConditionalOnClass(name = "org.springframework.test.context.TestContext")
   @PropertySource("classpath:dev/distlock/autoconfigure/without-redis.properties")
   static class WithoutRedisHealth {}
+
+  /** Unlike {@code ConditionalOnProperty}, allows the spaces that the setting itself does. */
+  static class StoreIsLocal implements Condition {
+    @Override
+    public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+      String store = context.getEnvironment().getProperty("distributed-lock.store", "");
+      return store.strip().equalsIgnoreCase("local");
+    }
+  }
 }

@@ -15,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.autoconfigure.json.JsonTest;
+import org.springframework.context.annotation.Bean;
 import org.springframework.test.annotation.DirtiesContext;
 import org.springframework.test.context.ContextConfiguration;
 
@@ -91,6 +92,23 @@ class TestLocksTest extends TestingSamples {
   @Test
   void storeMayBeSpelledLoosely() {
     try (LockNode node = LockNode.start(Map.of("distributed-lock.store", " LOCAL "))) {
+      assertThat(node.context().getBeanNamesForType(TestLocks.class)).hasSize(1);
+    }
+  }
+
+  /** Client libraries have types of this name, and their beans replace Spring's. */
+  static class Environment {}
+
+  static class OwnEnvironment {
+    @Bean
+    Environment environment() {
+      return new Environment();
+    }
+  }
+
+  @Test
+  void applicationMayHaveABeanCalledEnvironment() {
+    try (LockNode node = LockNode.start(LockNode.LOCAL, OwnEnvironment.class)) {
       assertThat(node.context().getBeanNamesForType(TestLocks.class)).hasSize(1);
     }
   }
