@@ -71,7 +71,9 @@ public final class DeclarationCheck
   /** Runs before proxying, which would fail on a final class without naming the lock. */
   @Override
   public Object postProcessBeforeInitialization(Object bean, String beanName) {
-    checkType(beanName, bean.getClass(), true);
+    if (LockScan.mentionsLock(bean.getClass()) && !MockDetector.isMock(bean)) {
+      checkType(beanName, bean.getClass(), true);
+    }
     return bean;
   }
 

@@ -413,6 +413,14 @@ class DeclarationCheckTest {
         "Remove spring.aop.auto=false");
   }
 
+  @Test
+  void mockNeedsNoAspects() {
+    application
+        .withPropertyValues("spring.aop.auto=false")
+        .withBean("subject", OnMethod.class, () -> Mockito.mock(OnMethod.class))
+        .run(context -> assertThat(context).hasNotFailed());
+  }
+
   static class OutsideItsInterface extends Plain {
     @DistributedLock
     public void other() {}
