@@ -38,9 +38,10 @@ final class ComposedAnnotations {
             : ClassUtils.hasMethod(DistributedLock.class, name)
                 && (alias == null || !towardsLock.contains(alias.annotation()));
     if (ambiguous) {
+      String framework = isValue ? "Spring" : "Spring Boot 4";
       throw new DeclarationMistake(
-          "%s of @%s has no @AliasFor to the lock, so Spring Boot 4 ignores it"
-              .formatted(name, attribute.getDeclaringClass().getName()),
+          "%s of @%s has no @AliasFor to the lock, so %s ignores it"
+              .formatted(name, attribute.getDeclaringClass().getName(), framework),
           ("Put @AliasFor(annotation = DistributedLock.class, attribute = \"%s\") on it, or rename"
                   + " it if it is not meant for the lock")
               .formatted(isValue ? "key" : name));

@@ -204,7 +204,7 @@ class AmbiguousKeyTest {
   void composedAttributeThatIsNoAliasOfTheLocksIsRefused() {
     String fix = "@AliasFor(annotation = DistributedLock.class, attribute = \"key\")";
     assertRefused(with(UsesBareKey.class), "key of @" + BareKey.class.getName(), fix);
-    assertRefused(with(UsesBareValue.class), "value of @", fix);
+    assertRefused(with(UsesBareValue.class), "value of @", "so Spring ignores it", fix);
     assertRefused(with(UsesAliasedToEachOther.class), "key of @", fix);
     assertRefused(with(UsesAliasedElsewhere.class), "key of @", fix);
     assertRefused(with(UsesBareWaitTime.class), "waitTime of @");
