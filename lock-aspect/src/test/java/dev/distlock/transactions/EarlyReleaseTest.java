@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import javax.sql.DataSource;
 import org.aspectj.lang.annotation.After;
 import org.aspectj.lang.annotation.Aspect;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +22,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
@@ -91,6 +93,22 @@ class EarlyReleaseTest extends TransactionFixture {
     @Primary
     Delegating delegating(PlatformTransactionManager transactionManager) {
       return new Delegating(transactionManager);
+    }
+  }
+
+  static class OwnManager {
+    Runnable cleanUp = () -> {};
+
+    @Bean
+    @Primary
+    DataSourceTransactionManager subclassed(DataSource dataSource) {
+      return new DataSourceTransactionManager(dataSource) {
+        @Override
+        protected void doCleanupAfterCompletion(Object transaction) {
+          cleanUp.run();
+          super.doCleanupAfterCompletion(transaction);
+        }
+      };
     }
   }
 
@@ -244,6 +262,21 @@ class EarlyReleaseTest extends TransactionFixture {
   void keyOutlastsAManagerThatDelegates() throws Exception {
     try (LockNode node = app.startNode(Map.of(), Jdbc.class, TwoManagers.class)) {
       node.bean(Delegating.class).afterCommit =
+          () -> {
+            node.locks().acquire(LockedApp.newKey(), LockedApp.PATIENCE).close();
+            look();
+          };
+
+      node.bean(Calls.class).lockedTransaction(key, () -> {});
+    }
+
+    assertThat(held).containsExactly(true);
+  }
+
+  @Test
+  void keyOutlastsTheCleanUpOfTheApplicationsOwnManager() throws Exception {
+    try (LockNode node = app.startNode(Map.of(), Jdbc.class, OwnManager.class)) {
+      node.bean(OwnManager.class).cleanUp =
           () -> {
             node.locks().acquire(LockedApp.newKey(), LockedApp.PATIENCE).close();
             look();

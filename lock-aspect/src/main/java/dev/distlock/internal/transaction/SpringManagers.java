@@ -71,13 +71,14 @@ public record SpringManagers(ThreadTransactions transactions)
     }
 
     /**
-     * Returns the call whose own transaction this may be, if Spring will neither tell another
-     * listener of its commit nor resume a caller's callbacks.
+     * Returns the call whose own transaction this may be, if its commit is followed by no other
+     * listener, no caller's callbacks, and no clean-up of the application's own manager.
      */
     private @Nullable LockedCall mayEndWith(TransactionExecution execution) {
       LockedCall call = transactions.stack.ofInnermostMethod();
       boolean nothingFollows =
           !transactions.mayDelegate
+              && manager.getClass().getName().startsWith("org.springframework.")
               && manager.getTransactionExecutionListeners().size() == 1
               && execution instanceof DefaultTransactionStatus status
               && status.getSuspendedResources() == null;
