@@ -79,7 +79,7 @@ class AsLockTest extends OnRedis {
   @Test
   void unlockedCallIsKeptInMemoryByNoAlarm() {
     Lock lock = lock(freshKey());
-    lock.lock();
+    assertThat(lock.tryLock()).isTrue();
     CallStack stack = fleet.node(0).bean(CallStack.class);
     ThreadLocal<Map<String, ?>> locked = field(stack, "locked");
     Object ownerCheck = field(locked.get().values().iterator().next(), "ownerCheck");

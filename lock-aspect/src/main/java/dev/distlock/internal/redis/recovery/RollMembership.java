@@ -88,6 +88,7 @@ public final class RollMembership {
     this.node = node;
     this.sessionTime = sessionTime;
     this.dnsCache = dnsCache;
+    Arrays.fill(counters, 1);
   }
 
   /** Returns the membership of a new shard, which takes over some of this one's slots. */
