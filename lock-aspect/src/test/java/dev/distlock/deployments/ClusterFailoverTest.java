@@ -11,6 +11,7 @@ import dev.distlock.testkit.ClusterRedis;
 import dev.distlock.testkit.RedisServer;
 import dev.distlock.testkit.SlotMove;
 import java.util.List;
+import java.util.Locale;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -36,6 +37,20 @@ class ClusterFailoverTest extends Fixture {
       traffic.awaitProgress();
       assertThat(two.locks().tryAcquire(throughout.key())).isEmpty();
     }
+  }
+
+  /** In Turkish, the capital of the i in "disconnected" is not I. */
+  @Test
+  void nodeWithATurkishLocaleFindsTheSuccessorOfAKilledPrimary() {
+    ClusterRedis cluster = own(ClusterRedis.startWithReplicas());
+    LockNode node = readyNode(cluster.springProperties());
+    Locale usual = Locale.getDefault();
+    own(() -> Locale.setDefault(usual));
+    Locale.setDefault(Locale.forLanguageTag("tr"));
+
+    cluster.killPrimary(cluster.primaryOf(REDIS_KEY));
+
+    node.locks().acquire(KEY, PATIENTLY).close();
   }
 
   @Test

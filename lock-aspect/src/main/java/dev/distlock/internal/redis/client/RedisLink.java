@@ -50,7 +50,14 @@ public interface RedisLink {
 
   default CompletableFuture<Iterable<RedisClusterNode>> clusterNodes() {
     return call("CLUSTER", "NODES")
-        .thenApply(reply -> Converters.toSetOfRedisClusterNodes(reply.get(0)));
+        .thenApply(reply -> reply.get(0).lines().flatMap(RedisLink::nodeOn).toList());
+  }
+
+  /** Takes one line, as Spring's set of all would drop a node that has a failed one's address. */
+  private static Stream<RedisClusterNode> nodeOn(String line) {
+    // Nothing reads the link state, and Spring cannot parse this one in a Turkish locale.
+    String readable = line.replace(" disconnected", " connected");
+    return Converters.toSetOfRedisClusterNodes(readable).stream();
   }
 
   /**
