@@ -40,11 +40,6 @@ final class ScriptRound {
   private final RollMembership membership;
   private final RollReply roll;
   private final long sentAt;
-  private final ClockBounds clock;
-
-  /** The part of the script's first argument that all the round's calls share. */
-  private final String asRead;
-
   private final List<Batch> batches = new ArrayList<>(1);
   private CompletableFuture<?> check = completedFuture(true);
   private CompletableFuture<@Nullable StoreFault> shortfall = completedFuture(null);
@@ -66,10 +61,6 @@ final class ScriptRound {
     this.operations = operations;
     roll = requireNonNull(membership.roll());
     sentAt = parts.now();
-    clock = membership.clockBounds(sentAt);
-    String state = roll.epoch() + " " + roll.open() + " " + roll.canEvict() + " " + roll.beats();
-    String fences = roll.skew() + " " + clock.leastFence() + " " + clock.latest();
-    asRead = state + " " + fences + " " + roll.voidEpochs();
   }
 
   /** The future completes once every call has been answered or has failed. It never fails. */
@@ -114,7 +105,14 @@ final class ScriptRound {
     keys.add(layout.fence(slot));
     keys.add(checksRoll ? layout.roll(slot) : layout.held(slot));
     String check = !checksRoll ? "none" : parts.driver().isDirect() ? "roll" : "server";
-    args.add((check + " " + leastCounter + " " + asRead).getBytes(UTF_8));
+    // Not once for the round: a blocking link may take so long that the clock would seem to jump.
+    ClockBounds clock = membership.clockBounds(parts.now());
+    String asRead = roll.epoch() + (roll.open() ? " 1 " : " 0 ") + check + " " + roll.beats();
+    String fences =
+        roll.skew() + " " + leastCounter + " " + clock.leastFence() + " " + clock.latest();
+    args.add(
+        (asRead + (roll.canEvict() ? " 1 " : " 0 ") + fences + " " + roll.voidEpochs())
+            .getBytes(UTF_8));
     for (ScriptOperation operation : batch) {
       keys.add(operation.record.key.lock());
       operation.addArguments(args, parts.node(), roll, clock, sentAt);

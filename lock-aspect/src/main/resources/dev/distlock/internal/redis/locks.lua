@@ -3,7 +3,7 @@
 --
 -- KEYS   the fence counter; the roll, or in Cluster the slot's record of held keys; each
 --        operation's lock key; then each operation's ledger
--- ARGV   "<check> <least counter> <epoch> <open> <evicts> <beats> <skew> <least fence> <latest time>
+-- ARGV   "<epoch> <open> <check> <beats> <evicts> <skew> <least counter> <least fence> <latest time>
 --        <void epochs>", all as the node knows them from the roll. check is "none", "roll" or
 --        "server". A clock beyond the latest time has jumped, and may have expired keys early
 --        Then for each operation: "<verb> <millis> <permits, 0 if exclusive> <number>", and the
@@ -29,9 +29,9 @@
 
 local FENCE, ROLL = KEYS[1], KEYS[2]
 local COUNT = (#KEYS - 2) / 2
-local CHECK, LEAST_COUNTER, EPOCH, OPEN, EVICTS, BEATS, SKEW, LEAST_FENCE, LATEST, VOID =
-  ARGV[1]:match('^(%a+) (%d+) (%S+) (%a+) (%a+) (%d+) (%d+) (%d+) (%d+) (.*)')
-OPEN, EVICTS = OPEN == 'true', EVICTS == 'true'
+local EPOCH, OPEN, CHECK, BEATS, EVICTS, SKEW, LEAST_COUNTER, LEAST_FENCE, LATEST, VOID =
+  ARGV[1]:match('^(%S+) (%d) (%a+) (%d+) (%d) (%d+) (%d+) (%d+) (%d+) (.*)')
+OPEN, EVICTS = OPEN == '1', EVICTS == '1'
 local FORGOT = 'FORGOT Redis may have lost locks, and the nodes are putting them back'
 local call, try = redis.call, redis.pcall
 local mayPutBack, current, micros, firstFence = not OPEN
