@@ -285,6 +285,7 @@ interface KeptLock {
     long last;
 
     @DistributedLock(key = "'order:' + #id")
+    @SuppressWarnings("AssignmentExpression") // the bytecode under test
     public void go(long[] seen, double weight, long id) {
       long same = last = seen[0] = id;
       ship(same);
