@@ -171,7 +171,9 @@ final class Lease {
   }
 
   private void complete(CompletableFuture<Boolean> waiting) {
-    queue.afterwards(() -> waiting.complete(true));
+    if (!waiting.isDone()) {
+      queue.afterwards(() -> waiting.complete(true));
+    }
   }
 
   /** Asks the store to extend the lease. After a fault, the next tick comes early. */
