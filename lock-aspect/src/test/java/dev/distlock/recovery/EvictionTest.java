@@ -70,8 +70,7 @@ class EvictionTest extends RecoveryFixture {
 
   @Test
   void deletedKeyIsALossOnAServerThatHasEvictedNothing() {
-    RedisServer redis =
-        own(RedisServer.start("--maxmemory", "1gb", "--maxmemory-policy", "volatile-lru"));
+    RedisServer redis = serverWithRoomToSpare();
     LockHandle lock = take(readyNode(redis.springProperties()).locks(), KEY);
 
     redis.commands().del(REDIS_KEY);
@@ -81,8 +80,7 @@ class EvictionTest extends RecoveryFixture {
 
   @Test
   void releasedKeysLeaveNothingInTheRecord() {
-    RedisServer redis =
-        own(RedisServer.start("--maxmemory", "1gb", "--maxmemory-policy", "volatile-lru"));
+    RedisServer redis = serverWithRoomToSpare();
     LockNode node = readyNode(redis.springProperties());
     byte[] roll = redis.binaryCommands().keys("lock:*roll".getBytes(UTF_8)).get(0);
     long fields = redis.binaryCommands().hlen(roll);
@@ -98,8 +96,7 @@ class EvictionTest extends RecoveryFixture {
 
   @Test
   void keyThatExpiresLeavesTheRecordAndAHeldOneStays() {
-    RedisServer redis =
-        own(RedisServer.start("--maxmemory", "1gb", "--maxmemory-policy", "volatile-lru"));
+    RedisServer redis = serverWithRoomToSpare();
     LockNode node = readyNode(redis.springProperties());
     byte[] roll = redis.binaryCommands().keys("lock:*roll".getBytes(UTF_8)).get(0);
     Predicate<String> isRecorded =
@@ -165,6 +162,11 @@ class EvictionTest extends RecoveryFixture {
 
     assertLocksFlowWithin(Duration.ofSeconds(2), other);
     assertThat(other.locks().tryAcquire(KEY).isPresent()).isNotEqualTo(lock.isHeld());
+  }
+
+  /** It can evict, but has no need to. */
+  private RedisServer serverWithRoomToSpare() {
+    return own(RedisServer.start("--maxmemory", "1gb", "--maxmemory-policy", "volatile-lru"));
   }
 
   private void assertHoldersSurvive(Map<String, String> settings, List<RedisServer> servers) {

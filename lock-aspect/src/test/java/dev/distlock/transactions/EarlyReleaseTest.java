@@ -134,6 +134,12 @@ class EarlyReleaseTest extends TransactionFixture {
     held.add(app.isLocked(key));
   }
 
+  /** Another node's release goes over that node's own connection. */
+  private void lookAfterARoundTripOf(LockNode node) {
+    node.locks().acquire(LockedApp.newKey(), LockedApp.PATIENCE).close();
+    look();
+  }
+
   @Test
   void keyIsFreeBeforeTheConnectionIsReset() throws Exception {
     database.duringCommit(this::look);
@@ -261,11 +267,7 @@ class EarlyReleaseTest extends TransactionFixture {
   @Test
   void keyOutlastsAManagerThatDelegates() throws Exception {
     try (LockNode node = app.startNode(Map.of(), Jdbc.class, TwoManagers.class)) {
-      node.bean(Delegating.class).afterCommit =
-          () -> {
-            node.locks().acquire(LockedApp.newKey(), LockedApp.PATIENCE).close();
-            look();
-          };
+      node.bean(Delegating.class).afterCommit = () -> lookAfterARoundTripOf(node);
 
       node.bean(Calls.class).lockedTransaction(key, () -> {});
     }
@@ -276,11 +278,7 @@ class EarlyReleaseTest extends TransactionFixture {
   @Test
   void keyOutlastsTheCleanUpOfTheApplicationsOwnManager() throws Exception {
     try (LockNode node = app.startNode(Map.of(), Jdbc.class, OwnManager.class)) {
-      node.bean(OwnManager.class).cleanUp =
-          () -> {
-            node.locks().acquire(LockedApp.newKey(), LockedApp.PATIENCE).close();
-            look();
-          };
+      node.bean(OwnManager.class).cleanUp = () -> lookAfterARoundTripOf(node);
 
       node.bean(Calls.class).lockedTransaction(key, () -> {});
     }
