@@ -13,7 +13,7 @@
     <maven.compiler.parameters>true</maven.compiler.parameters>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <boot.version>3.5.16</boot.version>
-    <distlock.version>0.3.0</distlock.version>
+    <distlock.version>0.4.0</distlock.version>
   </properties>
 
   <dependencyManagement>
