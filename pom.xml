@@ -33,7 +33,8 @@
     <testkit.sources>${project.basedir}/../lock-aspect/src/testkit/java</testkit.sources>
     <excludedGroups>matrix</excludedGroups>
     <!-- Tests run too briefly to repay the optimizing compiler, which would take a core from them. -->
-    <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m</argLine>
+    <!-- On two cores, Java 17 would not use the common pool, as it does on users' machines. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -Djava.util.concurrent.ForkJoinPool.common.parallelism=3</argLine>
     <!-- The engine ends each chain of futures in a callback, which the check that is off would flag. -->
     <errorprone>-Xplugin:ErrorProne -Xep:FutureReturnValueIgnored:OFF -XepExcludedPaths:.*/target/generated-.*</errorprone>
   </properties>

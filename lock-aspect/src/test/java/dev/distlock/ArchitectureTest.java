@@ -1,18 +1,33 @@
 package dev.distlock;
 
+import static com.tngtech.archunit.base.DescribedPredicate.describe;
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaAccess;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaCodeUnitAccess;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.distlock.internal.Waits;
 import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.NullMarked;
 import org.junit.jupiter.api.Test;
+import org.reactivestreams.Publisher;
 
 class ArchitectureTest {
 
@@ -42,6 +57,20 @@ class ArchitectureTest {
           entry("redis.recovery", "redis.client store"),
           entry("redis.client", "store"),
           entry("store", ""));
+
+  /** The types that can block a thread, and a pattern for the methods that do. */
+  private static final Map<Class<?>, String> BLOCKING =
+      Map.ofEntries(
+          entry(Future.class, "get|join|invoke|quietly.*|await.*|sync.*"),
+          entry(Thread.class, "join|sleep"),
+          entry(TimeUnit.class, "sleep|timedJoin|timedWait"),
+          entry(LockSupport.class, "park.*"),
+          entry(CountDownLatch.class, "await"),
+          entry(Semaphore.class, "acquire.*"),
+          entry(Condition.class, "await.*"),
+          entry(BlockingQueue.class, "take|put"),
+          entry(ExecutorService.class, "awaitTermination|invoke.*"),
+          entry(Publisher.class, "block.*|toIterable|toStream"));
 
   @Test
   void packagesDependOneWay() {
@@ -98,6 +127,27 @@ class ArchitectureTest {
         .dependOnClassesThat()
         .resideInAnyPackage("org.springframework.web..", "jakarta.servlet..")
         .check(LIBRARY);
+  }
+
+  /** Some of these run other tasks on the waiting thread, and some pin a virtual thread. */
+  @Test
+  void threadsBlockOnlyInWaits() {
+    noClasses()
+        .that(not(belongToAnyOf(Waits.class)))
+        .should()
+        .accessTargetWhere(describe("it blocks", ArchitectureTest::blocks))
+        .check(LIBRARY);
+  }
+
+  private static boolean blocks(JavaAccess<?> access) {
+    if (!(access instanceof JavaCodeUnitAccess)) {
+      return false;
+    }
+    JavaClass owner = access.getTargetOwner();
+    String name = access.getName();
+    return name.equals("wait")
+        || BLOCKING.entrySet().stream()
+            .anyMatch(each -> owner.isAssignableTo(each.getKey()) && name.matches(each.getValue()));
   }
 
   @Test

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.distlock.DistributedLocks;
 import dev.distlock.LockHandle;
 import dev.distlock.LockOptions;
+import dev.distlock.internal.Waits;
 import dev.distlock.internal.engine.KeyActivity;
 import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.store.KeyStatus;
@@ -100,12 +101,12 @@ public final class Fleet implements AutoCloseable {
   }
 
   public Optional<KeyStatus> inspect(String key) {
-    return runtime(0).store().inspect(key).join();
+    return Waits.valueOf(runtime(0).store().inspect(key));
   }
 
   /** Takes the key away from its holders, as an operator or a failover would. */
   public void evict(String key) {
-    assertThat(runtime(0).store().evict(key).join()).as("the key was held").isTrue();
+    assertThat(Waits.valueOf(runtime(0).store().evict(key))).as("the key was held").isTrue();
   }
 
   private int waiters(int node, String key) {

@@ -1,6 +1,7 @@
 package dev.distlock.internal.aspect;
 
 import dev.distlock.DistributedLockException;
+import dev.distlock.internal.Waits;
 import dev.distlock.internal.call.CallFactory;
 import dev.distlock.internal.call.CallStack;
 import dev.distlock.internal.call.Invocation;
@@ -14,10 +15,8 @@ import dev.distlock.internal.reactive.LockedPublisher;
 import java.io.Closeable;
 import java.lang.reflect.Method;
 import java.util.List;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import org.aspectj.lang.ProceedingJoinPoint;
@@ -127,9 +126,7 @@ public record DistributedLockAspect(Declarations declarations, Supplier<CallFact
   /** Cancelling the {@code @Async} call interrupts this thread, but does not end the work. */
   private static void awaitEnd(Future<?> work, LockedCall call) throws InterruptedException {
     try {
-      work.get();
-    } catch (ExecutionException | CancellationException e) {
-      // The future itself reports this to the caller.
+      Waits.awaitForeign(work);
     } catch (InterruptedException e) {
       if (!call.isHeld()) {
         throw e;

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.LockBusyException;
+import dev.distlock.internal.Futures;
 import dev.distlock.internal.Text;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Holder;
@@ -123,7 +124,7 @@ public final class Acquisition {
   synchronized List<ReentrantHold> handOver() {
     List<ReentrantHold> all = new ArrayList<>(call.keys.size());
     for (int i = 0; i < answers.size(); i++) {
-      for (Hold hold : answers.get(i).join()) {
+      for (Hold hold : Futures.valueOf(answers.get(i))) {
         if (i < latest && !hold.isHeld()) {
           throw Refusal.lostWhileWaiting(hold.key());
         }
@@ -147,7 +148,7 @@ public final class Acquisition {
     List<CompletableFuture<?>> freed = new ArrayList<>();
     for (CompletableFuture<List<Hold>> answer : answers()) {
       if (!answer.cancel(false) && !answer.isCompletedExceptionally()) {
-        answer.join().forEach(hold -> freed.add(hold.abandon()));
+        Futures.valueOf(answer).forEach(hold -> freed.add(hold.abandon()));
       }
     }
     reentered.forEach(key -> freed.add(key.leave(call)));

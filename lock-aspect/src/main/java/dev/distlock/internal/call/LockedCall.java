@@ -7,6 +7,8 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.LockInterruptedException;
 import dev.distlock.LockLostException;
 import dev.distlock.LockUnavailableException;
+import dev.distlock.internal.Futures;
+import dev.distlock.internal.Waits;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Holder;
 import dev.distlock.internal.engine.Refusal;
@@ -15,7 +17,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
@@ -137,12 +138,15 @@ public final class LockedCall {
       if (Thread.interrupted()) {
         throw new InterruptedException();
       }
-      acquisition.begin(true).get();
+      CompletableFuture<?> acquired = acquisition.begin(true);
+      Waits.await(acquired);
+      Throwable failure = Futures.failureOf(acquired);
+      if (failure != null) {
+        ReflectionUtils.rethrowRuntimeException(failure);
+      }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new LockInterruptedException(acquisition.latest().keys().get(0));
-    } catch (ExecutionException e) {
-      ReflectionUtils.rethrowRuntimeException(requireNonNull(e.getCause()));
     }
   }
 
@@ -244,7 +248,7 @@ public final class LockedCall {
 
   /** Waits for the {@link #release}, and returns the {@link #verdict}. */
   public @Nullable Throwable exit(@Nullable Throwable failure) {
-    release(failure).join();
+    Waits.valueOf(release(failure));
     return verdict(failure);
   }
 

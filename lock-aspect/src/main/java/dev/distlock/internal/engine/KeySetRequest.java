@@ -1,5 +1,6 @@
 package dev.distlock.internal.engine;
 
+import dev.distlock.internal.Futures;
 import dev.distlock.internal.store.LeaseSpec;
 import java.util.ArrayList;
 import java.util.List;
@@ -81,9 +82,9 @@ final class KeySetRequest extends CompletableFuture<List<Hold>> {
     List<Hold> surplus = new ArrayList<>();
     for (Waiter waiter : waiters) {
       if (!waiter.isCompletedExceptionally()) {
-        (failure == null ? held : surplus).addAll(waiter.join());
+        (failure == null ? held : surplus).addAll(Futures.valueOf(waiter));
       } else if (failure == null) {
-        failure = waiter.handle((holds, refusal) -> refusal).join();
+        failure = Futures.failureOf(waiter);
       }
     }
     if (failure == null && waited) {

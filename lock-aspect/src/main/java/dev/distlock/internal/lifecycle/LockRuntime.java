@@ -1,7 +1,7 @@
 package dev.distlock.internal.lifecycle;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
+import dev.distlock.internal.TimeLimits;
+import dev.distlock.internal.Waits;
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.LockStore;
@@ -9,7 +9,6 @@ import dev.distlock.internal.store.SystemClock;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.DisposableBean;
@@ -142,9 +141,8 @@ public final class LockRuntime
   }
 
   private void drain(Run stopping, Runnable done) {
-    while (!stopping.callbacks.isShutdown() && !stopping.engine.isIdle()) {
-      LockSupport.parkNanos(MILLISECONDS.toNanos(5));
-    }
+    Waits.poll(
+        () -> stopping.callbacks.isShutdown() || stopping.engine.isIdle(), TimeLimits.LONGEST);
     if (!context.isClosed()) {
       stopping.close();
     }

@@ -1,7 +1,6 @@
 package dev.distlock.internal.lifecycle;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
+import dev.distlock.internal.Waits;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -24,14 +23,8 @@ final class LockThreads implements ThreadFactory {
   }
 
   void awaitExit(Duration timeout) {
-    long deadline = System.nanoTime() + timeout.toNanos();
-    try {
-      for (Thread thread : others()) {
-        NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
+    List<Thread> others = others();
+    Waits.poll(() -> others.stream().noneMatch(Thread::isAlive), timeout);
   }
 
   private synchronized List<Thread> others() {

@@ -2,6 +2,7 @@ package dev.distlock.internal.ops;
 
 import dev.distlock.LockStatus;
 import dev.distlock.LockUnavailableException;
+import dev.distlock.internal.Waits;
 import dev.distlock.internal.engine.KeyActivity;
 import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.redis.HolderText;
@@ -18,7 +19,7 @@ public record KeyInspector(LockRuntime runtime) {
   /** Takes the final key. */
   public Optional<LockStatus> inspect(String key) {
     try {
-      return runtime.store().inspect(key).join().map(status -> describe(key, status));
+      return Waits.valueOf(runtime.store().inspect(key)).map(status -> describe(key, status));
     } catch (CompletionException e) {
       StoreFault fault = StoreFault.of(e);
       throw new LockUnavailableException(key, String.valueOf(fault.getMessage()), fault);

@@ -3,6 +3,7 @@ package dev.distlock.internal.ops;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.stream.Collectors.joining;
 
+import dev.distlock.internal.Waits;
 import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.redis.RedisLockStore;
 import dev.distlock.internal.redis.recovery.RollStatus;
@@ -24,11 +25,11 @@ public record LockHealth(LockRuntime runtime, Duration timeout) {
       return new Report("UP", Map.of("store", "local"));
     }
     Optional<StoreFault> failure =
-        store
-            .probe()
-            .orTimeout(timeout.toMillis(), MILLISECONDS)
-            .handle((done, thrown) -> Optional.ofNullable(thrown).map(StoreFault::of))
-            .join();
+        Waits.valueOf(
+            store
+                .probe()
+                .orTimeout(timeout.toMillis(), MILLISECONDS)
+                .handle((done, thrown) -> Optional.ofNullable(thrown).map(StoreFault::of)));
     List<RollStatus> rolls = store.rolls();
     Map<String, Object> details = new LinkedHashMap<>();
     details.put("store", "redis");

@@ -5,6 +5,7 @@ import static java.util.Comparator.comparingInt;
 import dev.distlock.LockKeyException;
 import dev.distlock.LockStatus;
 import dev.distlock.internal.Text;
+import dev.distlock.internal.Waits;
 import dev.distlock.internal.engine.KeyActivity;
 import dev.distlock.internal.engine.KeyLimits;
 import dev.distlock.internal.lifecycle.LockRuntime;
@@ -73,7 +74,7 @@ public record LocksEndpoint(LockRuntime runtime) {
 
   /** Who has the key, on any node. */
   private Map<String, Object> describe(String key) {
-    Optional<KeyStatus> taken = runtime.store().inspect(key).join();
+    Optional<KeyStatus> taken = Waits.valueOf(runtime.store().inspect(key));
     KeyStatus stored = taken.orElse(new KeyStatus(false, List.of(), 0, 0));
     LockStatus status = new KeyInspector(runtime).describe(key, stored);
     Map<String, Object> report = new LinkedHashMap<>();
@@ -98,7 +99,7 @@ public record LocksEndpoint(LockRuntime runtime) {
 
   /** Returns whether anyone had the key. */
   private boolean free(String key) {
-    boolean freed = runtime.store().evict(checked(key)).join();
+    boolean freed = Waits.valueOf(runtime.store().evict(checked(key)));
     if (freed) {
       LOG.warn("Lock " + Text.quote(key) + " was forced free through the endpoint");
     }

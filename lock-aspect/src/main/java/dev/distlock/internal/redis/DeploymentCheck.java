@@ -1,21 +1,23 @@
 package dev.distlock.internal.redis;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.springframework.data.redis.connection.ClusterSlotHashUtil.SLOT_COUNT;
 
+import dev.distlock.internal.Futures;
+import dev.distlock.internal.Waits;
 import dev.distlock.internal.redis.client.Deployment;
 import dev.distlock.internal.redis.client.DnsCache;
 import dev.distlock.internal.redis.client.RedisLink;
 import dev.distlock.internal.redis.recovery.RollReply;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Code;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
@@ -29,16 +31,16 @@ record DeploymentCheck(StoreParts parts, Shards shards) {
 
   /** Waits for the first contact. Redis may be down, but must not be unfit. */
   void atStartUp() {
-    long timeout = parts.settings().timeout().toMillis();
+    Duration timeout = parts.settings().timeout();
     try {
-      shards.firstContact.get(timeout + parts.driver().connectTimeout().toMillis(), MILLISECONDS);
+      within(timeout.plus(parts.driver().connectTimeout()), shards.firstContact);
       warnings().forEach(LOG::warn);
-      if (mayHideShards() && serversBehindThePrimary().get(timeout, MILLISECONDS).size() > 1) {
+      if (mayHideShards() && within(timeout, serversBehindThePrimary()).size() > 1) {
         throw new IllegalStateException(
             "This cluster shows one primary, but several servers answer behind it, and one could lose locks unnoticed. "
                 + RedisErrors.USE_ONE_SHARD);
       }
-    } catch (ExecutionException e) {
+    } catch (CompletionException e) {
       StoreFault fault = StoreFault.of(requireNonNull(e.getCause()));
       if (fault.code() == Code.UNFIT) {
         throw new IllegalStateException(fault.getMessage(), e);
@@ -56,6 +58,14 @@ record DeploymentCheck(StoreParts parts, Shards shards) {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+  }
+
+  private static <T> T within(Duration limit, CompletableFuture<T> answer)
+      throws InterruptedException, TimeoutException {
+    if (!Waits.await(answer, limit)) {
+      throw new TimeoutException();
+    }
+    return Futures.valueOf(answer);
   }
 
   private boolean mayHideShards() {

@@ -3,6 +3,7 @@ package dev.distlock.internal.redis;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.distlock.internal.Waits;
 import dev.distlock.internal.redis.ScriptOperation.Verb;
 import dev.distlock.internal.redis.client.Deployment;
 import dev.distlock.internal.redis.client.RedisDriver;
@@ -271,7 +272,7 @@ public final class RedisLockStore implements LockStore {
   @Override
   public void close() {
     long patience = parts.settings().timeout().toMillis();
-    signOff().orTimeout(patience, MILLISECONDS).handle((done, unanswered) -> true).join();
+    Waits.valueOf(signOff().orTimeout(patience, MILLISECONDS).handle((done, unanswered) -> true));
     shards.close();
     parts.driver().close();
   }

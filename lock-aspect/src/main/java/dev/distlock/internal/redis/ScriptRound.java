@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.distlock.internal.Futures;
 import dev.distlock.internal.redis.ScriptOperation.Verb;
 import dev.distlock.internal.redis.client.RedisLink;
 import dev.distlock.internal.redis.recovery.ClockBounds;
@@ -157,8 +158,8 @@ final class ScriptRound {
   }
 
   private void finish(Batch batch) {
-    Throwable failure = failureOf(batch.reply);
-    Throwable unchecked = failureOf(check);
+    Throwable failure = Futures.failureOf(batch.reply);
+    Throwable unchecked = Futures.failureOf(check);
     if (failure != null && RedisErrors.isMissingScript(failure)) {
       batch.operations.forEach(connection::submit);
     } else if (failure != null || unchecked != null) {
@@ -175,7 +176,7 @@ final class ScriptRound {
       }
       connection.react(fault);
     } else {
-      answer(batch, batch.reply.join());
+      answer(batch, Futures.valueOf(batch.reply));
     }
   }
 
@@ -208,8 +209,8 @@ final class ScriptRound {
           errors.add(faults[i]);
         } else if (!counts || (grants && operation.ask != null && !admitted)) {
           faults[i] = untrusted(Kind.IN_DOUBT);
-        } else if (grants && shortfall.join() != null) {
-          faults[i] = shortfall.join();
+        } else if (grants && Futures.valueOf(shortfall) != null) {
+          faults[i] = Futures.valueOf(shortfall);
         } else {
           operation.note(parts.leases(), reply instanceof Long number ? number : 0, by, now);
         }
@@ -268,9 +269,5 @@ final class ScriptRound {
 
   private static boolean isError(Object reply) {
     return reply instanceof byte[] || reply instanceof String;
-  }
-
-  private static @Nullable Throwable failureOf(CompletableFuture<?> done) {
-    return done.isCompletedExceptionally() ? done.handle((value, failure) -> failure).join() : null;
   }
 }

@@ -1,5 +1,6 @@
 package dev.distlock.internal.transaction;
 
+import dev.distlock.internal.Waits;
 import dev.distlock.internal.call.CallStack;
 import dev.distlock.internal.call.Commit;
 import dev.distlock.internal.call.Commit.Outcome;
@@ -55,7 +56,7 @@ final class OpenTransaction {
   void beforeCommit(boolean readOnly) {
     Commit attempt = new Commit(stack.guardingCommits(), keys, readOnly);
     commit = attempt;
-    attempt.begin().join();
+    Waits.valueOf(attempt.begin());
     attempt.refuseIfUnsafe();
   }
 
@@ -68,7 +69,7 @@ final class OpenTransaction {
     if (ofItsThread.remove(this)) {
       Commit attempt = commit;
       (attempt != null ? attempt : new Commit(stack.guardingCommits(), keys, false)).ended(outcome);
-      keys.release().join();
+      Waits.valueOf(keys.release());
     }
   }
 }

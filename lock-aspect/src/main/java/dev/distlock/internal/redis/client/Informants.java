@@ -2,6 +2,7 @@ package dev.distlock.internal.redis.client;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.distlock.internal.Futures;
 import dev.distlock.internal.Text;
 import dev.distlock.internal.store.Clock;
 import java.time.Duration;
@@ -74,7 +75,7 @@ record Informants(
   }
 
   private static boolean isBroken(CompletableFuture<RedisLink> link) {
-    return link.isCompletedExceptionally() || (link.isDone() && !link.join().isOpen());
+    return link.isCompletedExceptionally() || (link.isDone() && !Futures.valueOf(link).isOpen());
   }
 
   private CompletableFuture<SlotMap> question(RedisLink link, Address informant) {

@@ -3,6 +3,8 @@ package dev.distlock.internal.redis.client;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.distlock.internal.TimeLimits;
+import dev.distlock.internal.Waits;
 import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.DefaultEventLoopGroupProvider;
@@ -47,7 +49,7 @@ final class LettuceLoop extends DefaultEventLoopGroupProvider {
   }
 
   void close() {
-    resources.shutdown(0, 2, SECONDS).awaitUninterruptibly();
-    shutdown(0, 2, SECONDS).awaitUninterruptibly();
+    Waits.poll(resources.shutdown(0, 2, SECONDS)::isDone, TimeLimits.LONGEST);
+    Waits.poll(shutdown(0, 2, SECONDS)::isDone, TimeLimits.LONGEST);
   }
 }
