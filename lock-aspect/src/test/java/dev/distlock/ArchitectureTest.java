@@ -43,7 +43,7 @@ class ArchitectureTest {
           entry("web", ""),
           entry("aspect", "reactive call declaration engine"),
           entry("reactive", "call declaration engine"),
-          entry("reads.hibernate", "reads"),
+          entry("reads.hibernate", "reads call"),
           entry("reads", "transaction call declaration"),
           entry("transaction", "call declaration"),
           entry("call", "declaration lifecycle engine store"),

@@ -1,10 +1,11 @@
 package dev.distlock.autoconfigure;
 
 import dev.distlock.internal.call.ReadGuard;
+import dev.distlock.internal.reads.DataLibrary;
 import dev.distlock.internal.reads.FreshReads;
-import dev.distlock.internal.reads.MyBatisCache;
-import dev.distlock.internal.reads.SessionCache;
-import dev.distlock.internal.reads.hibernate.HibernateCache;
+import dev.distlock.internal.reads.JdbcLibrary;
+import dev.distlock.internal.reads.MyBatisLibrary;
+import dev.distlock.internal.reads.hibernate.HibernateLibrary;
 import dev.distlock.internal.transaction.ThreadTransactions;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -25,22 +26,28 @@ public final class FreshReadsAutoConfiguration {
 
   @Bean
   ReadGuard distributedLockFreshReads(
-      ObjectProvider<SessionCache> caches,
+      ObjectProvider<DataLibrary> libraries,
       ThreadTransactions transactions,
       ListableBeanFactory beans) {
-    return new FreshReads(caches.stream().toList(), transactions, beans);
+    return new FreshReads(libraries.stream().toList(), transactions, beans);
+  }
+
+  @Bean
+  DataLibrary distributedLockJdbcLibrary() {
+    return new JdbcLibrary();
   }
 
   @Bean
   @ConditionalOnClass(
       name = {"org.hibernate.Session", "org.springframework.orm.jpa.EntityManagerHolder"})
-  HibernateCache distributedLockHibernateCache(ListableBeanFactory beans) {
-    return new HibernateCache(beans);
+  HibernateLibrary distributedLockHibernateLibrary(
+      ListableBeanFactory beans, DistributedLockProperties properties) {
+    return new HibernateLibrary(beans, properties.freshReads());
   }
 
   @Bean
   @ConditionalOnClass(name = "org.mybatis.spring.SqlSessionHolder")
-  SessionCache distributedLockMyBatisCache() {
-    return new MyBatisCache();
+  DataLibrary distributedLockMyBatisLibrary() {
+    return new MyBatisLibrary();
   }
 }

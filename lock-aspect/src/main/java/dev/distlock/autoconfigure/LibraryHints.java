@@ -36,6 +36,8 @@ final class LibraryHints implements RuntimeHintsRegistrar {
             "io.lettuce.core.cluster.RedisClusterClient",
             type -> type.withField("initialUris"))
         .registerTypeIfPresent(loader, JEDIS_FACTORY, type -> type.withField("clientConfig"))
+        .registerTypeIfPresent(
+            loader, "org.hibernate.event.spi.PreUpdateEvent", INVOKE_PUBLIC_METHODS)
         // The library looks these up by name, to see whether they are present.
         .registerTypeIfPresent(loader, "redis.clients.jedis.Jedis")
         .registerTypeIfPresent(loader, "reactor.core.publisher.Flux");

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.distlock.autoconfigure.FreshReadsAutoConfiguration;
 import dev.distlock.internal.call.ReadGuard;
-import dev.distlock.internal.reads.SessionCache;
+import dev.distlock.internal.reads.DataLibrary;
 import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.ChildJvm;
@@ -22,10 +22,10 @@ class OptionalLibrariesTest {
 
   @ParameterizedTest
   @CsvSource({
-    "mybatis, 1 guard and 1 cache",
-    "hibernate|persistence, 1 guard and 1 cache",
-    "mybatis|hibernate|persistence|spring-orm, 1 guard and 0 cache",
-    "mybatis|hibernate|persistence|spring-orm|spring-jdbc, 0 guard and 0 cache"
+    "mybatis, 1 guard and 2 libraries",
+    "hibernate|persistence, 1 guard and 2 libraries",
+    "mybatis|hibernate|persistence|spring-orm, 1 guard and 1 libraries",
+    "mybatis|hibernate|persistence|spring-orm|spring-jdbc, 0 guard and 0 libraries"
   })
   void locksWorkWithoutTheseJars(String jars, String beans) {
     String classPath =
@@ -48,9 +48,9 @@ class OptionalLibrariesTest {
         TransactionSynchronizationManager.bindResource("another library's", "session");
         node.locks().tryAcquire("key").orElseThrow().close();
         System.out.printf(
-            "locked with %d guard and %d cache%n",
+            "locked with %d guard and %d libraries%n",
             node.context().getBeansOfType(ReadGuard.class).size(),
-            node.context().getBeansOfType(SessionCache.class).size());
+            node.context().getBeansOfType(DataLibrary.class).size());
       }
     }
   }

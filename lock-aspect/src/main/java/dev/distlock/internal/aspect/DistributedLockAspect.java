@@ -12,7 +12,6 @@ import dev.distlock.internal.declaration.Declarations;
 import dev.distlock.internal.declaration.ResultKind;
 import dev.distlock.internal.engine.Refusal;
 import dev.distlock.internal.reactive.LockedPublisher;
-import java.io.Closeable;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -88,11 +87,7 @@ public record DistributedLockAspect(Declarations declarations, Supplier<CallFact
   }
 
   private static @Nullable Object proceed(LockedCall call, Invocation invocation) throws Throwable {
-    Object result;
-    Closeable readCheck = call.reads::workEnded;
-    try (readCheck) {
-      result = invocation.joinPoint().proceed();
-    }
+    Object result = invocation.joinPoint().proceed();
     if (REACTOR && result instanceof Publisher) {
       // Locking again at the subscription would let another holder in between the two halves.
       throw new DistributedLockException(

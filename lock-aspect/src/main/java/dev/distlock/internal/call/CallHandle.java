@@ -101,12 +101,6 @@ public final class CallHandle implements LockHandle {
       return;
     }
     guards.remove(call);
-    try {
-      call.reads.workEnded();
-    } catch (RuntimeException stale) {
-      call.exit(stale);
-      throw stale;
-    }
     if (call.exit(null) instanceof LockLostException lost) {
       throw lost;
     }

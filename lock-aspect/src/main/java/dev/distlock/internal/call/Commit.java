@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
  * Decides whether a transaction may commit. Every kind of transaction reports here, in three steps:
  * {@link #begin}, {@link #refuseIfUnsafe} when that has completed, and {@link #ended}.
  *
- * <p>A commit is refused if a key that it relies on is lost, or if work under a key has read stale
- * data. From the first step to the last, a loss does not interrupt the calls around the commit.
+ * <p>A commit is refused if a key that it relies on is lost. From the first step to the last, a
+ * loss does not interrupt the calls around the commit.
  */
 public final class Commit {
 
@@ -66,10 +66,6 @@ public final class Commit {
     }
     Throwable failure = kept.lastFailure;
     refuseIfLost(kept.keys(), failure == null, failure);
-    kept.readChecks.forEach(ReadGuard.Check::beforeCallersCommit);
-    if (!readOnly) {
-      calls.forEach(call -> call.reads.beforeInnerCommit());
-    }
   }
 
   private static void refuseIfLost(

@@ -46,9 +46,6 @@ public final class LockedCall {
   public final Holder holder;
   public final Acquisition acquisition;
 
-  /** Watches the work, if its reads could not be made fresh. */
-  public volatile ReadGuard.Check reads = ReadGuard.Check.NONE;
-
   /** Whether the only advice between the lock and the body is {@code @Transactional}'s. */
   public volatile boolean wrapsOnlyATransaction;
 
@@ -105,7 +102,7 @@ public final class LockedCall {
       holder.thread = Thread.currentThread();
       awaitKeys();
       start();
-      beginReads(invocation);
+      guardReads(invocation);
       return null;
     } catch (Refusal refusal) {
       // This waits for the release, or a fallback could meet this call's earlier keys.
@@ -120,16 +117,19 @@ public final class LockedCall {
     }
   }
 
-  /** Once is enough, for the first newly acquired key whose reads must be fresh. */
-  private void beginReads(@Nullable Invocation invocation) {
+  private void guardReads(@Nullable Invocation invocation) {
+    List<ReentrantHold> taken = new ArrayList<>(1);
     for (LockRequest request : requests) {
       for (String key : request.keys()) {
         if (request.freshReads() && acquiredHere(holdOf(key))) {
-          reads = factory.reads().keyAcquired(key, invocation);
-          transactions.open().forEach(transaction -> transaction.readChecks.add(reads));
-          return;
+          taken.add(holdOf(key));
         }
       }
+    }
+    if (!taken.isEmpty()) {
+      CompletableFuture<?> freed = ReentrantHold.forAll(taken, key -> key.unused);
+      String first = taken.get(0).hold.key();
+      factory.reads().keyTaken(new TakenKey(first, holder.method, invocation, freed));
     }
   }
 

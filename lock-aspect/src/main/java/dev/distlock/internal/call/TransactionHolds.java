@@ -17,8 +17,6 @@ public final class TransactionHolds {
   /** The keys that a call can re-enter. */
   final Map<String, ReentrantHold> latest = new ConcurrentHashMap<>();
 
-  final Set<ReadGuard.Check> readChecks = ConcurrentHashMap.newKeySet();
-
   /** What the last locked call inside the transaction failed with. */
   volatile @Nullable Throwable lastFailure;
 
@@ -58,7 +56,6 @@ public final class TransactionHolds {
   public CompletableFuture<?> release() {
     stopRetaining();
     latest.clear();
-    readChecks.forEach(ReadGuard.Check::callersTransactionEnded);
     return ReentrantHold.forAll(keys(), key -> key.leave(this));
   }
 }

@@ -1,4 +1,4 @@
-/** Fresh reads: work under a newly taken key sees what the previous holder wrote. */
+/** The checks against stale reads. None of them changes an object, a row or a transaction. */
 @NullMarked
 package dev.distlock.internal.reads;
 

@@ -1,4 +1,4 @@
-/** Refreshes a persistence context, with only the methods that Hibernate 6.6 and 7 both have. */
+/** Fails the UPDATE of a number that was loaded before the lock, and has been changed since. */
 @NullMarked
 package dev.distlock.internal.reads.hibernate;
 
