@@ -16,7 +16,7 @@ record LockedStage(CallFactory calls, LockedCall call, CompletableFuture<@Nullab
 
   /** Returns the copy. Cancelling it leaves work and lock alone. */
   CompletableFuture<@Nullable Object> follow(CompletionStage<?> work) {
-    call.holder.thread = null;
+    call.holder.leftThread();
     work.whenComplete(this::release);
     call.losses.arm(() -> calls.callbacks().execute(this::failEarly));
     return copy;

@@ -7,7 +7,7 @@ import dev.distlock.LockBusyException;
 import dev.distlock.internal.Futures;
 import dev.distlock.internal.Text;
 import dev.distlock.internal.engine.Hold;
-import dev.distlock.internal.engine.Holder;
+import dev.distlock.internal.engine.KeyRequest;
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.engine.Refusal;
 import dev.distlock.internal.store.Detail;
@@ -30,6 +30,9 @@ public final class Acquisition {
 
   @GuardedBy("this")
   private final List<CompletableFuture<List<Hold>>> answers = new ArrayList<>(1);
+
+  @GuardedBy("this")
+  private final List<KeyRequest> asked = new ArrayList<>(1);
 
   /** Filled under the monitor, and only until the call is released. */
   private final List<ReentrantHold> reentered = new ArrayList<>(0);
@@ -69,7 +72,7 @@ public final class Acquisition {
     latest = index;
     LockRequest request = latest();
     List<String> keys = index == 0 ? request.keys() : notTakenEarlier(request);
-    if (call.holder.isHandle || caller.isBare()) {
+    if (call.holder.isHandle() || caller.isBare()) {
       return ask(request, keys, request.waitNanos());
     }
     long waitUntil = System.nanoTime() + request.waitNanos();
@@ -106,10 +109,12 @@ public final class Acquisition {
     List<String> missing =
         caller.isBare() ? keys : keys.stream().filter(key -> !reenter(request, key)).toList();
     LockEngine engine = call.factory.runtime().engine();
-    CompletableFuture<List<Hold>> answer =
-        missing.isEmpty()
-            ? completedFuture(List.of())
-            : engine.acquire(missing, request.spec(), waitNanos);
+    CompletableFuture<List<Hold>> answer = completedFuture(List.of());
+    if (!missing.isEmpty()) {
+      KeyRequest made = engine.request(missing, request.spec(), waitNanos);
+      asked.add(made);
+      answer = made.answer();
+    }
     answers.add(answer);
     return answer;
   }
@@ -136,8 +141,8 @@ public final class Acquisition {
     return all;
   }
 
-  private synchronized List<CompletableFuture<List<Hold>>> answers() {
-    return List.copyOf(answers);
+  private synchronized List<KeyRequest> asked() {
+    return List.copyOf(asked);
   }
 
   /**
@@ -146,11 +151,7 @@ public final class Acquisition {
    */
   CompletableFuture<?> withdraw() {
     List<CompletableFuture<?>> freed = new ArrayList<>();
-    for (CompletableFuture<List<Hold>> answer : answers()) {
-      if (!answer.cancel(false) && !answer.isCompletedExceptionally()) {
-        Futures.valueOf(answer).forEach(hold -> freed.add(hold.abandon()));
-      }
-    }
+    asked().forEach(request -> freed.add(request.withdraw()));
     reentered.forEach(key -> freed.add(key.leave(call)));
     return CompletableFuture.allOf(freed.toArray(CompletableFuture<?>[]::new));
   }
@@ -165,7 +166,7 @@ public final class Acquisition {
     kept.addAll(LockRequest.union(earlier(), LockRequest::keys));
     kept.remove(refusal.key());
     String advice = "someone else holds it. Try again later, or allow a longer waitTime";
-    if (refusal.holder() instanceof Holder holder && Thread.currentThread().equals(holder.thread)) {
+    if (refusal.isHeldOn(Thread.currentThread())) {
       advice =
           "the caller's own thread holds it. A longer waitTime cannot help a caller that waits for"
               + " itself: it does not re-enter a handle or a suspended transaction's key, and a"
@@ -176,7 +177,7 @@ public final class Acquisition {
               + " the holder is waiting for those, they are deadlocked and a longer waitTime cannot"
               + " help: take the keys in one order everywhere, or in one key expression";
     }
-    var busy = new LockBusyException(refusal.key(), advice, refusal.holder().toString());
+    var busy = new LockBusyException(refusal.key(), advice, refusal.holder());
     busy.addSuppressed(
         new Detail(
             "It is held by "

@@ -34,17 +34,17 @@ public final class CallReport {
     this.call = call;
     this.observer = observer;
     parent = observer.parent(parentInContext);
-    wait = observer.start("wait", call.holder.method, parent);
+    wait = observer.start("wait", call.holder.method(), parent);
     if (debug) {
       long nanos = call.requests.stream().mapToLong(LockRequest::waitNanos).sum();
       String limit = ", which waits up to " + NANOSECONDS.toMillis(nanos) + " ms";
-      write(call.keys, "is asked for by " + call.holder.method + limit);
+      write(call.keys, "is asked for by " + call.holder.method() + limit);
     }
   }
 
   void acquired() {
     observer.stop(wait, "acquired", null);
-    hold.complete(observer.start("hold", call.holder.method, parent));
+    hold.complete(observer.start("hold", call.holder.method(), parent));
     if (debug) {
       List<ReentrantHold> own = call.held.stream().filter(call::acquiredHere).toList();
       write(call.keys, (own.isEmpty() ? "was re-entered" : "was acquired") + byAndAfter());
@@ -94,7 +94,7 @@ public final class CallReport {
 
   private String byAndAfter() {
     long millis = NANOSECONDS.toMillis(System.nanoTime() - since);
-    return " by " + call.holder.method + " after " + millis + " ms";
+    return " by " + call.holder.method() + " after " + millis + " ms";
   }
 
   private static void write(List<String> keys, String what) {

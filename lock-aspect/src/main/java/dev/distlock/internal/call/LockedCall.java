@@ -77,7 +77,7 @@ public final class LockedCall {
   public LockedCall(
       CallFactory factory, @Nullable String method, List<LockRequest> requests, Caller caller) {
     this.factory = factory;
-    holder = new Holder(method);
+    holder = method == null ? Holder.ofHandle() : Holder.ofMethod(method);
     this.requests = requests;
     keys = LockRequest.union(requests, LockRequest::keys);
     parent = caller.parent();
@@ -99,7 +99,7 @@ public final class LockedCall {
    */
   public @Nullable Refusal tryEnter(@Nullable Invocation invocation) {
     try {
-      holder.thread = Thread.currentThread();
+      holder.movedTo(Thread.currentThread());
       awaitKeys();
       start();
       guardReads(invocation);
@@ -129,7 +129,7 @@ public final class LockedCall {
     if (!taken.isEmpty()) {
       CompletableFuture<?> freed = ReentrantHold.forAll(taken, key -> key.unused);
       String first = taken.get(0).hold.key();
-      factory.reads().keyTaken(new TakenKey(first, holder.method, invocation, freed));
+      factory.reads().keyTaken(new TakenKey(first, holder.method(), invocation, freed));
     }
   }
 

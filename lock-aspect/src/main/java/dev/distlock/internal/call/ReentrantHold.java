@@ -5,6 +5,7 @@ import dev.distlock.LockLostException;
 import dev.distlock.internal.call.LockRequest.Minimum;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Holder;
+import dev.distlock.internal.engine.Loss;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -57,7 +58,7 @@ final class ReentrantHold {
 
   /** A handle belongs to no call stack, so it neither re-enters a call nor is re-entered by one. */
   synchronized boolean reenter(LockedCall call) {
-    return calls().stream().noneMatch(other -> call.holder.isHandle || other.holder.isHandle)
+    return calls().stream().noneMatch(other -> call.holder.isHandle() || other.holder.isHandle())
         && join(call);
   }
 
@@ -101,9 +102,10 @@ final class ReentrantHold {
       List<ReentrantHold> keys, String sequel, boolean bodyFinished, @Nullable Throwable cause) {
     for (ReentrantHold key : keys) {
       // The look at the clock records a deadline that has just passed.
-      String loss = key.hold.isHeld() ? null : key.hold.loss();
+      Loss loss = key.hold.isHeld() ? null : key.hold.loss();
       if (loss != null) {
-        var lost = new LockLostException(key.hold.key(), loss + sequel, bodyFinished, cause);
+        var lost =
+            new LockLostException(key.hold.key(), loss.reason() + sequel, bodyFinished, cause);
         if (key.stuck != null) {
           lost.addSuppressed(key.stuck);
         }

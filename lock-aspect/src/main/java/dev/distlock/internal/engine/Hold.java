@@ -14,9 +14,9 @@ public final class Hold {
   private final Lease lease;
   private final KeyQueue queue;
   private final long token;
-  volatile Object description = "this process";
+  volatile Occupant description = Occupant.THIS_PROCESS;
 
-  private volatile @Nullable String loss;
+  private volatile @Nullable Loss loss;
   private volatile Runnable lossListener = () -> {};
   private volatile @Nullable CompletableFuture<?> ending;
 
@@ -49,7 +49,7 @@ public final class Hold {
   }
 
   /** Returns why the lock ended before this hold did; null if it is not known to have. */
-  public @Nullable String loss() {
+  public @Nullable Loss loss() {
     return loss;
   }
 
@@ -57,10 +57,10 @@ public final class Hold {
    * Says who holds, and who listens for a loss that is noticed before the release. A loss that came
    * before this call is not announced: check {@link #isHeld} afterwards.
    *
-   * @param holder for logs and refusals. Its {@code toString} must be quick and must not block
+   * @param holder for logs and refusals
    * @param onLoss must not block
    */
-  public void assignTo(Object holder, Runnable onLoss) {
+  public void assignTo(Holder holder, Runnable onLoss) {
     description = holder;
     lossListener = onLoss;
   }
@@ -111,14 +111,14 @@ public final class Hold {
   }
 
   /** The holder is told first, since writing the log line may take a while. */
-  void lost(String reason) {
+  void lost(Loss reason) {
     if (loss == null) {
       loss = reason;
       if (ending == null) {
         queue.afterwards(() -> lossListener.run());
       }
       queue.engine.losses.increment();
-      queue.warn("was lost: " + reason);
+      queue.warn("was lost: " + reason.reason());
     }
   }
 }

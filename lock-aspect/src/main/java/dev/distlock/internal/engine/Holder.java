@@ -5,18 +5,55 @@ import dev.distlock.internal.store.Detail;
 import org.jspecify.annotations.Nullable;
 
 /** Who has a key on this node, for refusals, warnings and the endpoint. */
-public final class Holder {
+public final class Holder implements Occupant {
 
-  public final String method;
-  public final boolean isHandle;
+  private enum Kind {
+    METHOD,
+    HANDLE
+  }
 
-  /** Null while the work is a future or a publisher that is on no thread the library knows. */
-  public volatile @Nullable Thread thread;
+  private final Kind kind;
+  private final String method;
 
-  /** The method is null for a handle. */
-  public Holder(@Nullable String method) {
-    this.method = method == null ? "DistributedLocks.acquire" : method;
-    isHandle = method == null;
+  /** Absent while the work is a future or a publisher that is on no thread the library knows. */
+  private volatile @Nullable Thread thread;
+
+  private Holder(Kind kind, String method) {
+    this.kind = kind;
+    this.method = method;
+  }
+
+  /** Returns the holder for one call of an annotated method. */
+  public static Holder ofMethod(String method) {
+    return new Holder(Kind.METHOD, method);
+  }
+
+  /** Returns the holder for one handle. */
+  public static Holder ofHandle() {
+    return new Holder(Kind.HANDLE, "DistributedLocks.acquire");
+  }
+
+  /** Returns the name of the method that asked for the key. */
+  public String method() {
+    return method;
+  }
+
+  public boolean isHandle() {
+    return kind == Kind.HANDLE;
+  }
+
+  /** Notes that the work now runs on this thread. */
+  public void movedTo(Thread current) {
+    thread = current;
+  }
+
+  /** Notes that the work goes on asynchronously, on no thread that the library knows. */
+  public void leftThread() {
+    thread = null;
+  }
+
+  boolean isOn(Thread candidate) {
+    return candidate.equals(thread);
   }
 
   /** Returns an exception whose stack trace is where the holder is now. */
@@ -28,11 +65,16 @@ public final class Holder {
   }
 
   @Override
-  public String toString() {
+  public String describe() {
     return describe(thread);
   }
 
   private String describe(@Nullable Thread running) {
     return running == null ? method : method + " on thread " + Text.quote(running.getName());
+  }
+
+  @Override
+  public String toString() {
+    return describe();
   }
 }

@@ -7,12 +7,13 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
  *
  * @param since the key had that holder at this instant, or later
  */
-record HolderEvidence(String holder, long since, long heardAt) {
+record HolderEvidence(Occupant holder, long since, long heardAt) {
 
   /** How long the news counts: three re-asks. */
   static final long FRESH_NANOS = MILLISECONDS.toNanos(750);
 
-  static final HolderEvidence NONE = new HolderEvidence("", Long.MIN_VALUE, Long.MIN_VALUE);
+  static final HolderEvidence NONE =
+      new HolderEvidence(Occupant.UNKNOWN, Long.MIN_VALUE, Long.MIN_VALUE);
 
   boolean showsHolderSince(long instant, long now) {
     return since >= instant && heardAt > now - FRESH_NANOS;

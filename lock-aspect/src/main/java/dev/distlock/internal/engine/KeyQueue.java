@@ -64,7 +64,9 @@ final class KeyQueue extends KeyMutex {
     }
     waiter.queue = this;
     boolean patient = waiter.isPatient() && engine.mayWait(waiter);
-    if (engine.closed) {
+    if (waiter.answer().isDone()) {
+      waiters.remove(waiter);
+    } else if (engine.closed) {
       waiters.refuse(waiter, Refusal.shuttingDown(key));
     } else if (!patient && isBlocked(waiter)) {
       waiters.refuseAsBusy(waiter);
@@ -106,7 +108,7 @@ final class KeyQueue extends KeyMutex {
   }
 
   void foundBusy(Claim claim, long askedAt, String holder) {
-    evidence = new HolderEvidence(holder, askedAt, now());
+    evidence = new HolderEvidence(new Occupant.Described(holder), askedAt, now());
     lastFault = null;
     // A caller that came after the ask may know that the holder has left since.
     waiters.refuseOverdue(
@@ -119,7 +121,7 @@ final class KeyQueue extends KeyMutex {
   void failed(Claim claim, StoreFault fault) {
     evidence = HolderEvidence.NONE;
     lastFault = fault;
-    Refusal refusal = Refusal.unavailable(key, fault);
+    Refusal refusal = Refusal.storeFault(key, fault);
     if (fault.kind() == StoreFault.Kind.PERMANENT) {
       waiters.refuseAll(waiter -> waiter.spec.equals(claim.owner.spec()), refusal);
     } else if (refusal.isOutage()) {
@@ -131,10 +133,10 @@ final class KeyQueue extends KeyMutex {
   // What the store announces.
 
   void revoke(Owner owner) {
-    lose(lease -> lease.owner.id() == owner.id(), Lease.TAKEN_AWAY);
+    lose(lease -> lease.owner.id() == owner.id(), Loss.TAKEN_AWAY);
   }
 
-  private void lose(Predicate<Lease> which, String reason) {
+  private void lose(Predicate<Lease> which, Loss reason) {
     leases.stream().filter(which).toList().forEach(lease -> lease.lose(reason));
   }
 
@@ -153,7 +155,7 @@ final class KeyQueue extends KeyMutex {
     if (lost) {
       evidence = HolderEvidence.NONE;
     } else if (!waiters.isEmpty() && excludedLocally(waiters.first())) {
-      evidence = new HolderEvidence("this process", now(), now());
+      evidence = new HolderEvidence(Occupant.THIS_PROCESS, now(), now());
     }
     leases.remove(lease);
     if (!engine.store.announcesGrants()) {
@@ -171,7 +173,8 @@ final class KeyQueue extends KeyMutex {
     if (isBlocked(waiter) || evidence.showsHolderSince(waiter.arrivedAt, now())) {
       waiters.refuseAsBusy(waiter);
     } else if (now() >= waiter.giveUpAt) {
-      waiters.refuse(waiter, Refusal.unavailable(key, lastFault));
+      waiters.refuse(
+          waiter, lastFault == null ? Refusal.noAnswer(key) : Refusal.storeFault(key, lastFault));
     } else {
       waiters.makeOverdue(waiter);
     }
@@ -187,7 +190,7 @@ final class KeyQueue extends KeyMutex {
     waiters.endLongWaits();
     if (engine.closed) {
       waiters.refuseAll(waiter -> true, Refusal.shuttingDown(key));
-      lose(lease -> true, "the application shut down, and the lifecycle timeout was over");
+      lose(lease -> true, Loss.SHUTDOWN);
     }
     acquireForNext();
   }
@@ -207,14 +210,14 @@ final class KeyQueue extends KeyMutex {
   // For callers that are refused, and for operators.
 
   /** Returns who is in the way: as a local holder describes itself, or in the store's words. */
-  Object holder() {
+  Occupant holder() {
     return leases.isEmpty() ? evidence.holder() : leases.get(0).holderDescription();
   }
 
   synchronized Optional<KeyActivity> activity() {
     boolean held = !leases.isEmpty();
     long millis = held ? NANOSECONDS.toMillis(engine.clock.now() - leases.get(0).startedAt) : 0;
-    String by = held ? holder().toString() : "";
+    String by = held ? holder().describe() : "";
     var now = new KeyActivity(key, held && !hasWriter(), leases.size(), waiters.size(), millis, by);
     return forgotten ? Optional.empty() : Optional.of(now);
   }

@@ -55,7 +55,7 @@ final class KeySetGate {
         long ticket = tickets++;
         line.put(ticket, request);
         Alarm limit = clock.after(request.longestDelay(), () -> admit(ticket));
-        request.whenComplete((holds, failure) -> ended(ticket, limit));
+        request.answer().whenComplete((holds, failure) -> ended(ticket, limit));
         return request;
       }
       room -= request.size();

@@ -1,5 +1,7 @@
 package dev.distlock.internal.engine;
 
+import static java.util.concurrent.CompletableFuture.allOf;
+
 import dev.distlock.internal.Futures;
 import dev.distlock.internal.store.LeaseSpec;
 import java.util.ArrayList;
@@ -18,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>One step runs at a time, each started by the end of the last.
  */
-final class KeySetRequest extends CompletableFuture<List<Hold>> {
+final class KeySetRequest implements KeyRequest {
 
   private final EngineState engine;
   private final List<String> keys;
@@ -26,7 +28,8 @@ final class KeySetRequest extends CompletableFuture<List<Hold>> {
   private final long waitUntil;
   private final long giveUpAt;
   private final List<Hold> held = new ArrayList<>();
-  private volatile List<Waiter> step = List.of();
+  private final List<Waiter> asked = new ArrayList<>();
+  private final CompletableFuture<List<Hold>> answer = new CompletableFuture<>();
   private @Nullable Refusal lastBusy;
   private long lastBusyAt;
 
@@ -50,41 +53,57 @@ final class KeySetRequest extends CompletableFuture<List<Hold>> {
 
   /** Makes the first try. The future completes with its outcome, and never fails. */
   CompletableFuture<?> start() {
-    return isCancelled() ? Hold.DONE : take(keys.size(), false);
+    return answer.isCancelled() ? Hold.DONE : take(keys.size(), false);
   }
 
   @Override
-  public boolean cancel(boolean mayInterruptIfRunning) {
-    boolean cancelled = super.cancel(mayInterruptIfRunning);
+  public CompletableFuture<List<Hold>> answer() {
+    return answer;
+  }
+
+  @Override
+  public CompletableFuture<?> withdraw() {
+    answer.cancel(false);
+    List<Waiter> all;
+    synchronized (this) {
+      all = List.copyOf(asked);
+    }
     // One for all the keys, and already wrapped: each further exception costs a stack trace.
     var cause = new CompletionException("cancelled", null);
-    step.forEach(waiter -> waiter.withdraw(cause));
-    return cancelled;
+    return allOf(all.stream().map(w -> w.withdraw(cause)).toArray(CompletableFuture<?>[]::new));
   }
 
   private CompletableFuture<?> take(int count, boolean wait) {
     long now = engine.clock.now();
     List<Waiter> waiters = new ArrayList<>();
-    for (String key : keys.subList(held.size(), Math.min(held.size() + count, keys.size()))) {
-      waiters.add(engine.enqueue(key, new Waiter(spec, now, wait ? waitUntil : now, giveUpAt)));
+    for (int i = Math.min(count, keys.size() - held.size()); i > 0; i--) {
+      waiters.add(new Waiter(spec, now, wait ? waitUntil : now, giveUpAt));
     }
-    step = waiters;
-    if (isCancelled()) {
-      cancel(false);
+    synchronized (this) {
+      if (answer.isCancelled()) {
+        return Hold.DONE;
+      }
+      asked.addAll(waiters);
     }
-    return allOf(waiters.toArray(Waiter[]::new))
+    for (int i = 0; i < waiters.size(); i++) {
+      engine.enqueue(keys.get(held.size() + i), waiters.get(i));
+    }
+    return allOf(waiters.stream().map(Waiter::answer).toArray(CompletableFuture<?>[]::new))
         .handle((done, failure) -> true)
         .thenRun(() -> review(waiters, wait));
   }
 
   private void review(List<Waiter> waiters, boolean waited) {
+    if (answer.isCancelled()) {
+      return;
+    }
     Throwable failure = null;
     List<Hold> surplus = new ArrayList<>();
     for (Waiter waiter : waiters) {
-      if (!waiter.isCompletedExceptionally()) {
-        (failure == null ? held : surplus).addAll(Futures.valueOf(waiter));
+      if (!waiter.answer().isCompletedExceptionally()) {
+        (failure == null ? held : surplus).addAll(Futures.valueOf(waiter.answer()));
       } else if (failure == null) {
-        failure = Futures.failureOf(waiter);
+        failure = Futures.failureOf(waiter.answer());
       }
     }
     if (failure == null && waited) {
@@ -121,15 +140,13 @@ final class KeySetRequest extends CompletableFuture<List<Hold>> {
         return;
       }
     }
-    if (!complete(held)) {
-      held.forEach(Hold::abandon);
-    }
+    answer.complete(held);
   }
 
   /** Frees the keys first, so that a caller who tries again does not meet its own holds. */
   private void fail(Throwable failure) {
     CompletableFuture<Boolean> freed = engine.clock.timeout(giveUpAt - engine.clock.now());
-    freed.thenRun(() -> completeExceptionally(failure));
+    freed.thenRun(() -> answer.completeExceptionally(failure));
     allOf(held.stream().map(Hold::abandon).toArray(CompletableFuture<?>[]::new))
         .thenRun(() -> freed.complete(true));
   }

@@ -21,10 +21,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class Lease {
 
-  static final String TAKEN_AWAY = "its key was deleted or taken by someone else";
-  private static final String EXPIRED =
-      "its lease or session ran out, because Redis was out of reach or this process was paused";
-
   /** Also scales fences into tokens, so it is part of the stored format. */
   private static final int TURN_HOLDERS = 64;
 
@@ -88,7 +84,7 @@ final class Lease {
   /** Returns whether the lease stands, and records its loss if the deadline has just passed. */
   boolean check() {
     if (queue.now() >= deadline) {
-      lose(EXPIRED);
+      lose(Loss.EXPIRED);
     }
     return state == State.HELD;
   }
@@ -98,7 +94,7 @@ final class Lease {
     return holder;
   }
 
-  Object holderDescription() {
+  Occupant holderDescription() {
     return requireNonNull(holder).description;
   }
 
@@ -128,19 +124,19 @@ final class Lease {
   /** Past the deadline the key may have expired after the work was done, which is no loss. */
   private void foundGone(Hold hold) {
     if (queue.now() < deadline) {
-      hold.lost(TAKEN_AWAY);
+      hold.lost(Loss.TAKEN_AWAY);
     }
   }
 
   /** The work may never end, and the store may never let the key expire, so the engine frees it. */
   void overstayed(Hold hold) {
     if (state == State.HELD) {
-      lose("it was held for longer than its maxHoldTime");
+      lose(Loss.HELD_TOO_LONG);
       nextTick = queue.engine.clock.after(nanos(spec.leaseMillis()), hold::release);
     }
   }
 
-  void lose(String reason) {
+  void lose(Loss reason) {
     if (end(State.LOST)) {
       requireNonNull(holder).lost(reason);
     }
@@ -209,7 +205,7 @@ final class Lease {
       long trusted = queue.engine.store.trustedUntil(owner);
       deadline = Math.max(deadline, Math.min(Clock.deadline(sentAt, spec.leaseMillis()), trusted));
     } else {
-      lose(TAKEN_AWAY);
+      lose(Loss.TAKEN_AWAY);
     }
   }
 
@@ -225,7 +221,7 @@ final class Lease {
     if (!warned && held > Math.max(MINUTES.toNanos(1), 10 * nanos(spec.leaseMillis()))) {
       warned = true;
       String stuck = "has been held for %d s, by %s. Is its holder stuck?";
-      queue.warn(stuck.formatted(NANOSECONDS.toSeconds(held), holderDescription()));
+      queue.warn(stuck.formatted(NANOSECONDS.toSeconds(held), holderDescription().describe()));
     }
   }
 

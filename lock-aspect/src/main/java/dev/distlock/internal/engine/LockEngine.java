@@ -22,13 +22,28 @@ public final class LockEngine extends EngineState implements AutoCloseable {
   }
 
   /**
-   * Takes all the keys or none, within the longer of {@code waitNanos} and the store timeout. The
-   * future fails with a {@link Refusal}. Cancelling it withdraws the request; if that comes too
-   * late, the holds are the caller's to end.
+   * As {@link #request}, for a caller that need not know when withdrawn keys are free. Cancelling
+   * the future withdraws the request; if that comes too late, the holds are the caller's to end.
+   */
+  public CompletableFuture<List<Hold>> acquire(List<String> keys, LeaseSpec spec, long waitNanos) {
+    KeyRequest request = request(keys, spec, waitNanos);
+    CompletableFuture<List<Hold>> answer = request.answer();
+    answer.whenComplete(
+        (holds, failure) -> {
+          if (answer.isCancelled()) {
+            request.withdraw();
+          }
+        });
+    return answer;
+  }
+
+  /**
+   * Asks for all the keys or none. The answer comes within the longer of {@code waitNanos} and the
+   * store timeout.
    *
    * @param keys as {@link KeyLimits#checked} returns them
    */
-  public CompletableFuture<List<Hold>> acquire(List<String> keys, LeaseSpec spec, long waitNanos) {
+  public KeyRequest request(List<String> keys, LeaseSpec spec, long waitNanos) {
     long now = clock.now();
     long waitUntil = now + waitNanos;
     long giveUpAt = now + Math.max(waitNanos, timeout);

@@ -10,42 +10,79 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Refusal extends RuntimeException {
 
-  private static final long serialVersionUID = 1L;
-  private static final String NO_ANSWER =
-      "Redis did not answer in time. Check that it is reachable, or raise distributed-lock.redis-timeout";
+  /** The reasons. Every one but {@link #BUSY} reaches the application as "unavailable". */
+  public enum Kind {
+    /** Someone else had the key until the wait was over. */
+    BUSY,
+    /** The store neither answered in time nor reported a fault. */
+    NO_ANSWER,
+    /** The store reported a fault, which is the cause. */
+    STORE_FAULT,
+    /** Too many callers are waiting on this node. */
+    OVERLOADED,
+    /** The application is shutting down, and has no time left for the wait. */
+    SHUTTING_DOWN,
+    /** The key was won, and then lost while the call waited for its other keys. */
+    LOST_WHILE_WAITING
+  }
 
+  private static final long serialVersionUID = 2L;
+
+  private final Kind kind;
   private final String key;
+  private final transient Occupant occupant;
 
-  private final transient Object holder;
-
-  /** The outage, which becomes the message, is null if the key was busy. */
-  private Refusal(String key, @Nullable String outage, @Nullable StoreFault fault, Object holder) {
-    super(outage, fault, false, false);
+  private Refusal(
+      Kind kind, String key, String reason, @Nullable StoreFault cause, Occupant occupant) {
+    super(reason, cause, false, false);
+    this.kind = kind;
     this.key = key;
-    this.holder = holder;
+    this.occupant = occupant;
   }
 
-  public static Refusal busy(String key, Object holder) {
-    return new Refusal(key, null, null, holder);
+  private static Refusal of(Kind kind, String key, String reason) {
+    return new Refusal(kind, key, reason, null, Occupant.UNKNOWN);
   }
 
-  static Refusal unavailable(String key, @Nullable StoreFault fault) {
-    return new Refusal(
-        key, fault == null ? NO_ANSWER : String.valueOf(fault.getMessage()), fault, "");
+  /** Returns the refusal of a key whose holder is known only by a description. */
+  public static Refusal busy(String key, String holder) {
+    return busy(key, new Occupant.Described(holder));
+  }
+
+  static Refusal busy(String key, Occupant occupant) {
+    return new Refusal(Kind.BUSY, key, "someone else holds it", null, occupant);
+  }
+
+  static Refusal noAnswer(String key) {
+    return of(
+        Kind.NO_ANSWER,
+        key,
+        "Redis did not answer in time. Check that it is reachable, or raise"
+            + " distributed-lock.redis-timeout");
+  }
+
+  static Refusal storeFault(String key, StoreFault fault) {
+    String reason = String.valueOf(fault.getMessage());
+    return new Refusal(Kind.STORE_FAULT, key, reason, fault, Occupant.UNKNOWN);
   }
 
   static Refusal overloaded(String key, int limit) {
-    String outage =
-        " callers on this node are waiting for locks already. Limit how many run at once";
-    return new Refusal(key, limit + outage, null, "");
+    return of(
+        Kind.OVERLOADED,
+        key,
+        limit + " callers on this node are waiting for locks already. Limit how many run at once");
   }
 
   static Refusal shuttingDown(String key) {
-    return new Refusal(key, "the application is shutting down", null, "");
+    return of(Kind.SHUTTING_DOWN, key, "the application is shutting down");
   }
 
   public static Refusal lostWhileWaiting(String key) {
-    return new Refusal(key, "it was lost while the call waited for its other keys", null, "");
+    return of(Kind.LOST_WHILE_WAITING, key, "it was lost while the call waited for its other keys");
+  }
+
+  public Kind kind() {
+    return kind;
   }
 
   public String key() {
@@ -53,16 +90,22 @@ public final class Refusal extends RuntimeException {
   }
 
   public boolean isBusy() {
-    return getMessage() == null;
+    return kind == Kind.BUSY;
   }
 
+  /** Returns whether the store is known to be out of reach, which a longer wait may outlast. */
   boolean isOutage() {
     return getCause() instanceof StoreFault fault && fault.kind() == StoreFault.Kind.OUTAGE;
   }
 
-  /** Returns who has a busy key: what was given to {@link Hold#assignTo}, or else words. */
-  public Object holder() {
-    return holder;
+  /** Returns who has a busy key, in words. */
+  public String holder() {
+    return occupant.describe();
+  }
+
+  /** Returns whether a busy key's holder is on this node, and is running on that thread. */
+  public boolean isHeldOn(Thread thread) {
+    return occupant instanceof Holder holder && holder.isOn(thread);
   }
 
   /** For a refusal that is not {@link #isBusy busy}. */

@@ -8,7 +8,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** One caller's request for one key, and the future that it waits on. */
-final class Waiter extends CompletableFuture<List<Hold>> {
+final class Waiter implements KeyRequest {
 
   final LeaseSpec spec;
   final long arrivedAt;
@@ -19,7 +19,9 @@ final class Waiter extends CompletableFuture<List<Hold>> {
   /** At this instant the wait ends, whatever is known. A shutdown brings it forward. */
   long giveUpAt;
 
-  @Nullable KeyQueue queue;
+  private final CompletableFuture<List<Hold>> answer = new CompletableFuture<>();
+  volatile @Nullable KeyQueue queue;
+  volatile @Nullable Hold hold;
   Alarm alarm = Alarm.NONE;
   boolean waiting;
   boolean overdue;
@@ -35,23 +37,23 @@ final class Waiter extends CompletableFuture<List<Hold>> {
     return waitUntil > arrivedAt;
   }
 
-  void serve(Hold hold) {
-    if (!complete(List.of(hold))) {
-      hold.abandon();
-    }
+  @Override
+  public CompletableFuture<List<Hold>> answer() {
+    return answer;
   }
 
   @Override
-  public boolean cancel(boolean mayInterruptIfRunning) {
-    return withdraw(new CancellationException()) || isCancelled();
+  public CompletableFuture<?> withdraw() {
+    return withdraw(new CancellationException());
   }
 
-  boolean withdraw(Throwable cause) {
-    boolean withdrawn = completeExceptionally(cause);
+  CompletableFuture<?> withdraw(Throwable cause) {
+    answer.completeExceptionally(cause);
     KeyQueue joined = queue;
-    if (withdrawn && joined != null) {
+    if (joined != null) {
       joined.run(() -> joined.withdraw(this));
     }
-    return withdrawn;
+    Hold won = hold;
+    return won == null ? Hold.DONE : won.abandon();
   }
 }

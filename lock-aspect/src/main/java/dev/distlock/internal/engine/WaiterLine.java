@@ -2,6 +2,7 @@ package dev.distlock.internal.engine;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.function.Predicate;
 
 /**
@@ -54,7 +55,8 @@ final class WaiterLine {
     Waiter waiter = first();
     remove(waiter);
     Hold hold = lease.nextHold();
-    return () -> waiter.serve(hold);
+    waiter.hold = hold;
+    return () -> waiter.answer().complete(List.of(hold));
   }
 
   /** Busy, unless the waiter had time left and only the shutdown made it overdue. */
@@ -82,7 +84,7 @@ final class WaiterLine {
 
   void refuse(Waiter waiter, Refusal refusal) {
     remove(waiter);
-    queue.afterwards(() -> waiter.completeExceptionally(refusal));
+    queue.afterwards(() -> waiter.answer().completeExceptionally(refusal));
   }
 
   void remove(Waiter waiter) {

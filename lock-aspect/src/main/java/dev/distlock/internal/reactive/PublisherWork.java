@@ -174,7 +174,12 @@ final class PublisherWork {
     } else {
       threads.remove(Thread.currentThread());
     }
-    call.holder.thread = CollectionUtils.lastElement(threads);
+    Thread latest = CollectionUtils.lastElement(threads);
+    if (latest == null) {
+      call.holder.leftThread();
+    } else {
+      call.holder.movedTo(latest);
+    }
   }
 
   /**
