@@ -1,6 +1,7 @@
 package dev.distlock.reads;
 
-import org.junit.jupiter.api.Disabled;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import org.junit.jupiter.api.Test;
 
 /** MySQL's driver, behind a filter that refuses {@code SET TRANSACTION}. */
@@ -12,13 +13,13 @@ class DruidTest extends SnapshotContract {
         "spring.jpa.database-platform=org.hibernate.dialect.MariaDBDialect");
   }
 
-  @Override
   @Test
-  @Disabled("Druid cannot parse MariaDB's NEXT VALUE FOR")
-  void fetchOfTheNextIdsIsNoRead() {}
-
-  @Test
-  void filterLetsEveryRefreshThrough() {
-    NoOtherWriterTest.compare(shop);
+  void filterLetsEveryCheckThrough() {
+    shop.inView(
+        () -> {
+          shop.stock.take(sku);
+          shop.stock.take(sku);
+        });
+    assertThat(shop.units(sku)).isEqualTo(998);
   }
 }

@@ -1,5 +1,7 @@
 package dev.distlock.reads;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.distlock.LockOptions;
 import dev.distlock.reads.Archive.Cover;
 import dev.distlock.reads.Archive.Folder;
@@ -9,6 +11,7 @@ import dev.distlock.reads.Archive.Secret;
 import dev.distlock.reads.Archive.Sheet;
 import dev.distlock.reads.Archive.Stamp;
 import jakarta.persistence.EntityManager;
+import jakarta.persistence.OptimisticLockException;
 import java.math.BigDecimal;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
@@ -21,8 +24,9 @@ import java.util.UUID;
 import java.util.function.Function;
 import org.hibernate.Hibernate;
 import org.hibernate.Session;
+import org.springframework.dao.OptimisticLockingFailureException;
 
-/** One web request of random JPA steps and locks, which nobody else writes beside. */
+/** One web request of random JPA steps and locks, beside which another request may write. */
 final class RandomRequest {
 
   private final Shop shop;
@@ -33,20 +37,45 @@ final class RandomRequest {
   private final List<Folder> folders = new ArrayList<>();
   private final List<Sheet> sheets = new ArrayList<>();
   private final List<Label> labels = new ArrayList<>();
+  private final boolean hasRival;
   private int names;
 
   private RandomRequest(Shop shop, long seed, boolean freshReads) {
+    hasRival = seed % 2 == 1;
     this.shop = shop;
     entities = shop.entities;
     random = new Random(seed);
     options = LockOptions.defaults().withFreshReads(freshReads);
   }
 
-  /** Returns the objects after each lock, and then the rows. */
-  static List<String> run(Shop shop, long seed, boolean freshReads) {
-    return new RandomRequest(shop, seed, freshReads).run();
+  /**
+   * Runs each request with the checks on and off. Repeat one with -Dreads.seed=N, or run more with
+   * -Dreads.requests=N.
+   */
+  static void compareOnAndOff(Shop shop) {
+    long first = Long.getLong("reads.seed", 0);
+    long requests = Long.getLong("reads.requests", 60);
+    int refused = 0;
+    for (long seed = first; seed < first + requests; seed++) {
+      List<String> off = new RandomRequest(shop, seed, false).run();
+      var on = new RandomRequest(shop, seed, true);
+      try {
+        assertThat(on.run()).as("seed %d", seed).isEqualTo(off);
+      } catch (OptimisticLockingFailureException | OptimisticLockException e) {
+        refused++;
+        assertThat(on.hasRival).as("seed %d has a rival", seed).isTrue();
+        assertThat(e).as("seed %d", seed).hasMessageContaining("Folder.visits");
+        assertThat(on.seen).as("seed %d", seed).isEqualTo(off.subList(0, on.seen.size()));
+      }
+    }
+    if (requests >= 60) {
+      assertThat((long) refused)
+          .as("refused, of those with a rival")
+          .isBetween(1L, requests / 2 - 1);
+    }
   }
 
+  /** Returns the objects after each lock, and then the rows. */
   private List<String> run() {
     shop.inTransaction(
         () -> {
@@ -66,6 +95,9 @@ final class RandomRequest {
                     step();
                   }
                 });
+            if (hasRival) {
+              shop.elsewhere("update folder set visits = visits + 5 where id = ?", any(folders).id);
+            }
             lock();
           }
         });
@@ -124,6 +156,8 @@ final class RandomRequest {
             () -> fill(folder),
             () -> fill(folder),
             () -> folder.visits++,
+            () -> folder.visits--,
+            () -> any(sheets).pages++,
             () -> folder.shredded = random.nextInt(3) == 0,
             () -> folder.price = any(folders).price,
             () -> folder.stamps.add(new Stamp(time(), decimal())),

@@ -202,7 +202,12 @@ final class Shop implements AutoCloseable {
 
   /** Takes a new key, and frees it. */
   void lock() {
-    locks.tryAcquire(UUID.randomUUID().toString()).orElseThrow().close();
+    lock(UUID.randomUUID().toString());
+  }
+
+  /** Takes a key that must be free, and frees it. */
+  void lock(String key) {
+    locks.tryAcquire(key).orElseThrow().close();
   }
 
   /** Returns how many statements Hibernate sends during the work. */

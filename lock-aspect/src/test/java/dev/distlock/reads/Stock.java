@@ -8,4 +8,8 @@ class Stock {
   @Id String sku;
   int units;
   String note;
+
+  public String sku() {
+    return sku;
+  }
 }

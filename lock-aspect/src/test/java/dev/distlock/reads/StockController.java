@@ -2,6 +2,7 @@ package dev.distlock.reads;
 
 import dev.distlock.DistributedLockException;
 import jakarta.persistence.EntityManager;
+import org.springframework.dao.OptimisticLockingFailureException;
 import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.annotation.Isolation;
@@ -29,6 +30,11 @@ class StockController {
   public void loadedFirst(@PathVariable String sku) {
     entities.find(Stock.class, sku);
     stock.take(sku);
+  }
+
+  @PostMapping("/refreshed/{sku}")
+  public void refreshed(@PathVariable String sku) {
+    stock.refreshAndTake(entities.find(Stock.class, sku));
   }
 
   @PostMapping("/twice/{sku}")
@@ -67,4 +73,8 @@ class StockController {
   @ExceptionHandler(DistributedLockException.class)
   @ResponseStatus(HttpStatus.PRECONDITION_FAILED)
   public void refused() {}
+
+  @ExceptionHandler(OptimisticLockingFailureException.class)
+  @ResponseStatus(HttpStatus.CONFLICT)
+  public void stale() {}
 }

@@ -22,6 +22,13 @@ class StockService {
     entities.find(Stock.class, sku).units--;
   }
 
+  @DistributedLock(key = "#stock.sku()", waitTime = "20s")
+  @Transactional
+  public void refreshAndTake(Stock stock) {
+    entities.refresh(stock);
+    stock.units--;
+  }
+
   @DistributedLock(key = "#sku", waitTime = "20s")
   @Transactional
   public void takeByJdbc(String sku) {
@@ -47,7 +54,7 @@ class StockService {
   }
 
   @DistributedLock(key = "#key")
-  @Transactional("archive")
+  @Transactional(transactionManager = "archive", propagation = Propagation.REQUIRES_NEW)
   public void lockedInTheArchive(String key, Runnable body) {
     body.run();
   }

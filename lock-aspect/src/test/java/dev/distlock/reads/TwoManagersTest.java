@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 class TwoManagersTest {
 
   @Test
-  void methodOnAnotherDatabaseGoesAheadAndOneThatJoinsIsRolledBack() throws IOException {
+  void requiresNewOnAnotherDatabaseGoesAheadAndOneThatJoinsIsRefused() throws IOException {
     assumeTrue(MariaDb.isInstalled(), "MariaDB is not installed");
     try (MariaDb server = new MariaDb();
         Shop shop = new Shop(server.url("mariadb"), "shop.two-managers=true")) {

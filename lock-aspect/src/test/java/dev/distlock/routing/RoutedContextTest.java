@@ -133,11 +133,11 @@ class RoutedContextTest {
   }
 
   @Test
-  void entityGetsItsOwnTenantsValues() {
+  void lockChangesNoEntity() {
     inView(
         account -> {
           primary.update("update Account set amount = amount + 1");
-          calls.locked(() -> assertThat(account.amount).isEqualTo(3));
+          calls.locked(() -> assertThat(account.amount).isEqualTo(2));
         });
   }
 
@@ -152,7 +152,7 @@ class RoutedContextTest {
   }
 
   @Test
-  void refreshGivesItsConnectionBackBeforeTheBody() {
+  void lockObtainsNoConnection() {
     inView(
         account ->
             calls.locked(

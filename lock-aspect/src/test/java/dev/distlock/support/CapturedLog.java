@@ -8,13 +8,18 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.slf4j.LoggerFactory;
 
-/** What the library's calls log at a level, while this is open. */
+/** What the library's calls, or another logger, log at a level, while this is open. */
 public final class CapturedLog extends AppenderBase<ILoggingEvent> implements AutoCloseable {
 
-  private final Logger logger = (Logger) LoggerFactory.getLogger("dev.distlock.internal.call");
+  private final Logger logger;
   private final List<ILoggingEvent> events = new CopyOnWriteArrayList<>();
 
   public CapturedLog(Level level) {
+    this("dev.distlock.internal.call", level);
+  }
+
+  public CapturedLog(String name, Level level) {
+    logger = (Logger) LoggerFactory.getLogger(name);
     start();
     logger.setLevel(level);
     logger.setAdditive(false);
