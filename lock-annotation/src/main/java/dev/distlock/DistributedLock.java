@@ -114,9 +114,16 @@ public @interface DistributedLock {
   boolean untilTransactionEnds() default true;
 
   /**
-   * Whether the method must see what the previous holder wrote. When a key is newly acquired, the
-   * thread's JPA entities get what others have stored, and its MyBatis cache is cleared. Work that
-   * reads from an older MySQL snapshot fails with a {@link DistributedLockException}.
+   * Whether to check for data that the thread had read before it took the key. Nothing is read
+   * again, so load entities under the lock.
+   *
+   * <ul>
+   *   <li>The UPDATE of a JPA entity that was loaded earlier fails, as with a {@code @Version}, if
+   *       it changes a number that someone else has changed meanwhile.
+   *   <li>On MySQL and MariaDB, the call is refused with a {@link DistributedLockException} inside
+   *       a writing {@code REPEATABLE READ} transaction that has already touched a table.
+   *   <li>MyBatis's remembered query results are cleared.
+   * </ul>
    */
   boolean freshReads() default true;
 

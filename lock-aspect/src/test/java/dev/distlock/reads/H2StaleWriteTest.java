@@ -1,6 +1,5 @@
 package dev.distlock.reads;
 
-
 class H2StaleWriteTest extends StaleWriteContract {
   @Override
   Shop shop() {

@@ -14,6 +14,7 @@ class Inventory {
     this.products = products;
   }
 
+  /** Takes the id, and loads the product under the lock: one loaded earlier could be stale. */
   @DistributedLock(key = "'stock:' + #sku", waitTime = "15s")
   @Transactional
   public void take(String sku) {

@@ -36,16 +36,14 @@ class ShopController {
     return sales.buyNow(purchase);
   }
 
-  /** Open-in-view keeps the entity that is loaded here, and the lock brings it up to date. */
+  /** Not {@code findById} first: open-in-view would keep that entity for the locked method. */
   @PostMapping("/stock/{sku}/take")
   Map<String, Integer> take(@PathVariable String sku) {
-    Product product =
-        products
-            .findById(sku)
-            .orElseThrow(
-                () -> new ResponseStatusException(HttpStatus.NOT_FOUND, "No such product"));
+    if (!products.existsById(sku)) {
+      throw new ResponseStatusException(HttpStatus.NOT_FOUND, "No such product");
+    }
     inventory.take(sku);
-    return Map.of("units", product.units());
+    return Map.of("units", products.findById(sku).orElseThrow().units());
   }
 
   @PostMapping("/transfers")

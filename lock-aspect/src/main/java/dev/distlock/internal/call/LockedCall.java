@@ -101,8 +101,7 @@ public final class LockedCall {
     try {
       holder.movedTo(Thread.currentThread());
       awaitKeys();
-      start();
-      guardReads(invocation);
+      start(() -> guardReads(invocation));
       return null;
     } catch (Refusal refusal) {
       // This waits for the release, or a fallback could meet this call's earlier keys.
@@ -157,6 +156,10 @@ public final class LockedCall {
    * @throws LockLostException if a key is lost otherwise
    */
   public boolean start() {
+    return start(() -> {});
+  }
+
+  private boolean start(Runnable lastCheck) {
     synchronized (this) {
       if (state != State.ACQUIRING) {
         return false;
@@ -167,6 +170,8 @@ public final class LockedCall {
     watch.acquired();
     requests.forEach(request -> HoldTimes.apply(request, this));
     refuseIfLost();
+    // Before a transaction keeps the keys, or a retry would re-enter them unchecked.
+    lastCheck.run();
     transactions.open().forEach(transaction -> transaction.retainKeysOf(this));
     return true;
   }
