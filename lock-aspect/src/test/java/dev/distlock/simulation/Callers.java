@@ -1,6 +1,7 @@
 package dev.distlock.simulation;
 
 import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.engine.KeyRequest;
 import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.simulation.World.Node;
 import java.time.Duration;
@@ -34,15 +35,16 @@ final class Callers {
     Call call = new Call(calls.size(), node, keys, terms, waitNanos, world.time.now());
     calls.add(call);
     world.time.trace(call, "arrives");
-    CompletableFuture<List<Hold>> request = node.engine().acquire(keys, terms, waitNanos);
-    request
+    KeyRequest request = node.engine().request(keys, terms, waitNanos);
+    CompletableFuture<List<Hold>> answer = request.answer();
+    answer
         .handle(
             (holds, failure) -> {
               if (holds != null) {
                 work(call, holds, workNanos);
               } else {
                 world.time.trace(call, "ends with", failure);
-                if (!request.isCancelled()) {
+                if (!answer.isCancelled()) {
                   service.refused(call, failure);
                 }
                 end(call);
@@ -50,7 +52,11 @@ final class Callers {
               return call;
             })
         .whenComplete((done, bug) -> verdict.require(bug == null, "nothing throws", call, bug));
-    return () -> request.cancel(false);
+    return () -> {
+      if (!answer.isDone()) {
+        request.withdraw();
+      }
+    };
   }
 
   private void work(Call call, List<Hold> holds, long nanos) {

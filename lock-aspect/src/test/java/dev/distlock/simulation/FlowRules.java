@@ -31,7 +31,8 @@ final class FlowRules {
           20 * MS,
           () ->
               engine
-                  .acquire(List.of(key), SPEC, limitNanos)
+                  .request(List.of(key), SPEC, limitNanos)
+                  .answer()
                   .whenComplete(
                       (holds, refusal) -> {
                         verdict.require(refusal == null, rule, refusal);

@@ -4,6 +4,7 @@ import static dev.distlock.simulation.Timeline.MS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.distlock.internal.engine.Hold;
+import dev.distlock.internal.engine.KeyRequest;
 import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.simulation.World.Node;
 import java.util.ArrayList;
@@ -97,11 +98,11 @@ class LeaseTimingTest {
   @Test
   void lockHandedToAWaiterInTheMidstOfItsCancelIsFreed() {
     Hold hold = take(near, 30_000);
-    CompletableFuture<?> waiter = request(near, 30_000);
+    KeyRequest waiter = request(near, 30_000);
     // Runs once the future is cancelled, and before the waiter has left its queue.
-    waiter.whenComplete((holds, cancelled) -> hold.release());
+    waiter.answer().whenComplete((holds, cancelled) -> hold.release());
 
-    waiter.cancel(false);
+    waiter.withdraw();
     world.time.runFor(5 * MS);
 
     assertThat(world.key("job").inspect()).isEmpty();
@@ -116,11 +117,11 @@ class LeaseTimingTest {
   }
 
   private static CompletableFuture<Hold> acquire(Node node, long leaseMillis) {
-    return request(node, leaseMillis).thenApply(holds -> holds.get(0));
+    return request(node, leaseMillis).answer().thenApply(holds -> holds.get(0));
   }
 
-  private static CompletableFuture<List<Hold>> request(Node node, long leaseMillis) {
+  private static KeyRequest request(Node node, long leaseMillis) {
     return node.engine()
-        .acquire(List.of("job"), new LeaseSpec(false, 1, leaseMillis, 0), Call.PATIENT);
+        .request(List.of("job"), new LeaseSpec(false, 1, leaseMillis, 0), Call.PATIENT);
   }
 }

@@ -1,69 +1,103 @@
 package dev.distlock.internal.engine;
 
+import dev.distlock.internal.store.Ask;
 import dev.distlock.internal.store.GrantNotice;
+import dev.distlock.internal.store.LeaseSpec;
 import java.util.ArrayList;
 import java.util.List;
 
 /**
- * One key's claims on this node, oldest first. They belong to no waiter: a claim that wins serves
- * whoever is first by then, so a waiter that leaves does not cost the node its place.
+ * One key's claims on this node, oldest first. They all ask for what the first waiter wants, and a
+ * claim that wins serves whoever is first by then. For use inside an event.
  *
  * <p>However many readers wait, only a few claims stand in the store's line. When one of those
- * wins, the other readers that are waiting <em>follow</em> it in.
+ * wins, the other readers that are waiting <em>follow</em> it in, past the line.
  */
 final class ClaimList {
+
+  /** The most places that this node takes in the store's line for one key. */
   private static final int MAX_PLACES = 8;
 
   /** More followers at once would fill the connection's batches, and delay every other key. */
   private static final int MAX_CLAIMS = 256;
 
   private final KeyQueue queue;
+  private final KeyMutex mutex;
+  private final Node node;
+  private final WaiterLine waiters;
   private final List<Claim> claims = new ArrayList<>(0);
-  private int following;
-  private int yetToFollow;
 
-  ClaimList(KeyQueue queue) {
+  /** How many of the claims are followers. */
+  private int followers;
+
+  /** How many more followers may be started on the strength of the latest win. */
+  private int followersToStart;
+
+  ClaimList(KeyQueue queue, KeyMutex mutex, Node node, WaiterLine waiters) {
     this.queue = queue;
+    this.mutex = mutex;
+    this.node = node;
+    this.waiters = waiters;
   }
 
   /** Keeps one claim for each of the waiters at the front that could enter together. */
-  void acquireFor(WaiterLine waiters) {
-    yetToFollow = Math.min(yetToFollow, waiters.size());
-    int wanted = waiters.countFront(Math.min(MAX_PLACES + following + yetToFollow, MAX_CLAIMS));
-    boolean fit =
-        wanted > 0 && !claims.isEmpty() && claims.get(0).owner.spec().equals(waiters.first().spec);
-    keepAtMost(fit ? wanted : 0);
-    while (claims.size() < wanted) {
-      boolean follows = yetToFollow > 0 && waiters.first().spec.shared();
-      Claim claim =
-          new Claim(queue, queue.engine.newOwner(queue.key, waiters.first().spec), follows);
-      yetToFollow = follows ? yetToFollow - 1 : 0;
-      following += follows ? 1 : 0;
-      claims.add(claim);
-      claim.acquire();
+  void askForFrontWaiters() {
+    followersToStart = Math.min(followersToStart, waiters.size());
+    if (waiters.isEmpty()) {
+      abandonAll();
+      return;
     }
+    Waiter first = waiters.first();
+    int wanted =
+        waiters.countFront(Math.min(MAX_PLACES + followers + followersToStart, MAX_CLAIMS));
+    boolean claimsFit = !claims.isEmpty() && first.wants(claims.get(0).spec());
+    abandonAllBut(claimsFit ? wanted : 0);
+    while (claims.size() < wanted) {
+      startClaim(first.key(), first.spec());
+    }
+  }
+
+  private void startClaim(String key, LeaseSpec spec) {
+    Ask.Kind kind;
+    if (followersToStart > 0 && spec.shared()) {
+      kind = Ask.Kind.FOLLOW;
+      followersToStart--;
+      followers++;
+    } else {
+      kind = Ask.Kind.TRY;
+      followersToStart = 0;
+    }
+    Claim claim = new Claim(queue, mutex, node, waiters, node.newOwner(key, spec), kind);
+    claims.add(claim);
+    claim.ask();
   }
 
   /**
-   * Only a claim that stood in line lets readers follow it. If followers had followers, a steady
-   * stream of readers would keep a waiting writer out for ever.
+   * Lets the readers that are waiting now follow a shared claim in, unless that claim is a follower
+   * itself. Otherwise a steady stream of readers would keep a waiting writer out for ever.
    */
-  void won(Claim claim, WaiterLine waiters) {
+  void won(Claim claim) {
     remove(claim);
-    if (!claim.follows() && claim.owner.spec().shared()) {
-      yetToFollow =
-          Math.max(0, waiters.countFront(Integer.MAX_VALUE) - Math.max(claims.size(), MAX_PLACES));
+    if (!claim.isFollower() && claim.spec().shared()) {
+      int readers = waiters.countFront(Integer.MAX_VALUE);
+      followersToStart = Math.max(0, readers - Math.max(claims.size(), MAX_PLACES));
     }
   }
 
+  /** A claim that took no place in the store's line has nothing to wait for. */
   void foundBusy(Claim claim) {
-    yetToFollow = 0;
+    followersToStart = 0;
     if (!claim.isInLine()) {
       abandon(claim);
     }
   }
 
-  void keepAtMost(int count) {
+  void abandonAll() {
+    abandonAllBut(0);
+  }
+
+  /** Keeps the oldest, which have the best places. */
+  private void abandonAllBut(int count) {
     while (claims.size() > count) {
       abandon(claims.get(claims.size() - 1));
     }
@@ -76,10 +110,12 @@ final class ClaimList {
 
   private void remove(Claim claim) {
     claims.remove(claim);
-    following -= claim.follows() ? 1 : 0;
+    if (claim.isFollower()) {
+      followers--;
+    }
   }
 
-  void deliver(GrantNotice notice) {
+  void granted(GrantNotice notice) {
     List.copyOf(claims).forEach(claim -> claim.granted(notice));
   }
 
@@ -94,8 +130,8 @@ final class ClaimList {
   }
 
   /** Counts the older claims that await an answer. Each may have won. */
-  long countUndecidedBefore(Claim claim) {
-    return claims.stream().takeWhile(c -> !c.equals(claim)).filter(Claim::isAsking).count();
+  long countUnansweredBefore(Claim claim) {
+    return claims.subList(0, claims.indexOf(claim)).stream().filter(Claim::awaitsAnswer).count();
   }
 
   /** Returns whether this node has a place in the store's line. */

@@ -2,7 +2,9 @@ package dev.distlock.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.distlock.internal.store.Clock;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One caller's possession of one key. Safe to use from any thread. Its futures never fail. */
@@ -12,39 +14,48 @@ public final class Hold {
   public static final CompletableFuture<?> DONE = CompletableFuture.completedFuture(null);
 
   private final Lease lease;
-  private final KeyQueue queue;
-  private final long token;
-  volatile Occupant description = Occupant.THIS_PROCESS;
+  private final KeyMutex mutex;
+  private final Clock clock;
+  private final long timeoutNanos;
+  private final String key;
+  private final long fencingToken;
 
-  private volatile @Nullable Loss loss;
+  private volatile Occupant occupant = Occupant.THIS_PROCESS;
   private volatile Runnable lossListener = () -> {};
-  private volatile @Nullable CompletableFuture<?> ending;
 
-  Hold(Lease lease, long token) {
+  // Each of these is set at most once, in an event.
+  private volatile @Nullable Loss loss;
+  private volatile @Nullable CompletableFuture<?> freed;
+
+  Hold(Lease lease, KeyMutex mutex, Node node, String key, long fencingToken) {
     this.lease = lease;
-    this.queue = lease.queue;
-    this.token = token;
+    this.mutex = mutex;
+    this.clock = node.clock();
+    this.timeoutNanos = node.timeoutNanos();
+    this.key = key;
+    this.fencingToken = fencingToken;
   }
 
   public String key() {
-    return queue.key;
+    return key;
   }
 
   public long fencingToken() {
-    return token;
+    return fencingToken;
   }
 
-  /** Reads the clock itself, so the answer is right even if the timer thread is late. */
+  /**
+   * Reads the clock itself, so the answer is right even if the timer thread is late. After a false,
+   * {@link #loss} has the reason, unless the hold was ended first.
+   */
   public boolean isHeld() {
-    if (ending != null) {
+    if (hasEnded()) {
       return false;
     }
-    synchronized (queue) {
-      if (lease.isValidAt(queue.engine.clock.now())) {
-        return true;
-      }
+    if (mutex.read(() -> lease.isValidAt(clock.now()))) {
+      return true;
     }
-    queue.run(lease::check);
+    mutex.run(lease::checkHeld);
     return false;
   }
 
@@ -61,20 +72,20 @@ public final class Hold {
    * @param onLoss must not block
    */
   public void assignTo(Holder holder, Runnable onLoss) {
-    description = holder;
+    occupant = holder;
     lossListener = onLoss;
   }
 
   /** Checks with the store, for up to its timeout. Then {@link #isHeld} has any answer it gave. */
   public CompletableFuture<?> confirm() {
-    CompletableFuture<Boolean> done = queue.engine.clock.timeout(queue.engine.timeout);
-    queue.run(() -> lease.confirm(done));
+    CompletableFuture<Boolean> done = clock.timeout(timeoutNanos);
+    mutex.run(() -> lease.confirm(done));
     return done;
   }
 
   /** Loses the lock. Renewal stops, so the key is free after the release, or one lease later. */
   public void overstayed() {
-    unlessEnded(() -> lease.overstayed(this));
+    unlessEnded(lease::overstayed);
   }
 
   /** Keeps the key taken for at least this long from now, even after the release. */
@@ -84,41 +95,48 @@ public final class Hold {
 
   /**
    * Ends the hold. The future completes when the key is free or passed on, or after the store
-   * timeout; {@link #loss} then tells whether the lock lasted. Later calls change nothing.
+   * timeout; {@link #loss} then tells whether the lock lasted. Later calls, also of {@link
+   * #abandon}, return the same future.
    */
   public CompletableFuture<?> release() {
-    return end(true);
+    return end(lease::release);
   }
 
   /** Ends a hold under which no work was done, so that no minimum hold is owed. */
   public CompletableFuture<?> abandon() {
-    return end(false);
+    return end(lease::abandon);
   }
 
-  private CompletableFuture<?> end(boolean used) {
-    unlessEnded(() -> ending = lease.release(this, used));
-    return requireNonNull(ending);
+  /** One event both ends the hold and stores its future, so no caller is told "done" early. */
+  private CompletableFuture<?> end(Supplier<CompletableFuture<?>> ending) {
+    unlessEnded(() -> freed = ending.get());
+    return requireNonNull(freed);
   }
 
-  /** The lease may have passed to another hold by then. */
+  /** Once this hold has ended, the lease may be another hold's, and must be left alone. */
   private void unlessEnded(Runnable event) {
-    queue.run(
+    mutex.run(
         () -> {
-          if (ending == null) {
+          if (!hasEnded()) {
             event.run();
           }
         });
   }
 
-  /** The holder is told first, since writing the log line may take a while. */
+  private boolean hasEnded() {
+    return freed != null;
+  }
+
+  // For its lease.
+
+  Occupant occupant() {
+    return occupant;
+  }
+
   void lost(Loss reason) {
-    if (loss == null) {
-      loss = reason;
-      if (ending == null) {
-        queue.afterwards(() -> lossListener.run());
-      }
-      queue.engine.losses.increment();
-      queue.warn("was lost: " + reason.reason());
+    loss = reason;
+    if (!hasEnded()) {
+      mutex.afterwards(() -> lossListener.run());
     }
   }
 }

@@ -53,13 +53,23 @@ public final class KeyLimits {
       throw new LockKeyException(
           key, "it is longer than 4 KiB in UTF-8. Use an id or a hash of the value", null);
     }
-    for (int i = 0, c; i < key.length(); i += Character.charCount(c)) {
-      c = key.codePointAt(i);
-      if (c >= Character.MIN_SURROGATE && c <= Character.MAX_SURROGATE) {
-        throw new LockKeyException(
-            key, "it has half a surrogate pair, which UTF-8 cannot hold. Cut at code points", null);
-      }
+    if (hasLoneSurrogate(key)) {
+      throw new LockKeyException(
+          key, "it has half a surrogate pair, which UTF-8 cannot hold. Cut at code points", null);
     }
     return key;
+  }
+
+  /** Encoding turns each into a question mark, so different keys would become one lock. */
+  private static boolean hasLoneSurrogate(String key) {
+    int index = 0;
+    while (index < key.length()) {
+      int codePoint = key.codePointAt(index);
+      if (codePoint >= Character.MIN_SURROGATE && codePoint <= Character.MAX_SURROGATE) {
+        return true;
+      }
+      index += Character.charCount(codePoint);
+    }
+    return false;
   }
 }

@@ -2,227 +2,294 @@ package dev.distlock.internal.engine;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.distlock.internal.Text;
+import dev.distlock.internal.store.GrantNotice;
 import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.internal.store.Owner;
 import dev.distlock.internal.store.StoreFault;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Predicate;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Decides, for one key, who on this node is next.
  *
+ * <h2>The parts</h2>
+ *
  * <pre>
- * Waiter   a caller, in arrival order
- * Claim    an owner value that asks the store for the key, and keeps a place in the store's line
- * Lease    a claim that won: its deadline and its renewal
+ * Waiter   one caller's request for the key. WaiterLine keeps them in arrival order
+ * Claim    asks the store for the key, under an owner value of its own. ClaimList keeps them
+ * Lease    what a claim becomes when it wins. Renewal keeps its deadline ahead
  * Hold     one caller's use of a lease
- * Release  the end of an owner value, retried until the store answers
+ * Release  removes an owner from the store, and tries until the store answers
  * </pre>
  *
- * <p>An exclusive lease passes from one holder to the next without the store, for one turn. Then it
- * is released, and a new claim joins the back of the store's line. That is what makes a contended
- * key both fast and fair.
+ * <p>A waiter joins the line, and a claim asks the store. When the claim wins, the first waiter
+ * gets a hold on the new lease. When that hold ends, the lease is released. A claim belongs to no
+ * waiter, so a waiter that leaves does not cost this node its place in the store's line.
  *
- * <p>A waiter whose time is over is refused as busy only on {@link HolderEvidence}. With none it
- * stays for the store's answer, and is refused as unavailable if that does not come in time.
+ * <h2>Fast and fair</h2>
  *
- * <p>All these objects are guarded by this {@link KeyMutex}. Each event that changes who is next
- * ends in {@link #acquireForNext}, the one place where a new claim goes to the store.
+ * <p>While this node has an exclusive lease, no claim asks. The lease passes from one waiter to the
+ * next without the store, for one short turn. Then it is released, and a new claim joins the back
+ * of the store's line, behind the other nodes. Shared holders have a claim and a lease each.
+ *
+ * <h2>Busy or unavailable</h2>
+ *
+ * <p>A caller may skip its work when it is told "busy", so that must be true. It is said only if a
+ * lease on this node is in the way, or the store has lately named a holder ({@link SeenHolder}). A
+ * waiter whose wait time is over without either is <em>overdue</em>. It stays for the store's
+ * answer, and is refused as unavailable if none comes within the store timeout.
+ *
+ * <h2>Threads</h2>
+ *
+ * <p>Callers, the timer and the store's threads all come here. One {@link KeyMutex} guards this
+ * queue and all its parts but the releases: each change is an event of that mutex. No event touches
+ * a second key, so these monitors never nest. Each event that may change who is next ends in {@link
+ * #askForNext}, the one place that starts claims and discards the queue.
  */
-final class KeyQueue extends KeyMutex {
-  private static final Log LOG = LogFactory.getLog(LockEngine.class);
+final class KeyQueue {
 
-  /** Over all keys. Whatever else queues up on a node belongs to a waiter or a holder. */
-  private static final int MAX_WAITERS = 200_000;
-
-  final String key;
-  final WaiterLine waiters = new WaiterLine(this);
-  final ClaimList claims = new ClaimList(this);
+  private final String key;
+  private final Node node;
+  private final KeyQueues queues;
+  private final KeyMutex mutex;
+  private final WaiterLine waiters;
+  private final ClaimList claims;
 
   /** Oldest first. No claim asks while there is an exclusive lease, so that one is the last. */
   private final List<Lease> leases = new ArrayList<>(1);
 
-  private HolderEvidence evidence = HolderEvidence.NONE;
-  private @Nullable StoreFault lastFault;
-  private boolean forgotten;
+  private SeenHolder seenHolder = SeenHolder.NONE;
 
-  KeyQueue(EngineState engine, String key) {
-    super(engine);
+  /** Why the latest ask failed, if it did. It explains a wait that ends with no answer. */
+  private @Nullable StoreFault lastFault;
+
+  /** Set for good once the queue is empty. The key's next caller gets a new queue. */
+  private boolean discarded;
+
+  KeyQueue(String key, Node node, KeyQueues queues) {
     this.key = key;
+    this.node = node;
+    this.queues = queues;
+    mutex = new KeyMutex(key, node.clock());
+    waiters = new WaiterLine(this, mutex, node);
+    claims = new ClaimList(this, mutex, node, waiters);
   }
+
+  // The ways in, from any thread. Each is one event.
 
   void admit(Waiter waiter) {
-    if (forgotten) { // It fell out of use just now, and the next look-up makes a new one.
-      afterwards(() -> engine.enqueue(key, waiter));
-      return;
-    }
-    waiter.queue = this;
-    boolean patient = waiter.isPatient() && engine.mayWait(waiter);
-    if (waiter.answer().isDone()) {
-      waiters.remove(waiter);
-    } else if (engine.closed) {
-      waiters.refuse(waiter, Refusal.shuttingDown(key));
-    } else if (!patient && isBlocked(waiter)) {
-      waiters.refuseAsBusy(waiter);
-    } else if (engine.waiters.get() >= MAX_WAITERS) {
-      waiters.refuse(waiter, Refusal.overloaded(key, MAX_WAITERS));
-    } else {
-      waiters.add(waiter, patient);
-      if (!patient) {
-        claims.retryNow(); // It must not sit out the pause after another caller's fault.
-      }
-    }
-    acquireForNext();
+    mutex.run(
+        () -> {
+          if (discarded) { // That happened after the caller had looked this queue up.
+            mutex.afterwards(() -> queues.enqueue(waiter));
+            return;
+          }
+          if (waiter.arriveAt(this)) {
+            addOrRefuse(waiter);
+          }
+          askForNext();
+        });
   }
 
-  /** Asks the store on behalf of the waiters at the front, unless this node's writer is in. */
-  private void acquireForNext() {
-    waiters.refuseOverdueWhile(this::isBlocked);
-    if (hasWriter()) {
-      claims.keepAtMost(0);
-    } else {
-      claims.acquireFor(waiters);
-    }
-    if (!forgotten && waiters.isEmpty() && leases.isEmpty()) {
-      forgotten = true;
-      engine.queues.remove(key, this);
-    }
+  void withdraw(Waiter waiter) {
+    mutex.run(
+        () -> {
+          waiters.withdraw(waiter);
+          askForNext();
+        });
   }
 
-  // What claims report.
+  void granted(GrantNotice notice) {
+    mutex.run(() -> claims.granted(notice));
+  }
 
-  void won(Claim claim, Lease lease) {
+  void revoked(Owner owner) {
+    mutex.run(
+        () -> {
+          for (Lease lease : List.copyOf(leases)) {
+            if (lease.belongsTo(owner)) {
+              lease.lose(Loss.TAKEN_AWAY);
+            }
+          }
+        });
+  }
+
+  void storeAvailable() {
+    mutex.run(claims::retryNow);
+  }
+
+  /** Ends the waits that the shutdown has no time for; and everything, once the engine closes. */
+  void windDown() {
+    mutex.run(
+        () -> {
+          waiters.cutLongWaitsShort();
+          if (node.admission().isClosed()) {
+            waiters.refuseAll(waiter -> true, Refusal.shuttingDown(key));
+            List.copyOf(leases).forEach(lease -> lease.lose(Loss.SHUTDOWN));
+          }
+          askForNext();
+        });
+  }
+
+  Optional<KeyActivity> activity() {
+    return mutex.read(() -> discarded ? Optional.empty() : Optional.of(describeActivity()));
+  }
+
+  // Everything below runs inside an event. First, what claims report.
+
+  void claimWon(Claim claim, Lease lease) {
     lastFault = null;
     leases.add(lease);
-    Runnable serve = waiters.serveFirst(lease);
-    claims.won(claim, waiters);
-    // If this holder released before its followers asked, they would find no shared key to join.
-    acquireForNext();
-    afterwards(serve);
+    Waiter served = waiters.serveFirst(lease.currentHold());
+    claims.won(claim);
+    // Its followers ask before it is woken. If it released first, they would find nobody to join.
+    askForNext();
+    mutex.afterwards(served::announceHold);
   }
 
-  void foundBusy(Claim claim, long askedAt, String holder) {
-    evidence = new HolderEvidence(new Occupant.Described(holder), askedAt, now());
+  void claimFoundBusy(Claim claim, long askedAt, String holder) {
+    seenHolder = new SeenHolder(new Occupant.Described(holder), askedAt, mutex.now());
     lastFault = null;
-    // A caller that came after the ask may know that the holder has left since.
-    waiters.refuseOverdue(
-        waiter -> waiter.arrivedAt <= askedAt && waiter.spec.equals(claim.owner.spec()),
-        claims.countUndecidedBefore(claim));
+    // A caller that came after the ask may know that this holder has left, so it is not refused.
+    // Nor are the first few, whom older claims may yet serve.
+    waiters.overdue().stream()
+        .filter(waiter -> waiter.arrivedAt() <= askedAt && waiter.wants(claim.spec()))
+        .skip(claims.countUnansweredBefore(claim))
+        .forEach(this::refuseAsBusy);
     claims.foundBusy(claim);
-    acquireForNext();
+    askForNext();
   }
 
-  void failed(Claim claim, StoreFault fault) {
-    evidence = HolderEvidence.NONE;
+  void claimFailed(Claim claim, StoreFault fault) {
+    seenHolder = SeenHolder.NONE;
     lastFault = fault;
     Refusal refusal = Refusal.storeFault(key, fault);
-    if (fault.kind() == StoreFault.Kind.PERMANENT) {
-      waiters.refuseAll(waiter -> waiter.spec.equals(claim.owner.spec()), refusal);
-    } else if (refusal.isOutage()) {
-      waiters.refuseAll(waiter -> waiter.overdue, refusal);
+    switch (fault.kind()) {
+      case PERMANENT -> waiters.refuseAll(waiter -> waiter.wants(claim.spec()), refusal);
+      case OUTAGE -> waiters.refuseAll(Waiter::isOverdue, refusal);
+      case REFUSED, IN_DOUBT -> {} // The claim's next ask may succeed in time.
     }
-    acquireForNext();
-  }
-
-  // What the store announces.
-
-  void revoke(Owner owner) {
-    lose(lease -> lease.owner.id() == owner.id(), Loss.TAKEN_AWAY);
-  }
-
-  private void lose(Predicate<Lease> which, Loss reason) {
-    leases.stream().filter(which).toList().forEach(lease -> lease.lose(reason));
+    askForNext();
   }
 
   // What leases report.
 
-  /** Passes an exclusive lease to the next waiter, if that waiter wants the same kind. */
-  boolean handOff(Lease lease, LeaseSpec spec) {
-    boolean wanted = !waiters.isEmpty() && waiters.first().spec.equals(spec);
-    if (wanted) {
-      afterwards(waiters.serveFirst(lease));
-    }
-    return wanted;
+  boolean nextWaiterWants(LeaseSpec spec) {
+    return !waiters.isEmpty() && waiters.first().wants(spec);
   }
 
-  void ended(Lease lease, boolean lost) {
-    if (lost) {
-      evidence = HolderEvidence.NONE;
-    } else if (!waiters.isEmpty() && excludedLocally(waiters.first())) {
-      evidence = new HolderEvidence(Occupant.THIS_PROCESS, now(), now());
+  /** Gives the next waiter a new hold on the exclusive lease that this node already has. */
+  void handOver(Hold hold) {
+    mutex.afterwards(waiters.serveFirst(hold)::announceHold);
+  }
+
+  void leaseReleased(Lease lease) {
+    if (!waiters.isEmpty() && isExcludedByLeases(waiters.first())) {
+      // A wait that ends before the next claim is answered was still spent on a busy key.
+      seenHolder = new SeenHolder(Occupant.THIS_PROCESS, mutex.now(), mutex.now());
     }
+    removeLease(lease);
+  }
+
+  void leaseLost(Lease lease) {
+    seenHolder = SeenHolder.NONE;
+    removeLease(lease);
+  }
+
+  private void removeLease(Lease lease) {
     leases.remove(lease);
-    if (!engine.store.announcesGrants()) {
+    if (!node.store().announcesGrants()) {
       claims.askSoon();
     }
-    acquireForNext();
+    askForNext();
   }
 
-  // Waits that end without the key.
+  // What a waiter's alarm reports.
 
   void timeIsUp(Waiter waiter) {
-    if (!waiter.waiting) {
+    if (!waiter.isInLine()) {
       return;
     }
-    if (isBlocked(waiter) || evidence.showsHolderSince(waiter.arrivedAt, now())) {
-      waiters.refuseAsBusy(waiter);
-    } else if (now() >= waiter.giveUpAt) {
+    if (isKnownBusyFor(waiter) || seenHolder.showsBusySince(waiter.arrivedAt(), mutex.now())) {
+      refuseAsBusy(waiter);
+    } else if (mutex.now() >= waiter.giveUpAt()) {
       waiters.refuse(
           waiter, lastFault == null ? Refusal.noAnswer(key) : Refusal.storeFault(key, lastFault));
     } else {
       waiters.makeOverdue(waiter);
     }
-    acquireForNext();
+    askForNext();
   }
 
-  void withdraw(Waiter waiter) {
-    waiters.remove(waiter);
-    acquireForNext();
-  }
+  // The decisions.
 
-  void windDown() {
-    waiters.endLongWaits();
-    if (engine.closed) {
-      waiters.refuseAll(waiter -> true, Refusal.shuttingDown(key));
-      lose(lease -> true, Loss.SHUTDOWN);
+  private void addOrRefuse(Waiter waiter) {
+    Admission admission = node.admission();
+    boolean mayWait = waiters.mayWait(waiter);
+    if (admission.isClosed()) {
+      waiters.refuse(waiter, Refusal.shuttingDown(key));
+    } else if (!mayWait && isKnownBusyFor(waiter)) {
+      refuseAsBusy(waiter);
+    } else if (admission.isFull()) {
+      waiters.refuse(waiter, Refusal.overloaded(key, Admission.MAX_WAITERS));
+    } else if (mayWait) {
+      waiters.addWaiting(waiter);
+    } else {
+      waiters.addOverdue(waiter);
+      claims.retryNow(); // It must not sit out the pause after another caller's fault.
     }
-    acquireForNext();
   }
 
-  private boolean isBlocked(Waiter waiter) {
-    return excludedLocally(waiter) || (claims.isInLine() && evidence.showsHolderSince(0, now()));
+  /** Brings the claims into step with the waiters, and discards the queue if it is unused. */
+  private void askForNext() {
+    // From the front only, or a burst of readers would cost a scan of them all at each event.
+    while (waiters.hasOverdue() && isKnownBusyFor(waiters.firstOverdue())) {
+      refuseAsBusy(waiters.firstOverdue());
+    }
+    if (hasExclusiveLease()) {
+      claims.abandonAll();
+    } else {
+      claims.askForFrontWaiters();
+    }
+    if (!discarded && waiters.isEmpty() && leases.isEmpty()) {
+      discarded = true;
+      queues.discard(key, this);
+    }
   }
 
-  private boolean excludedLocally(Waiter waiter) {
-    return hasWriter() || leases.size() >= waiter.spec.permits();
+  /** A waiter that still has wait time left is here only because a shutdown cut its wait short. */
+  private void refuseAsBusy(Waiter waiter) {
+    boolean cutShort = mutex.now() < waiter.waitUntil();
+    waiters.refuse(waiter, cutShort ? Refusal.shuttingDown(key) : Refusal.busy(key, occupant()));
   }
 
-  private boolean hasWriter() {
-    return !leases.isEmpty() && !leases.get(leases.size() - 1).owner.spec().shared();
+  private boolean isKnownBusyFor(Waiter waiter) {
+    return isExcludedByLeases(waiter) || (claims.isInLine() && seenHolder.isRecent(mutex.now()));
   }
 
-  // For callers that are refused, and for operators.
-
-  /** Returns who is in the way: as a local holder describes itself, or in the store's words. */
-  Occupant holder() {
-    return leases.isEmpty() ? evidence.holder() : leases.get(0).holderDescription();
+  private boolean isExcludedByLeases(Waiter waiter) {
+    return hasExclusiveLease() || leases.size() >= waiter.spec().permits();
   }
 
-  synchronized Optional<KeyActivity> activity() {
-    boolean held = !leases.isEmpty();
-    long millis = held ? NANOSECONDS.toMillis(engine.clock.now() - leases.get(0).startedAt) : 0;
-    String by = held ? holder().describe() : "";
-    var now = new KeyActivity(key, held && !hasWriter(), leases.size(), waiters.size(), millis, by);
-    return forgotten ? Optional.empty() : Optional.of(now);
+  private boolean hasExclusiveLease() {
+    return !leases.isEmpty() && !leases.get(leases.size() - 1).isShared();
   }
 
-  void warn(String what) {
-    afterwards(() -> LOG.warn("Lock " + Text.quote(key) + " " + what));
+  /** Returns who is in the way: this node's oldest holder, or else whom the store last named. */
+  private Occupant occupant() {
+    return leases.isEmpty() ? seenHolder.occupant() : leases.get(0).occupant();
+  }
+
+  private KeyActivity describeActivity() {
+    if (leases.isEmpty()) {
+      return new KeyActivity(key, false, 0, waiters.size(), 0, "");
+    }
+    Lease oldest = leases.get(0);
+    long heldMillis = NANOSECONDS.toMillis(oldest.ageAt(node.clock().now()));
+    String heldBy = oldest.occupant().describe();
+    return new KeyActivity(
+        key, !hasExclusiveLease(), leases.size(), waiters.size(), heldMillis, heldBy);
   }
 }

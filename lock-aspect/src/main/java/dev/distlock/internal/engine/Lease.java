@@ -1,249 +1,246 @@
 package dev.distlock.internal.engine;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.distlock.internal.Text;
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.Clock.Alarm;
 import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.internal.store.Owner;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 
 /**
  * This node's belief that it has a key. The belief ends before the store's does: its deadline
  * counts from when a request was sent, less a margin for clock drift, and once past is never
  * revived.
+ *
+ * <p>A lease has one {@link Hold} at a time. For use inside an event, unless a method says not.
  */
 final class Lease {
 
-  /** Also scales fences into tokens, so it is part of the stored format. */
-  private static final int TURN_HOLDERS = 64;
+  private static final Log LOG = LogFactory.getLog(LockEngine.class);
 
+  /** The most holds in one turn. It scales fences into tokens, so every node must agree on it. */
+  private static final int TURN_HOLDS = 64;
+
+  /** After this time the lease is not handed over again, so that other nodes get the key. */
   private static final long TURN_NANOS = MILLISECONDS.toNanos(10);
-  private static final long USUAL_RENEWAL_GAP = SECONDS.toNanos(1);
 
-  /** With more leases than this, a node renews each less often, as far as they allow. */
-  private static final int RENEWALS_PER_SECOND = 10_000;
+  // A holder is reported as stuck once it has had the key for longer than both of these.
+  private static final long STUCK_NANOS = MINUTES.toNanos(1);
+  private static final int STUCK_LEASES = 10;
 
-  private static final CompletableFuture<Boolean> NOT_ASKED = completedFuture(true);
-
+  /** A lease leaves {@code HELD} once, in {@link #end}, and changes no more. */
   private enum State {
     HELD,
+    /** It ended under its holder. The key may still be in the store, until the hold ends. */
     LOST,
     RELEASED
   }
 
-  final KeyQueue queue;
-  final Owner owner;
-  final long startedAt;
-
+  private final KeyQueue queue;
+  private final KeyMutex mutex;
+  private final Node node;
   private final Claim claim;
+  private final Owner owner;
   private final LeaseSpec spec;
   private final long fence;
+  private final long startedAt;
+  private final Renewal renewal;
+
   private State state = State.HELD;
   private long deadline;
-  private long keepUntil;
-  private int holders;
-  private @Nullable Hold holder;
+  private MinimumHold minimumHold;
+  private Hold currentHold;
+  private int holdsGiven;
+  private Alarm forcedRelease = Alarm.NONE;
+  private boolean reportedAsStuck;
 
-  private Alarm nextTick = Alarm.NONE;
-
-  /** The latest that was asked for. Its answer does for the earlier ones too. */
-  private CompletableFuture<Boolean> confirmation = NOT_ASKED;
-
-  private int renewals;
-  private int faults;
-  private boolean warned;
-
-  Lease(KeyQueue queue, Claim claim, long fence, long sentAt, long validMillis, long deadline) {
+  Lease(KeyQueue queue, KeyMutex mutex, Node node, Claim claim, long fence, long deadline) {
     this.queue = queue;
+    this.mutex = mutex;
+    this.node = node;
     this.claim = claim;
-    owner = claim.owner;
-    spec = owner.spec();
     this.fence = fence;
-    startedAt = queue.now();
     this.deadline = deadline;
-    keepUntil = spec.minHoldMillis() == 0 ? 0 : startedAt + nanos(spec.minHoldMillis());
-    queue.engine.leases.increment();
-    tickAt(nextRenewal(sentAt));
+    owner = claim.owner();
+    spec = owner.spec();
+    startedAt = mutex.now();
+    minimumHold = MinimumHold.of(startedAt, spec.minHoldMillis());
+    renewal = new Renewal(this, mutex, node, owner);
+    currentHold = newHold();
+  }
+
+  /** Begins the renewals. A grant is shorter than a full lease, so that is extended at once. */
+  void start(long askedAt, long validMillis) {
+    node.leaseCounts().leaseBegan();
+    renewal.scheduleAfter(askedAt);
     if (validMillis < spec.leaseMillis()) {
-      renew(true);
+      renewal.renewUrgently();
     }
   }
 
-  /** Unlike the rest, needs only the queue's monitor and not an event. */
-  boolean isValidAt(long instant) {
-    return state == State.HELD && instant < deadline;
+  /** Each hold's token is above those of this turn so far, and below those of the next fence. */
+  private Hold newHold() {
+    return new Hold(this, mutex, node, owner.key(), fence * TURN_HOLDS + holdsGiven++);
   }
 
+  // These change nothing, and may also be used in KeyMutex.read.
+
+  Hold currentHold() {
+    return currentHold;
+  }
+
+  Occupant occupant() {
+    return currentHold.occupant();
+  }
+
+  boolean belongsTo(Owner other) {
+    return owner.id() == other.id();
+  }
+
+  boolean isShared() {
+    return spec.shared();
+  }
+
+  long ageAt(long now) {
+    return now - startedAt;
+  }
+
+  long deadline() {
+    return deadline;
+  }
+
+  boolean isValidAt(long now) {
+    return state == State.HELD && now < deadline;
+  }
+
+  // Staying alive.
+
   /** Returns whether the lease stands, and records its loss if the deadline has just passed. */
-  boolean check() {
-    if (queue.now() >= deadline) {
+  boolean checkHeld() {
+    if (mutex.now() >= deadline) {
       lose(Loss.EXPIRED);
     }
     return state == State.HELD;
   }
 
-  Hold nextHold() {
-    holder = new Hold(this, fence * TURN_HOLDERS + holders++);
-    return holder;
+  /** Returns the time to live that a renewal must ask for, to cover the minimum hold as well. */
+  long millisToRenew() {
+    return Math.max(spec.leaseMillis(), minimumHold.millisLeftAt(mutex.now()));
   }
 
-  Occupant holderDescription() {
-    return requireNonNull(holder).description;
-  }
-
-  /** Raises the minimum hold, for a caller that re-enters with a longer one. */
-  void keepFor(long millis) {
-    keepUntil = Math.max(keepUntil, queue.now() + nanos(millis));
-    if (keepUntil > deadline) {
-      renew(true);
-    }
-  }
-
-  /** Ends the current hold, by passing the lease on or by releasing it. */
-  CompletableFuture<?> release(Hold hold, boolean used) {
-    boolean held = check();
-    boolean turnGoesOn = holders < TURN_HOLDERS && queue.now() - startedAt < TURN_NANOS;
-    if (held && turnGoesOn && !spec.shared() && keepUntil == 0 && queue.handOff(this, spec)) {
-      return Hold.DONE;
-    }
-    Runnable foundGone = () -> queue.run(() -> foundGone(hold));
-    Release release = new Release(queue.engine, owner, used ? keepUntil : 0, foundGone);
-    claim.retire(release);
-    nextTick.cancel();
-    end(State.RELEASED);
-    return release.done;
-  }
-
-  /** Past the deadline the key may have expired after the work was done, which is no loss. */
-  private void foundGone(Hold hold) {
-    if (queue.now() < deadline) {
-      hold.lost(Loss.TAKEN_AWAY);
-    }
-  }
-
-  /** The work may never end, and the store may never let the key expire, so the engine frees it. */
-  void overstayed(Hold hold) {
-    if (state == State.HELD) {
-      lose(Loss.HELD_TOO_LONG);
-      nextTick = queue.engine.clock.after(nanos(spec.leaseMillis()), hold::release);
-    }
-  }
-
-  void lose(Loss reason) {
-    if (end(State.LOST)) {
-      requireNonNull(holder).lost(reason);
-    }
-  }
-
-  private boolean end(State next) {
-    if (state != State.HELD) {
-      return false;
-    }
-    state = next;
-    queue.engine.leases.decrement();
-    nextTick.cancel();
-    complete(confirmation);
-    queue.ended(this, next == State.LOST);
-    return true;
+  /** Moves the deadline, for a renewal that the store has confirmed. */
+  void renewed(long sentAt) {
+    long trustedUntil = node.store().trustedUntil(owner);
+    long confirmedUntil = Math.min(Clock.deadline(sentAt, spec.leaseMillis()), trustedUntil);
+    deadline = Math.max(deadline, confirmedUntil);
   }
 
   /** Completes the future once a renewal sent from now on is answered, or the lease has ended. */
   void confirm(CompletableFuture<Boolean> done) {
-    CompletableFuture<Boolean> earlier = confirmation;
-    done.thenRun(() -> earlier.complete(true));
-    confirmation = done;
-    if (check()) {
-      renew(true);
-    } else {
-      complete(done);
+    renewal.confirm(done);
+  }
+
+  /** Raises the minimum hold, for a caller that re-enters with a longer one. */
+  void keepFor(long millis) {
+    minimumHold = minimumHold.extendedBy(mutex.now(), millis);
+    if (minimumHold.until() > deadline) {
+      renewal.renewUrgently();
     }
   }
 
-  private void complete(CompletableFuture<Boolean> waiting) {
-    if (!waiting.isDone()) {
-      queue.afterwards(() -> waiting.complete(true));
+  void warnIfStuck() {
+    long age = ageAt(mutex.now());
+    if (!reportedAsStuck && age > Math.max(STUCK_NANOS, STUCK_LEASES * leaseNanos())) {
+      reportedAsStuck = true;
+      warn(
+          "has been held for %d s, by %s. Is its holder stuck?"
+              .formatted(NANOSECONDS.toSeconds(age), occupant().describe()));
     }
   }
 
-  /** Asks the store to extend the lease. After a fault, the next tick comes early. */
-  private void renew(boolean urgent) {
-    if (!check()) {
-      return;
-    }
-    CompletableFuture<Boolean> waiting = confirmation;
-    long sentAt = queue.now();
-    long millis = Math.max(spec.leaseMillis(), NANOSECONDS.toMillis(keepUntil - sentAt) + 1);
-    renewals++;
-    queue.send(
-        store -> store.renew(owner, millis, urgent),
-        owned -> {
-          renewals--;
-          renewed(owned, sentAt);
-          complete(waiting);
-        },
-        fault -> {
-          renewals--;
-          if (check()) {
-            tickAt(queue.now() + Math.min(EngineState.backoff(++faults), renewalGap()));
-          }
-        });
+  // Ending.
+
+  /** Ends the current hold. The future completes when the key is free or passed on. */
+  CompletableFuture<?> release() {
+    return handOverOrRelease(minimumHold);
   }
 
-  private void renewed(boolean owned, long sentAt) {
-    faults = 0;
-    if (!check()) {
-      return;
-    }
-    if (owned) {
-      long trusted = queue.engine.store.trustedUntil(owner);
-      deadline = Math.max(deadline, Math.min(Clock.deadline(sentAt, spec.leaseMillis()), trusted));
-    } else {
-      lose(Loss.TAKEN_AWAY);
-    }
+  /** As {@link #release}, but the key is not kept for the rest of the minimum hold. */
+  CompletableFuture<?> abandon() {
+    return handOverOrRelease(MinimumHold.NONE);
   }
 
-  private void tick() {
-    if (!check()) {
-      return;
+  private CompletableFuture<?> handOverOrRelease(MinimumHold owed) {
+    if (checkHeld() && mayHandOver() && queue.nextWaiterWants(spec)) {
+      currentHold = newHold();
+      queue.handOver(currentHold);
+      return Hold.DONE;
     }
-    tickAt(nextRenewal(queue.now()));
-    if (renewals == 0) {
-      renew(!confirmation.isDone() && faults > 0);
+    Release release = new Release(node, owner, owed, () -> mutex.run(this::releaseFoundKeyGone));
+    claim.retire(release);
+    forcedRelease.cancel();
+    if (state == State.HELD) {
+      end(State.RELEASED);
+      queue.leaseReleased(this);
     }
-    long held = queue.now() - startedAt;
-    if (!warned && held > Math.max(MINUTES.toNanos(1), 10 * nanos(spec.leaseMillis()))) {
-      warned = true;
-      String stuck = "has been held for %d s, by %s. Is its holder stuck?";
-      queue.warn(stuck.formatted(NANOSECONDS.toSeconds(held), holderDescription().describe()));
+    return release.done();
+  }
+
+  /** A minimum hold keeps the next waiter out too, and only the store can time that. */
+  private boolean mayHandOver() {
+    boolean turnGoesOn = holdsGiven < TURN_HOLDS && ageAt(mutex.now()) < TURN_NANOS;
+    return turnGoesOn && !spec.shared() && minimumHold.isNone();
+  }
+
+  /** Past the deadline the key may have expired after the work was done, which is no loss. */
+  private void releaseFoundKeyGone() {
+    if (mutex.now() < deadline) {
+      reportLoss(Loss.TAKEN_AWAY);
     }
   }
 
-  private void tickAt(long instant) {
-    nextTick.cancel();
-    nextTick = queue.at(Math.min(instant, deadline), this::tick);
+  /** The work may never end, and the store may never let the key expire, so the engine frees it. */
+  void overstayed() {
+    if (state == State.HELD) {
+      lose(Loss.HELD_TOO_LONG);
+      forcedRelease = node.clock().after(leaseNanos(), currentHold::release);
+    }
   }
 
-  /** A little early, on a grid that all leases share, so that their renewals go in batches. */
-  private long nextRenewal(long last) {
-    long gap = renewalGap();
-    long grid = Long.highestOneBit(Math.min(gap, USUAL_RENEWAL_GAP) / 16);
-    return (last + gap) / grid * grid;
+  void lose(Loss loss) {
+    if (state == State.HELD) {
+      end(State.LOST);
+      queue.leaseLost(this);
+      reportLoss(loss);
+    }
   }
 
-  private long renewalGap() {
-    long paced = queue.engine.leases.sum() * USUAL_RENEWAL_GAP / RENEWALS_PER_SECOND;
-    long gap = Math.max(USUAL_RENEWAL_GAP, Math.min(paced, (deadline - queue.now()) / 3));
-    return Math.min(gap, nanos(spec.leaseMillis()) / 4);
+  private void end(State last) {
+    state = last;
+    node.leaseCounts().leaseEnded();
+    renewal.stop();
   }
 
-  private static long nanos(long millis) {
-    return MILLISECONDS.toNanos(millis);
+  /** The holder is told first, since writing the log line may take a while. */
+  private void reportLoss(Loss loss) {
+    if (currentHold.loss() == null) {
+      currentHold.lost(loss);
+      node.leaseCounts().holdLost();
+      warn("was lost: " + loss.reason());
+    }
+  }
+
+  private void warn(String what) {
+    mutex.afterwards(() -> LOG.warn("Lock " + Text.quote(owner.key()) + " " + what));
+  }
+
+  private long leaseNanos() {
+    return MILLISECONDS.toNanos(spec.leaseMillis());
   }
 }

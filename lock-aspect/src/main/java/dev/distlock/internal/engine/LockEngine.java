@@ -9,16 +9,41 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Gives out locks, for one node. Nothing here blocks: a caller that may block waits on the future.
- * Futures complete on I/O and timer threads, where no user code may run. {@link KeyQueue} has the
- * design note.
+ * Gives out locks, for one node. Nothing here blocks: a caller that may block waits on a future.
+ * Futures complete on I/O and timer threads, where no user code may run.
+ *
+ * <p>{@link KeyQueue} has the design note.
  */
-public final class LockEngine extends EngineState implements AutoCloseable {
+public final class LockEngine implements AutoCloseable {
+
+  private final Node node;
+  private final KeyQueues queues;
+  private final KeySetGate gate;
 
   /** Creates an engine that waits at most {@code timeout} for the store's answer. */
   public LockEngine(LockStore store, Clock clock, Duration timeout) {
-    super(store, clock, timeout.toNanos());
-    store.listen(this);
+    node = new Node(store, clock, timeout.toNanos());
+    queues = new KeyQueues(node);
+    gate = new KeySetGate(clock, timeout.toNanos());
+    store.listen(queues);
+  }
+
+  /**
+   * Asks for all the keys or none. The answer comes within the longer of {@code waitNanos} and the
+   * store timeout.
+   *
+   * @param keys as {@link KeyLimits#checked} returns them
+   */
+  public KeyRequest request(List<String> keys, LeaseSpec spec, long waitNanos) {
+    WaitLimits limits = WaitLimits.from(node.clock().now(), waitNanos, node.timeoutNanos());
+    if (keys.size() == 1) {
+      Waiter waiter = new Waiter(keys.get(0), spec, limits);
+      queues.enqueue(waiter);
+      return waiter;
+    }
+    KeySetRequest request = new KeySetRequest(queues, node.clock(), keys, spec, limits);
+    gate.enter(request);
+    return request;
   }
 
   /**
@@ -37,55 +62,40 @@ public final class LockEngine extends EngineState implements AutoCloseable {
     return answer;
   }
 
-  /**
-   * Asks for all the keys or none. The answer comes within the longer of {@code waitNanos} and the
-   * store timeout.
-   *
-   * @param keys as {@link KeyLimits#checked} returns them
-   */
-  public KeyRequest request(List<String> keys, LeaseSpec spec, long waitNanos) {
-    long now = clock.now();
-    long waitUntil = now + waitNanos;
-    long giveUpAt = now + Math.max(waitNanos, timeout);
-    return keys.size() == 1
-        ? enqueue(keys.get(0), new Waiter(spec, now, waitUntil, giveUpAt))
-        : gate.pass(new KeySetRequest(this, keys, spec, waitUntil, giveUpAt));
-  }
-
   /** Returns the keys that this node holds or waits for. */
   public List<KeyActivity> activity() {
-    return queues.values().stream().flatMap(queue -> queue.activity().stream()).toList();
+    return queues.activity();
   }
 
   public Optional<KeyActivity> activity(String key) {
-    return queue(key).flatMap(KeyQueue::activity);
+    return queues.activity(key);
   }
 
   /** Returns how many holds have been lost. */
   public long losses() {
-    return losses.sum();
+    return node.leaseCounts().losses();
+  }
+
+  /** Returns whether nothing is held or asked for, and no caller awaits a release. */
+  public boolean isIdle() {
+    return gate.isIdle() && queues.isEmpty() && !node.pendingReleases().anyAwaited();
   }
 
   /**
    * Turns away, now and from now on, each waiter with more of its wait left than the grace. A free
    * key can still be taken, since work that is finishing may need one.
    */
-  public synchronized void stopWaiting(Duration grace) {
-    longestWait = Math.min(longestWait, grace.toNanos());
-    queues.values().forEach(queue -> queue.run(queue::windDown));
-  }
-
-  /** Returns whether nothing is held or asked for, and no caller awaits a release. */
-  public boolean isIdle() {
-    return gate.isIdle() && queues.isEmpty() && awaitedReleases.get() == 0;
+  public void stopWaiting(Duration grace) {
+    node.admission().limitWaitsTo(grace.toNanos());
+    queues.windDown();
   }
 
   /** Refuses all calls. Remaining holders lose their locks, whose keys are left to expire. */
   @Override
   public void close() {
-    closed = true;
-    gate.remove();
-    stopWaiting(Duration.ZERO);
-    store.close();
+    node.admission().close();
+    gate.openForGood();
+    queues.windDown();
+    node.store().close();
   }
 }

@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The names that a caller has given, and the keys that stand for them. Both are sorted, and have no
  * repeats.
+ *
+ * @param keyOf returns the key for one of the names
  */
 public record NamedKeys(List<String> names, List<String> keys, UnaryOperator<String> keyOf) {
 

@@ -1,41 +1,54 @@
 package dev.distlock.internal.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.distlock.internal.store.Clock.Alarm;
 import dev.distlock.internal.store.LeaseSpec;
 import java.util.List;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** One caller's request for one key, and the future that it waits on. */
+/**
+ * One caller's request for one key. Its state changes only in events of its key's {@link KeyMutex}.
+ * The caller is told after the event, so the {@link #answer} lags behind the state.
+ */
 final class Waiter implements KeyRequest {
 
-  final LeaseSpec spec;
-  final long arrivedAt;
+  /** Only ever moves forward. The last three are final. */
+  private enum State {
+    /** Not yet in its key's line. */
+    NEW,
+    /** In line, with wait time left. */
+    WAITING,
+    /** In line with no wait time left, only to hear from the store. */
+    OVERDUE,
+    SERVED,
+    REFUSED,
+    WITHDRAWN;
 
-  /** From this instant, the sight of a holder ends the wait. */
-  final long waitUntil;
+    boolean isFinal() {
+      return this == SERVED || this == REFUSED || this == WITHDRAWN;
+    }
+  }
 
-  /** At this instant the wait ends, whatever is known. A shutdown brings it forward. */
-  long giveUpAt;
-
+  private final String key;
+  private final LeaseSpec spec;
   private final CompletableFuture<List<Hold>> answer = new CompletableFuture<>();
-  volatile @Nullable KeyQueue queue;
-  volatile @Nullable Hold hold;
-  Alarm alarm = Alarm.NONE;
-  boolean waiting;
-  boolean overdue;
+  private WaitLimits limits;
+  private Alarm alarm = Alarm.NONE;
 
-  Waiter(LeaseSpec spec, long arrivedAt, long waitUntil, long giveUpAt) {
+  // A withdrawal reads these outside the mutex.
+  private volatile State state = State.NEW;
+  private volatile @Nullable KeyQueue queue;
+  private volatile @Nullable Hold hold;
+
+  Waiter(String key, LeaseSpec spec, WaitLimits limits) {
+    this.key = key;
     this.spec = spec;
-    this.arrivedAt = arrivedAt;
-    this.waitUntil = waitUntil;
-    this.giveUpAt = giveUpAt;
+    this.limits = limits;
   }
 
-  boolean isPatient() {
-    return waitUntil > arrivedAt;
-  }
+  // For the caller, on any thread.
 
   @Override
   public CompletableFuture<List<Hold>> answer() {
@@ -44,16 +57,123 @@ final class Waiter implements KeyRequest {
 
   @Override
   public CompletableFuture<?> withdraw() {
-    return withdraw(new CancellationException());
+    answer.cancel(false);
+    return leaveOrGiveBack();
   }
 
-  CompletableFuture<?> withdraw(Throwable cause) {
+  /** As {@link #withdraw}, but fails the answer with an exception that many waiters can share. */
+  CompletableFuture<?> withdrawWith(Throwable cause) {
     answer.completeExceptionally(cause);
+    return leaveOrGiveBack();
+  }
+
+  /**
+   * Goes by the hold and not by the answer. The thread that gave the hold may not have announced it
+   * yet, and a caller that tried again meanwhile would be refused by its own withdrawn request.
+   */
+  private CompletableFuture<?> leaveOrGiveBack() {
     KeyQueue joined = queue;
-    if (joined != null) {
-      joined.run(() -> joined.withdraw(this));
+    if (joined != null && !state.isFinal()) {
+      joined.withdraw(this);
     }
     Hold won = hold;
     return won == null ? Hold.DONE : won.abandon();
+  }
+
+  // For its queue, inside an event.
+
+  /**
+   * Returns false if the request has been withdrawn. A withdrawal ends the answer and then reads
+   * the queue, and this does the reverse, so at least one of the two sees the other.
+   */
+  boolean arriveAt(KeyQueue joined) {
+    queue = joined;
+    if (answer.isDone()) {
+      withdrawn();
+      return false;
+    }
+    return true;
+  }
+
+  void beganWaiting(Alarm atWaitUntil) {
+    moveTo(State.WAITING, atWaitUntil);
+  }
+
+  void becameOverdue(Alarm atGiveUp) {
+    moveTo(State.OVERDUE, atGiveUp);
+  }
+
+  void served(Hold won) {
+    hold = won; // Before the state: a withdrawal that sees SERVED must find the hold.
+    moveTo(State.SERVED, Alarm.NONE);
+  }
+
+  void refused() {
+    moveTo(State.REFUSED, Alarm.NONE);
+  }
+
+  void withdrawn() {
+    moveTo(State.WITHDRAWN, Alarm.NONE);
+  }
+
+  /** The one place where the state changes. Each state has its own alarm, or none. */
+  private void moveTo(State next, Alarm nextAlarm) {
+    if (state.isFinal()) {
+      throw new IllegalStateException("A waiter that is " + state + " cannot become " + next);
+    }
+    state = next;
+    alarm.cancel();
+    alarm = nextAlarm;
+  }
+
+  void giveUpBy(long instant) {
+    limits = limits.givingUpBy(instant);
+  }
+
+  boolean isInLine() {
+    return state == State.WAITING || state == State.OVERDUE;
+  }
+
+  boolean isOverdue() {
+    return state == State.OVERDUE;
+  }
+
+  String key() {
+    return key;
+  }
+
+  LeaseSpec spec() {
+    return spec;
+  }
+
+  boolean wants(LeaseSpec offered) {
+    return spec.equals(offered);
+  }
+
+  boolean hasWaitTime() {
+    return limits.hasWaitTime();
+  }
+
+  long arrivedAt() {
+    return limits.arrivedAt();
+  }
+
+  long waitUntil() {
+    return limits.waitUntil();
+  }
+
+  long giveUpAt() {
+    return limits.giveUpAt();
+  }
+
+  // Effects of those events. They wake the caller.
+
+  /** If the request has been withdrawn meanwhile, the withdrawal ends the hold. */
+  void announceHold() {
+    answer.complete(List.of(requireNonNull(hold)));
+  }
+
+  void announceRefusal(Refusal refusal) {
+    answer.completeExceptionally(refusal);
   }
 }

@@ -1,124 +1,123 @@
 package dev.distlock.internal.engine;
 
+import dev.distlock.internal.store.Clock.Alarm;
+import dev.distlock.internal.store.LeaseSpec;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.function.Predicate;
 
 /**
- * One key's waiters on this node, in arrival order, and the alarms that end their waits.
- *
- * <p>A waiter whose wait time is over (a fail-fast one, from the start) is <em>overdue</em>. It
- * stays only to hear from the store.
+ * One key's waiters on this node, in arrival order. It keeps their states and alarms in step with
+ * their places; {@link KeyQueue} decides what becomes of them. For use inside an event.
  */
 final class WaiterLine {
+
   private final KeyQueue queue;
+  private final KeyMutex mutex;
+  private final Admission admission;
+  private final long timeoutNanos;
+
   private final Deque<Waiter> all = new ArrayDeque<>(1);
+
+  /** Those among {@link #all} that are overdue, in the order in which they became so. */
   private final Deque<Waiter> overdue = new ArrayDeque<>(1);
 
-  WaiterLine(KeyQueue queue) {
+  WaiterLine(KeyQueue queue, KeyMutex mutex, Node node) {
     this.queue = queue;
+    this.mutex = mutex;
+    admission = node.admission();
+    timeoutNanos = node.timeoutNanos();
   }
 
-  void add(Waiter waiter, boolean patient) {
+  // Joining.
+
+  /** Returns whether the waiter wants to wait for a busy key, and no shutdown forbids it. */
+  boolean mayWait(Waiter waiter) {
+    return waiter.hasWaitTime() && admission.allowsWaitOf(waiter.waitUntil() - mutex.now());
+  }
+
+  void addWaiting(Waiter waiter) {
+    add(waiter);
+    waiter.beganWaiting(alarmAt(waiter.waitUntil(), waiter));
+  }
+
+  void addOverdue(Waiter waiter) {
+    add(waiter);
+    makeOverdue(waiter);
+  }
+
+  private void add(Waiter waiter) {
     all.add(waiter);
-    waiter.waiting = true;
-    queue.engine.waiters.incrementAndGet();
-    if (patient) {
-      waiter.alarm = queue.at(waiter.waitUntil, () -> queue.timeIsUp(waiter));
-    } else {
-      makeOverdue(waiter);
-    }
+    admission.waiterJoined();
   }
 
+  // Running out of time.
+
+  /** In a shutdown, this also leaves the waiter no more than the store timeout from now. */
   void makeOverdue(Waiter waiter) {
-    if (!waiter.overdue) {
-      waiter.overdue = true;
+    if (!admission.isRunning()) {
+      waiter.giveUpBy(mutex.now() + timeoutNanos);
+    }
+    if (!waiter.isOverdue()) {
       overdue.add(waiter);
     }
-    if (queue.engine.isShuttingDown()) {
-      waiter.giveUpAt = Math.min(waiter.giveUpAt, queue.now() + queue.engine.timeout);
-    }
-    waiter.alarm.cancel();
-    waiter.alarm = queue.at(waiter.giveUpAt, () -> queue.timeIsUp(waiter));
+    waiter.becameOverdue(alarmAt(waiter.giveUpAt(), waiter));
   }
 
   /** Cuts short the waits that a shutdown leaves no time for. */
-  void endLongWaits() {
-    all.stream()
-        .filter(waiter -> waiter.overdue || !queue.engine.mayWait(waiter))
-        .forEach(this::makeOverdue);
+  void cutLongWaitsShort() {
+    for (Waiter waiter : all) {
+      if (waiter.isOverdue() || !mayWait(waiter)) {
+        makeOverdue(waiter);
+      }
+    }
   }
 
-  /** Gives the first waiter a hold, and returns what tells it so. */
-  Runnable serveFirst(Lease lease) {
+  private Alarm alarmAt(long instant, Waiter waiter) {
+    return mutex.at(instant, () -> queue.timeIsUp(waiter));
+  }
+
+  // Leaving.
+
+  /** Gives the first waiter the hold, and returns that waiter, which has yet to be told. */
+  Waiter serveFirst(Hold hold) {
     Waiter waiter = first();
     remove(waiter);
-    Hold hold = lease.nextHold();
-    waiter.hold = hold;
-    return () -> waiter.answer().complete(List.of(hold));
+    waiter.served(hold);
+    return waiter;
   }
 
-  /** Busy, unless the waiter had time left and only the shutdown made it overdue. */
-  void refuseAsBusy(Waiter waiter) {
-    boolean early = queue.now() < waiter.waitUntil;
-    refuse(
-        waiter, early ? Refusal.shuttingDown(queue.key) : Refusal.busy(queue.key, queue.holder()));
-  }
-
-  /** Refuses the overdue waiters that match, but for the first {@code spared} of them. */
-  void refuseOverdue(Predicate<Waiter> which, long spared) {
-    overdue.stream().filter(which).skip(spared).toList().forEach(this::refuseAsBusy);
-  }
-
-  /** From the front only, or a burst of readers would cost a scan of them all at each event. */
-  void refuseOverdueWhile(Predicate<Waiter> blocked) {
-    while (!overdue.isEmpty() && blocked.test(overdue.getFirst())) {
-      refuseAsBusy(overdue.getFirst());
-    }
+  /** For a waiter that is in line, or has just arrived. */
+  void refuse(Waiter waiter, Refusal refusal) {
+    remove(waiter);
+    waiter.refused();
+    mutex.afterwards(() -> waiter.announceRefusal(refusal));
   }
 
   void refuseAll(Predicate<Waiter> which, Refusal refusal) {
     all.stream().filter(which).toList().forEach(waiter -> refuse(waiter, refusal));
   }
 
-  void refuse(Waiter waiter, Refusal refusal) {
-    remove(waiter);
-    queue.afterwards(() -> waiter.answer().completeExceptionally(refusal));
+  /** Does nothing to a waiter that was served or refused first. */
+  void withdraw(Waiter waiter) {
+    if (waiter.isInLine()) {
+      remove(waiter);
+      waiter.withdrawn();
+    }
   }
 
-  void remove(Waiter waiter) {
-    if (waiter.waiting) {
-      waiter.waiting = false;
-      waiter.alarm.cancel();
+  private void remove(Waiter waiter) {
+    if (waiter.isInLine()) {
       all.remove(waiter);
-      queue.engine.waiters.decrementAndGet();
+      admission.waiterLeft();
     }
-    if (waiter.overdue) {
+    if (waiter.isOverdue()) {
       overdue.remove(waiter);
     }
   }
 
-  /** Counts the waiters at the front that could hold the key together, up to a limit. */
-  int countFront(int limit) {
-    int count = 0;
-    for (Waiter waiter : all) {
-      if (count == Math.min(waiter.spec.permits(), limit) || !waiter.spec.equals(first().spec)) {
-        break;
-      }
-      count++;
-    }
-    return count;
-  }
-
-  Waiter first() {
-    return all.getFirst();
-  }
-
-  /** Returns whether a claim that finds the key busy should keep a place in line. */
-  boolean hasPatientWaiter() {
-    return all.size() > overdue.size();
-  }
+  // Looking.
 
   boolean isEmpty() {
     return all.isEmpty();
@@ -126,5 +125,43 @@ final class WaiterLine {
 
   int size() {
     return all.size();
+  }
+
+  Waiter first() {
+    return all.getFirst();
+  }
+
+  /** Counts the waiters at the front that could hold the key together, up to a limit. */
+  int countFront(int limit) {
+    if (all.isEmpty()) {
+      return 0;
+    }
+    LeaseSpec spec = first().spec();
+    int most = Math.min(spec.permits(), limit);
+    int count = 0;
+    for (Waiter waiter : all) {
+      if (count == most || !waiter.wants(spec)) {
+        break;
+      }
+      count++;
+    }
+    return count;
+  }
+
+  boolean anyHasWaitTimeLeft() {
+    return all.size() > overdue.size();
+  }
+
+  boolean hasOverdue() {
+    return !overdue.isEmpty();
+  }
+
+  Waiter firstOverdue() {
+    return overdue.getFirst();
+  }
+
+  /** Returns a copy, so that its waiters can be refused one by one. */
+  List<Waiter> overdue() {
+    return List.copyOf(overdue);
   }
 }

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 
 import dev.distlock.internal.store.Clock;
+import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -13,30 +14,52 @@ import org.jspecify.annotations.Nullable;
  * Where users' futures and publishers go on after waiting for the engine. Their code may block on
  * another locked result, which needs this same pool; so it grows while it is stalled.
  */
-final class CallbackPool extends ThreadPoolExecutor {
+final class CallbackPool implements Executor {
 
   private static final int USUAL_THREADS = 32;
   private static final int MAX_THREADS = 1024;
   private static final long STALL_NANOS = MILLISECONDS.toNanos(100);
 
+  private final ThreadPoolExecutor pool;
   private final Clock clock;
 
   CallbackPool(ThreadFactory threads, Clock clock) {
-    super(USUAL_THREADS, MAX_THREADS, 1, MINUTES, new LinkedBlockingQueue<>(), threads);
     this.clock = clock;
-    setRejectedExecutionHandler((afterShutdown, pool) -> afterShutdown.run());
-    allowCoreThreadTimeOut(true);
-    watch(null);
+    pool =
+        new ThreadPoolExecutor(
+            USUAL_THREADS, MAX_THREADS, 1, MINUTES, new LinkedBlockingQueue<>(), threads);
+    // Only a pool that has shut down rejects a task. Dropping it would leave a future unfinished.
+    pool.setRejectedExecutionHandler((task, shutDown) -> task.run());
+    pool.allowCoreThreadTimeOut(true);
+    resize(null);
   }
 
-  /** The pool is stalled if the same task is first in its queue as at the last look. */
-  private void watch(@Nullable Runnable firstBefore) {
-    Runnable first = getQueue().peek();
-    clock.after(STALL_NANOS, () -> watch(first));
+  @Override
+  public void execute(Runnable task) {
+    pool.execute(task);
+  }
+
+  /** Lets the queued tasks finish. Later ones run on the thread that brings them. */
+  void shutdown() {
+    pool.shutdown();
+  }
+
+  boolean isShutdown() {
+    return pool.isShutdown();
+  }
+
+  /**
+   * Repeats until the clock closes. The pool is stalled if its queue has not moved since last time.
+   *
+   * @param firstBefore the task that was first in the queue then, if there was one
+   */
+  private void resize(@Nullable Runnable firstBefore) {
+    Runnable first = pool.getQueue().peek();
+    clock.after(STALL_NANOS, () -> resize(first));
     if (first != null && first.equals(firstBefore)) {
-      setCorePoolSize(Math.min(getPoolSize() + USUAL_THREADS, MAX_THREADS));
-    } else if (getCorePoolSize() > USUAL_THREADS && getActiveCount() < USUAL_THREADS) {
-      setCorePoolSize(USUAL_THREADS);
+      pool.setCorePoolSize(Math.min(pool.getPoolSize() + USUAL_THREADS, MAX_THREADS));
+    } else if (pool.getCorePoolSize() > USUAL_THREADS && pool.getActiveCount() < USUAL_THREADS) {
+      pool.setCorePoolSize(USUAL_THREADS);
     }
   }
 }

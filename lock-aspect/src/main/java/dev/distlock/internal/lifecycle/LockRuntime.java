@@ -1,11 +1,8 @@
 package dev.distlock.internal.lifecycle;
 
-import dev.distlock.internal.TimeLimits;
-import dev.distlock.internal.Waits;
 import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.LockStore;
-import dev.distlock.internal.store.SystemClock;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
@@ -26,7 +23,7 @@ import org.springframework.context.event.ContextClosedEvent;
 public final class LockRuntime
     implements SmartLifecycle, ApplicationListener<ContextClosedEvent>, DisposableBean {
 
-  /** After web servers and executors, whose work holds locks; before the factory, at 0. */
+  /** Stops after web servers and executors, whose work holds locks, and before the connections. */
   private static final int PHASE = 1;
 
   private static final Duration SPRINGS_PHASE_TIMEOUT = Duration.ofSeconds(30);
@@ -36,28 +33,19 @@ public final class LockRuntime
   private final LateLocks lateLocks;
   private final Duration timeout;
   private final LockThreads threads = new LockThreads();
+
+  /** How long Spring lets one phase take to stop. A longer wait for a key is cut short. */
   private final Duration grace;
-  private volatile @Nullable Run run;
+
+  private volatile @Nullable RunningEngine current;
   private volatile State state = State.NEW;
 
   private enum State {
-    /** Not started yet, though a first lock may have made the run. */
+    /** Not started yet, though a first lock may have made the engine. */
     NEW,
     RUNNING,
-    /** The run is ending or has ended. The next start replaces it. */
+    /** The engine is ending or has ended. The next start replaces it. */
     STOPPED
-  }
-
-  /** What is made at each start. */
-  private record Run(
-      SystemClock clock, LockStore store, LockEngine engine, CallbackPool callbacks) {
-    synchronized void close() {
-      if (!callbacks.isShutdown()) {
-        engine.close();
-        clock.close();
-        callbacks.shutdown();
-      }
-    }
   }
 
   public LockRuntime(
@@ -76,47 +64,41 @@ public final class LockRuntime
   }
 
   public LockEngine engine() {
-    return run().engine;
+    return running().engine();
   }
 
   public Clock clock() {
-    return run().clock;
+    return running().clock();
   }
 
   public LockStore store() {
-    return run().store;
+    return running().store();
   }
 
   /** Returns where to complete users' futures, whose callbacks may block. */
   public Executor callbacks() {
-    return run().callbacks;
+    return running().callbacks();
   }
 
-  private Run run() {
-    Run present = run;
+  private RunningEngine running() {
+    RunningEngine present = current;
     return present != null ? present : open();
   }
 
-  private synchronized Run open() {
-    if (run == null) {
-      SystemClock clock = new SystemClock(threads);
-      try {
-        LockStore store = stores.apply(clock, threads);
-        LockEngine engine = new LockEngine(store, clock, timeout);
-        run = new Run(clock, store, engine, new CallbackPool(threads, clock));
-      } catch (RuntimeException e) {
-        clock.close();
-        throw e;
-      }
+  private synchronized RunningEngine open() {
+    RunningEngine present = current;
+    if (present == null) {
+      present = new RunningEngine(stores, threads, timeout);
+      current = present;
     }
-    return run;
+    return present;
   }
 
   @Override
   public synchronized void start() {
     if (state == State.STOPPED) {
       stop();
-      run = null;
+      current = null;
     }
     open();
     state = State.RUNNING;
@@ -135,14 +117,14 @@ public final class LockRuntime
   @Override
   public void stop(Runnable done) {
     state = State.STOPPED;
-    Run stopping = run();
-    stopping.engine.stopWaiting(grace);
+    RunningEngine stopping = running();
+    stopping.engine().stopWaiting(grace);
     threads.newThread(() -> drain(stopping, done)).start();
   }
 
-  private void drain(Run stopping, Runnable done) {
-    Waits.poll(
-        () -> stopping.callbacks.isShutdown() || stopping.engine.isIdle(), TimeLimits.LONGEST);
+  private void drain(RunningEngine stopping, Runnable done) {
+    stopping.awaitIdle();
+    // A closing context keeps the engine until destroy(), for executors that drain late.
     if (!context.isClosed()) {
       stopping.close();
     }
@@ -152,7 +134,7 @@ public final class LockRuntime
   @Override
   public void stop() {
     state = State.STOPPED;
-    Run present = run;
+    RunningEngine present = current;
     if (present != null) {
       present.close();
     }

@@ -1,5 +1,6 @@
 package dev.distlock.internal.lifecycle;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.internal.Waits;
 import java.time.Duration;
 import java.util.Collections;
@@ -11,17 +12,21 @@ import java.util.concurrent.ThreadFactory;
 /** Makes every thread of the library, so that shutdown can see them end. */
 final class LockThreads implements ThreadFactory {
 
+  @GuardedBy("this")
   private final Set<Thread> made = Collections.newSetFromMap(new WeakHashMap<>());
-  private long count = 1;
+
+  @GuardedBy("this")
+  private long nextNumber = 1;
 
   @Override
   public synchronized Thread newThread(Runnable task) {
-    Thread thread = new Thread(task, "distributed-lock-" + count++);
+    Thread thread = new Thread(task, "distributed-lock-" + nextNumber++);
     thread.setDaemon(true);
     made.add(thread);
     return thread;
   }
 
+  /** Leaves out the calling thread, which may be one of these and cannot wait for itself. */
   void awaitExit(Duration timeout) {
     List<Thread> others = others();
     Waits.poll(() -> others.stream().noneMatch(Thread::isAlive), timeout);

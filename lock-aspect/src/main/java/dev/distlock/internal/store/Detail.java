@@ -1,6 +1,9 @@
 package dev.distlock.internal.store;
 
-/** What a logged stack trace shows of a failure, and the message for a client must not. */
+/**
+ * Carries facts for operators, such as a host or a holder, as a cause or a suppressed exception. A
+ * logged stack trace shows them. The failure's own message, which clients may see, does not.
+ */
 public final class Detail extends Exception {
 
   private static final long serialVersionUID = 1L;

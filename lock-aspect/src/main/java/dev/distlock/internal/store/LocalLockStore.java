@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -23,19 +24,50 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LocalLockStore implements LockStore {
 
-  private final Clock clock;
+  private static final String MADE_BUSY = "TestLocks.makeBusy()";
 
-  /** Who takes up each key's permits: its holders, and former holders that rest. */
+  /** As {@link KeyStatus#owners} promises. */
+  private static final int MAX_OWNERS_SHOWN = 100;
+
+  private final Clock clock;
+  private volatile @Nullable StoreListener listener;
+
+  /** Who takes up each key's permits: its holders, and former holders within a minimum hold. */
+  @GuardedBy("this")
   private final Map<String, List<Owner>> occupants = new HashMap<>();
 
+  /** The occupants that have released, and stay only for the rest of a minimum hold. */
+  @GuardedBy("this")
   private final Map<Owner, Rest> rests = new HashMap<>();
+
+  @GuardedBy("this")
   private final Set<String> madeBusy = new HashSet<>();
+
+  @GuardedBy("this")
   private boolean madeUnavailable;
-  private volatile @Nullable StoreListener listener;
+
+  /** Starts from the time, as in Redis, so that tokens keep rising after a restart. */
+  @GuardedBy("this")
   private long fence = MILLISECONDS.toMicros(System.currentTimeMillis());
 
-  /** What remains of a minimum hold. */
-  private record Rest(long until, Clock.Alarm end) {}
+  /** What remains of a minimum hold. It removes its owner when it is over. */
+  private final class Rest {
+    private final long until;
+    private final Clock.Alarm removal;
+
+    Rest(Owner owner, long millis) {
+      until = clock.now() + MILLISECONDS.toNanos(millis);
+      removal = clock.at(until, () -> remove(owner));
+    }
+
+    long millisLeft() {
+      return NANOSECONDS.toMillis(until - clock.now());
+    }
+
+    void cancelRemoval() {
+      removal.cancel();
+    }
+  }
 
   public LocalLockStore(Clock clock) {
     this.clock = clock;
@@ -47,7 +79,7 @@ public final class LocalLockStore implements LockStore {
       return unavailable();
     }
     if (madeBusy.contains(owner.key())) {
-      return completedFuture(Answer.busy("TestLocks.makeBusy()"));
+      return completedFuture(Answer.busy(MADE_BUSY));
     }
     if (!holds(owner)) {
       List<Owner> others = occupants.computeIfAbsent(owner.key(), key -> new ArrayList<>(1));
@@ -71,8 +103,7 @@ public final class LocalLockStore implements LockStore {
       Owner owner, long keepMillis, boolean barLateAsks) {
     boolean held = holds(owner);
     if (held && keepMillis > 0) {
-      long until = clock.now() + MILLISECONDS.toNanos(keepMillis);
-      rests.put(owner, new Rest(until, clock.at(until, () -> remove(owner))));
+      rests.put(owner, new Rest(owner, keepMillis));
     } else if (held) {
       remove(owner);
     }
@@ -95,8 +126,7 @@ public final class LocalLockStore implements LockStore {
       return unavailable();
     }
     if (madeBusy.contains(key)) {
-      return completedFuture(
-          Optional.of(new KeyStatus(false, List.of("TestLocks.makeBusy()"), -1, 0)));
+      return completedFuture(Optional.of(new KeyStatus(false, List.of(MADE_BUSY), -1, 0)));
     }
     return completedFuture(Optional.ofNullable(occupants.get(key)).map(this::describe));
   }
@@ -108,7 +138,7 @@ public final class LocalLockStore implements LockStore {
 
   @Override
   public synchronized void close() {
-    rests.values().forEach(rest -> rest.end().cancel());
+    rests.values().forEach(Rest::cancelRemoval);
   }
 
   /** Refuses the key, as if another node had it. */
@@ -128,12 +158,15 @@ public final class LocalLockStore implements LockStore {
       owners = occupants.getOrDefault(key, List.of()).stream().filter(this::holds).toList();
       occupants.remove(key);
     }
-    // Outside the monitor: the engine calls this store while it holds a key's mutex.
+    // Outside the monitor: the engine goes on to wake callers, and to call this store again.
     owners.forEach(requireNonNull(listener)::revoked);
     return !owners.isEmpty();
   }
 
-  /** Ends every pretence and what remains of minimum holds. Holders keep their keys. */
+  /**
+   * Undoes {@link #makeBusy} and {@link #makeUnavailable}, and ends what remains of minimum holds.
+   * Holders keep their keys.
+   */
   public synchronized void reset() {
     madeBusy.clear();
     madeUnavailable = false;
@@ -145,13 +178,13 @@ public final class LocalLockStore implements LockStore {
         new StoreFault(StoreFault.Kind.PERMANENT, "TestLocks.makeUnavailable() was called", null));
   }
 
-  private boolean holds(Owner owner) {
+  private synchronized boolean holds(Owner owner) {
     return !rests.containsKey(owner)
         && occupants.getOrDefault(owner.key(), List.of()).contains(owner);
   }
 
   private synchronized void remove(Owner owner) {
-    Optional.ofNullable(rests.remove(owner)).ifPresent(rest -> rest.end().cancel());
+    Optional.ofNullable(rests.remove(owner)).ifPresent(Rest::cancelRemoval);
     List<Owner> others = occupants.get(owner.key());
     if (others != null && others.remove(owner) && others.isEmpty()) {
       occupants.remove(owner.key());
@@ -161,15 +194,17 @@ public final class LocalLockStore implements LockStore {
   private KeyStatus describe(List<Owner> owners) {
     String node = ManagementFactory.getRuntimeMXBean().getName() + ":local:";
     List<String> holders =
-        owners.stream().filter(this::holds).limit(100).map(owner -> node + owner.id()).toList();
+        owners.stream()
+            .filter(this::holds)
+            .limit(MAX_OWNERS_SHOWN)
+            .map(owner -> node + owner.id())
+            .toList();
     long millis = owners.stream().mapToLong(this::millisLeft).reduce(0, Math::max);
     return new KeyStatus(owners.get(0).spec().shared(), holders, millis, 0);
   }
 
-  private long millisLeft(Owner owner) {
+  private synchronized long millisLeft(Owner owner) {
     Rest rest = rests.get(owner);
-    return rest == null
-        ? owner.spec().initialMillis()
-        : NANOSECONDS.toMillis(rest.until() - clock.now());
+    return rest == null ? owner.spec().initialMillis() : rest.millisLeft();
   }
 }

@@ -19,7 +19,6 @@ public final class StoreFault extends RuntimeException {
     REFUSED,
     /** As {@link #REFUSED}, and the store has been out of reach for longer than its timeout. */
     OUTAGE,
-
     /** It may have taken effect, or may yet. Worth another try. */
     IN_DOUBT,
     /** It had no effect, and trying again is no use. */
@@ -28,7 +27,7 @@ public final class StoreFault extends RuntimeException {
 
   /** What went wrong, where the library acts on that. */
   public enum Code {
-    /** The store is well, but may have lost locks, and the nodes are putting them back. */
+    /** The store is well, but may have lost locks, and the nodes are restoring them. */
     RECOVERY,
     /** The slot has no fence counter yet. */
     NO_COUNTER,

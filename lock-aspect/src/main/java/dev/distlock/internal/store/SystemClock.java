@@ -3,6 +3,7 @@ package dev.distlock.internal.store;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * lock, a place in its heap, and a wake-up of its thread.
  */
 public final class SystemClock implements Clock, AutoCloseable {
-  private static final long SWEEP_DELAY = MILLISECONDS.toNanos(20);
+  private static final long SWEEP_DELAY_NANOS = MILLISECONDS.toNanos(20);
 
   private final long origin = System.nanoTime();
   private final ScheduledThreadPoolExecutor timer;
@@ -40,25 +41,37 @@ public final class SystemClock implements Clock, AutoCloseable {
   @Override
   public Alarm at(long instant, Runnable action) {
     Task task = new Task(instant, action);
-    if (instant - now() <= SWEEP_DELAY || timer.isShutdown()) {
+    if (instant - now() <= SWEEP_DELAY_NANOS || timer.isShutdown()) {
       task.schedule();
       return task;
     }
-    latestUnscheduled.getAndUpdate(task::after);
+    latestUnscheduled.getAndUpdate(task::linkTo);
     long now = now();
     if (now >= nextSweep) {
-      timer.schedule(this::sweep, SWEEP_DELAY, NANOSECONDS);
-      nextSweep = now + SWEEP_DELAY;
+      runOnTimer(this::sweep, SWEEP_DELAY_NANOS);
+      nextSweep = now + SWEEP_DELAY_NANOS;
     }
     return task;
   }
 
+  /** The timer would keep what a task throws in a future that nobody reads. */
+  private Future<?> runOnTimer(Runnable action, long delayNanos) {
+    Runnable logged =
+        () -> {
+          try {
+            action.run();
+          } catch (RuntimeException | Error e) {
+            Unforeseen.log("running a timer task", e);
+          }
+        };
+    return timer.schedule(logged, delayNanos, NANOSECONDS);
+  }
+
+  /** Hands the listed alarms to the timer. Its monitor keeps a close from cutting that short. */
   private synchronized void sweep() {
     for (Task task = latestUnscheduled.getAndSet(null); task != null; ) {
       task.schedule();
-      Task earlier = task.earlier;
-      task.earlier = null; // A long-lived alarm must not keep the others in memory.
-      task = earlier;
+      task = task.unlink();
     }
   }
 
@@ -71,8 +84,15 @@ public final class SystemClock implements Clock, AutoCloseable {
 
   private final class Task implements Alarm {
     private final long instant;
+
+    /** Dropped by a cancel, so that the list does not keep the caller in memory. */
+    @GuardedBy("this")
     private @Nullable Runnable action;
+
+    @GuardedBy("this")
     private @Nullable Future<?> scheduled;
+
+    /** The next in the list of alarms that the timer does not have yet. */
     private @Nullable Task earlier;
 
     Task(long instant, Runnable action) {
@@ -80,14 +100,21 @@ public final class SystemClock implements Clock, AutoCloseable {
       this.action = action;
     }
 
-    Task after(@Nullable Task latest) {
+    Task linkTo(@Nullable Task latest) {
       earlier = latest;
       return this;
     }
 
+    /** Returns the next in the list. A long-lived alarm must not keep the others in memory. */
+    @Nullable Task unlink() {
+      Task next = earlier;
+      earlier = null;
+      return next;
+    }
+
     synchronized void schedule() {
       if (action != null) {
-        scheduled = timer.schedule(action, instant - now(), NANOSECONDS);
+        scheduled = runOnTimer(action, instant - now());
       }
     }
 

@@ -2,7 +2,6 @@ package dev.distlock.internal.engine;
 
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.distlock.internal.store.Answer;
 import dev.distlock.internal.store.Ask;
@@ -78,8 +77,8 @@ class ClaimTest {
     return null;
   }
 
-  private CompletableFuture<List<Hold>> acquire(boolean patient) {
-    return engine.acquire(List.of("key"), SPEC, patient ? MINUTES.toNanos(1) : 0);
+  private KeyRequest acquire(boolean patient) {
+    return engine.request(List.of("key"), SPEC, patient ? MINUTES.toNanos(1) : 0);
   }
 
   @Test
@@ -87,7 +86,7 @@ class ClaimTest {
     var call = acquire(false);
     answer.complete(Answer.busy("another"));
 
-    assertThat(call).isCompletedExceptionally();
+    assertThat(call.answer()).isCompletedExceptionally();
     assertThat(sent).containsExactly("TRY");
     assertThat(engine.isIdle()).isTrue();
   }
@@ -96,14 +95,14 @@ class ClaimTest {
   void claimThatGivesUpItsPlaceReleasesIt() {
     var call = acquire(true);
     answer.complete(Answer.busy("another"));
-    call.cancel(false);
+    call.withdraw();
 
     assertThat(sent).containsExactly("WAIT", "release");
   }
 
   @Test
   void releaseWaitsForTheOutstandingAskThatItWouldOvertake() {
-    acquire(false).cancel(false);
+    acquire(false).withdraw();
     assertThat(sent).containsExactly("TRY");
 
     answer.complete(Answer.won(1));
@@ -115,7 +114,7 @@ class ClaimTest {
     for (StoreFault.Kind kind : List.of(StoreFault.Kind.REFUSED, StoreFault.Kind.IN_DOUBT)) {
       var call = acquire(false);
       answer.completeExceptionally(new StoreFault(kind, "no answer", null));
-      call.cancel(false);
+      call.withdraw();
     }
 
     assertThat(sent).containsExactly("TRY", "TRY", "release and bar");
@@ -127,7 +126,7 @@ class ClaimTest {
     listener.granted(new GrantNotice("key", owner.id(), 1, 7, 30_000));
     answer.complete(Answer.busy("another"));
 
-    assertThat(call.join().get(0).isHeld()).isTrue();
+    assertThat(call.answer().join().get(0).isHeld()).isTrue();
     assertThat(sent).containsExactly("WAIT");
   }
 
@@ -138,21 +137,7 @@ class ClaimTest {
     answer.complete(Answer.busy("another"));
     List.copyOf(dueNow).forEach(Runnable::run);
 
-    assertThat(call).isNotDone();
+    assertThat(call.answer()).isNotDone();
     assertThat(sent).containsExactly("WAIT", "WAIT");
-  }
-
-  @Test
-  void effectThatThrowsStrandsNoOther() {
-    var mutex = new KeyQueue(new LockEngine(store, clock, Duration.ofNanos(1)), "key");
-    Runnable event =
-        () -> {
-          mutex.afterwards(() -> Integer.parseInt("no number"));
-          mutex.afterwards(() -> sent.add("second effect"));
-          throw new IllegalStateException("in the event");
-        };
-
-    assertThatThrownBy(() -> mutex.run(event)).isInstanceOf(RuntimeException.class);
-    assertThat(sent).containsExactly("second effect");
   }
 }

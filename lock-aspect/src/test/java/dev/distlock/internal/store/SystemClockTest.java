@@ -12,8 +12,11 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 
 class SystemClockTest {
   private static final Duration PATIENTLY = Duration.ofSeconds(30);
@@ -70,6 +73,15 @@ class SystemClockTest {
 
       assertThat(rung).succeedsWithin(PATIENTLY);
     }
+  }
+
+  @Test
+  @ExtendWith(OutputCaptureExtension.class)
+  void alarmThatThrowsIsLoggedAndTheNextStillRings(CapturedOutput log) {
+    clock.after(0, () -> Integer.parseInt("no number"));
+
+    assertThat(ringingAt(in(1))).succeedsWithin(PATIENTLY);
+    assertThat(log).contains("Please report", "no number");
   }
 
   private long in(long millis) {

@@ -1,0 +1,33 @@
+package dev.distlock.internal.engine;
+
+/**
+ * The instants that bound a wait for a key.
+ *
+ * @param waitUntil when the caller's wait time is over. From then, a busy key ends the wait
+ * @param giveUpAt when the wait ends even if the store has not answered
+ */
+record WaitLimits(long arrivedAt, long waitUntil, long giveUpAt) {
+
+  /** However short its wait time, a caller gives the store its whole timeout to answer. */
+  static WaitLimits from(long now, long waitNanos, long timeoutNanos) {
+    return new WaitLimits(now, now + waitNanos, now + Math.max(waitNanos, timeoutNanos));
+  }
+
+  /** Returns the limits for a step that begins now, and may use the rest of the wait time. */
+  WaitLimits waitingFrom(long now) {
+    return new WaitLimits(now, waitUntil, giveUpAt);
+  }
+
+  /** Returns the limits for a step that begins now, and does not wait for a busy key. */
+  WaitLimits tryingAt(long now) {
+    return new WaitLimits(now, now, giveUpAt);
+  }
+
+  WaitLimits givingUpBy(long instant) {
+    return new WaitLimits(arrivedAt, waitUntil, Math.min(giveUpAt, instant));
+  }
+
+  boolean hasWaitTime() {
+    return waitUntil > arrivedAt;
+  }
+}
