@@ -17,26 +17,27 @@ public final class LockOptions {
   private static final LockOptions DEFAULTS = new LockOptions(new Values());
 
   /** Changed only before it is put in the final field, which makes it safe to share. */
-  private static final class Values implements Cloneable {
-    @Nullable Duration waitTime;
-    @Nullable Duration leaseTime;
-    Duration minHoldTime = Duration.ZERO;
-    @Nullable Duration maxHoldTime;
+  private static final class Values {
+    private @Nullable Duration waitTime;
+    private @Nullable Duration leaseTime;
+    private Duration minHoldTime = Duration.ZERO;
+    private @Nullable Duration maxHoldTime;
+    private LockMode mode = LockMode.EXCLUSIVE;
+    private int permits = 1;
+    private boolean untilTransactionEnds = true;
+    private @Nullable Boolean freshReads;
 
-    /** Null for an exclusive lock. */
-    @Nullable Integer permits;
-
-    boolean untilTransactionEnds = true;
-    @Nullable Boolean freshReads;
-
-    LockOptions with(Consumer<Values> change) {
-      try {
-        Values copy = (Values) clone();
-        change.accept(copy);
-        return new LockOptions(copy);
-      } catch (CloneNotSupportedException impossible) {
-        throw new AssertionError(impossible);
-      }
+    Values copy() {
+      Values copy = new Values();
+      copy.waitTime = waitTime;
+      copy.leaseTime = leaseTime;
+      copy.minHoldTime = minHoldTime;
+      copy.maxHoldTime = maxHoldTime;
+      copy.mode = mode;
+      copy.permits = permits;
+      copy.untilTransactionEnds = untilTransactionEnds;
+      copy.freshReads = freshReads;
+      return copy;
     }
   }
 
@@ -53,32 +54,32 @@ public final class LockOptions {
 
   /** Sets {@link DistributedLock#waitTime}. */
   public LockOptions withWaitTime(Duration waitTime) {
-    return values.with(copy -> copy.waitTime = check("waitTime", waitTime, Duration.ZERO));
+    return with(copy -> copy.waitTime = check("waitTime", waitTime, Duration.ZERO));
   }
 
   /** Sets {@link DistributedLock#leaseTime}, to 100 ms or more. */
   public LockOptions withLeaseTime(Duration leaseTime) {
-    return values.with(copy -> copy.leaseTime = check("leaseTime", leaseTime, SHORTEST_LEASE));
+    return with(copy -> copy.leaseTime = check("leaseTime", leaseTime, SHORTEST_LEASE));
   }
 
   /** Sets {@link DistributedLock#minHoldTime}. */
   public LockOptions withMinHoldTime(Duration minHoldTime) {
-    return values.with(copy -> copy.minHoldTime = check("minHoldTime", minHoldTime, Duration.ZERO));
+    return with(copy -> copy.minHoldTime = check("minHoldTime", minHoldTime, Duration.ZERO));
   }
 
   /** Sets {@link DistributedLock#maxHoldTime}. Zero means no limit. */
   public LockOptions withMaxHoldTime(Duration maxHoldTime) {
-    return values.with(copy -> copy.maxHoldTime = check("maxHoldTime", maxHoldTime, Duration.ZERO));
+    return with(copy -> copy.maxHoldTime = check("maxHoldTime", maxHoldTime, Duration.ZERO));
   }
 
   /** Sets {@link DistributedLock#untilTransactionEnds}. */
   public LockOptions withUntilTransactionEnds(boolean untilTransactionEnds) {
-    return values.with(copy -> copy.untilTransactionEnds = untilTransactionEnds);
+    return with(copy -> copy.untilTransactionEnds = untilTransactionEnds);
   }
 
   /** Sets {@link DistributedLock#freshReads}. */
   public LockOptions withFreshReads(boolean freshReads) {
-    return values.with(copy -> copy.freshReads = freshReads);
+    return with(copy -> copy.freshReads = freshReads);
   }
 
   /** Makes the lock {@link LockMode#SHARED}, among any number of holders. */
@@ -91,7 +92,11 @@ public final class LockOptions {
     if (permits < 1) {
       throw new IllegalArgumentException("permits must be 1 or more, but is " + permits);
     }
-    return values.with(copy -> copy.permits = permits);
+    return with(
+        copy -> {
+          copy.mode = LockMode.SHARED;
+          copy.permits = permits;
+        });
   }
 
   /** Returns the wait time; empty where the configured one applies. */
@@ -116,12 +121,12 @@ public final class LockOptions {
 
   /** Returns the mode. */
   public LockMode mode() {
-    return values.permits == null ? LockMode.EXCLUSIVE : LockMode.SHARED;
+    return values.mode;
   }
 
   /** Returns the most holders at a time: 1 if exclusive, {@link Integer#MAX_VALUE} if unlimited. */
   public int permits() {
-    return values.permits == null ? 1 : values.permits;
+    return values.permits;
   }
 
   /** Returns whether a surrounding transaction keeps the lock until it ends. */
@@ -132,5 +137,11 @@ public final class LockOptions {
   /** Returns whether reads must be fresh; empty where the configured choice applies. */
   public Optional<Boolean> freshReads() {
     return Optional.ofNullable(values.freshReads);
+  }
+
+  private LockOptions with(Consumer<Values> change) {
+    Values copy = values.copy();
+    change.accept(copy);
+    return new LockOptions(copy);
   }
 }

@@ -43,6 +43,8 @@ class LockOptionsTest {
                 options -> options.withLeaseTime(Duration.ofSeconds(2)),
                 options -> options.withMinHoldTime(Duration.ofSeconds(3)),
                 options -> options.shared(4),
+                options -> options.withMaxHoldTime(Duration.ofSeconds(5)),
+                options -> options.withFreshReads(false),
                 options -> options.withUntilTransactionEnds(false)));
 
     for (int i = 0; i < settings.size(); i++) {
@@ -55,6 +57,8 @@ class LockOptionsTest {
       assertThat(options.minHoldTime()).hasSeconds(3);
       assertThat(options.mode()).isEqualTo(LockMode.SHARED);
       assertThat(options.permits()).isEqualTo(4);
+      assertThat(options.maxHoldTime()).contains(Duration.ofSeconds(5));
+      assertThat(options.freshReads()).contains(false);
       assertThat(options.untilTransactionEnds()).isFalse();
     }
   }
