@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.OptionalInt;
+import java.util.regex.Pattern;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.ConstructorBinding;
 import org.springframework.boot.context.properties.bind.DefaultValue;
@@ -50,6 +51,11 @@ public record DistributedLockProperties(
     Store store,
     int order) {
 
+  private static final Pattern AT_MOST_ONE_HASH_TAG = Pattern.compile("[^{]*(\\{[^{}]+}[^{]*)?");
+
+  private static final Pattern CLASS_AND_METHOD =
+      Pattern.compile("(\\p{javaJavaIdentifierPart}+\\.)+(\\p{javaJavaIdentifierPart}+|<init>)");
+
   /** Where locks are kept. */
   public enum Store {
     /** In Redis, where every process respects them. */
@@ -59,7 +65,10 @@ public record DistributedLockProperties(
     LOCAL
   }
 
-  /** Times are bound as text: Boot would read a bare 30 as milliseconds, and cannot read 1.5s. */
+  /**
+   * Every value is bound as text, so that a refusal can give the fix. Boot would read a bare 30 as
+   * milliseconds and an order of 700.5 as 700, and cannot read 1.5s.
+   */
   @ConstructorBinding
   DistributedLockProperties(
       @DefaultValue("lock:") String keyPrefix,
@@ -69,10 +78,10 @@ public record DistributedLockProperties(
       @DefaultValue("2s") String redisTimeout,
       @DefaultValue("auto") String replicaAcks,
       @DefaultValue("30s") String sessionTime,
-      @DefaultValue("true") boolean freshReads,
+      @DefaultValue("true") String freshReads,
       @DefaultValue List<String> allowSelfCalls,
       @DefaultValue("redis") String store,
-      @DefaultValue("" + (Ordered.LOWEST_PRECEDENCE - 1000)) int order) {
+      @DefaultValue("" + (Ordered.LOWEST_PRECEDENCE - 1000)) String order) {
     this(
         prefix(keyPrefix.strip()),
         time("wait-time", waitTime, Duration.ZERO),
@@ -81,17 +90,10 @@ public record DistributedLockProperties(
         time("redis-timeout", redisTimeout, Duration.ofMillis(100)),
         acks(replicaAcks.strip()),
         time("session-time", sessionTime, Duration.ofSeconds(10)),
-        freshReads,
+        onOrOff("fresh-reads", freshReads.strip()),
         allowSelfCalls.stream().filter(text -> !text.isBlank()).map(text -> method(text)).toList(),
         store(store.strip()),
-        order);
-    if (order == Ordered.LOWEST_PRECEDENCE || order <= Ordered.HIGHEST_PRECEDENCE + 1) {
-      throw refusal(
-          "order",
-          order,
-          "Use a number below @Transactional's 2147483647, so that the lock is taken first, and a"
-              + " higher number than the two lowest, which Spring needs for its own advice");
-    }
+        order(order.strip()));
   }
 
   private static Duration time(String name, String text, Duration least) {
@@ -105,12 +107,13 @@ public record DistributedLockProperties(
   private static String prefix(String text) {
     String fix;
     if (text.contains("#{")) {
-      fix = "#{...} is not evaluated here. Use a ${...} placeholder";
+      fix =
+          "The prefix is plain text, and #{...} in it is not evaluated. Use a ${...} placeholder, or put the expression in each key";
     } else if (text.contains("${")) {
       fix =
           "Its placeholder has no value. Define that property, or give it a default: ${name:default}";
-    } else if (!text.matches("[^{]*(\\{[^{}]+}[^{]*)?")) {
-      fix = "Use { only for one complete hash tag, such as {app}:";
+    } else if (!AT_MOST_ONE_HASH_TAG.matcher(text).matches()) {
+      fix = "Use { only for one complete hash tag that is not empty, such as {app}:";
     } else {
       return text;
     }
@@ -120,7 +123,7 @@ public record DistributedLockProperties(
 
   private static String method(String text) {
     String name = text.strip().replaceFirst("#|::", ".").replace("()", "");
-    if (!name.matches("(\\p{javaJavaIdentifierPart}+\\.)+(\\p{javaJavaIdentifierPart}+|<init>)")) {
+    if (!CLASS_AND_METHOD.matcher(name).matches()) {
       throw refusal(
           "allow-self-calls",
           text,
@@ -142,7 +145,34 @@ public record DistributedLockProperties(
     };
   }
 
-  /** Boot would report an empty value as an unknown name. */
+  private static boolean onOrOff(String name, String text) {
+    return switch (text.toLowerCase(Locale.ROOT)) {
+      case "true", "on", "yes", "1" -> true;
+      case "false", "off", "no", "0" -> false;
+      default -> throw refusal(name, text, "Write true or false");
+    };
+  }
+
+  private static int order(String text) {
+    if (!text.matches("[+-]?\\d{1,18}")) {
+      throw refusal("order", text, "Write a whole number, or leave the setting out");
+    }
+    long order = Long.parseLong(text);
+    if (order >= Ordered.LOWEST_PRECEDENCE) {
+      throw refusal(
+          "order",
+          text,
+          "Use a number below @Transactional's 2147483647, so that the lock is taken first");
+    }
+    if (order <= Ordered.HIGHEST_PRECEDENCE + 1) {
+      throw refusal(
+          "order",
+          text,
+          "Use a higher number: Spring needs the two lowest for advice that precedes every aspect");
+    }
+    return (int) order;
+  }
+
   private static Store store(String text) {
     return switch (text.toLowerCase(Locale.ROOT)) {
       case "redis" -> Store.REDIS;
@@ -151,7 +181,7 @@ public record DistributedLockProperties(
     };
   }
 
-  static RuntimeException refusal(String name, Object value, String fix) {
+  private static RuntimeException refusal(String name, String value, String fix) {
     return new InvalidConfigurationPropertyValueException(
         "distributed-lock." + name, value, fix + ".");
   }

@@ -1,5 +1,6 @@
 package dev.distlock.autoconfigure;
 
+import dev.distlock.autoconfigure.DistributedLockProperties.Store;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
@@ -15,7 +16,10 @@ import org.springframework.core.type.AnnotatedTypeMetadata;
 @Import(LocalTestLocks.class)
 class LocalStoreConfiguration {
 
-  /** Only in tests: a running application may well use Redis for something else. */
+  /**
+   * Switches off Boot's health check of Redis, which would fail without a server. Only in tests: a
+   * running application may well use Redis for something else.
+   */
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(name = "org.springframework.test.context.TestContext")
   @PropertySource("classpath:dev/distlock/autoconfigure/without-redis.properties")
@@ -26,7 +30,7 @@ class LocalStoreConfiguration {
     @Override
     public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
       String store = context.getEnvironment().getProperty("distributed-lock.store", "");
-      return store.strip().equalsIgnoreCase("local");
+      return store.strip().equalsIgnoreCase(Store.LOCAL.name());
     }
   }
 }

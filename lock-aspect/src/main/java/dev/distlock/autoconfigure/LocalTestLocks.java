@@ -6,7 +6,13 @@ import dev.distlock.internal.store.LocalLockStore;
 import dev.distlock.test.TestLocks;
 
 /** Steers the runtime's present store, which is new each time that the context starts. */
-record LocalTestLocks(LockRuntime runtime) implements TestLocks {
+final class LocalTestLocks implements TestLocks {
+
+  private final LockRuntime runtime;
+
+  LocalTestLocks(LockRuntime runtime) {
+    this.runtime = runtime;
+  }
 
   @Override
   public void makeBusy(String key) {

@@ -21,6 +21,9 @@ final class LockFailureAnalyzer implements FailureAnalyzer {
     if (failure instanceof DeclarationMistake mistake) {
       return new FailureAnalysis(mistake.description(), mistake.action(), failure);
     }
+    if (failure instanceof UnfitFactoryException unfit) {
+      return new FailureAnalysis(unfit.description(), unfit.action(), failure);
+    }
     if (failure instanceof InvalidConfigurationPropertyValueException setting
         && setting.getName().startsWith("distributed-lock.")) {
       String value = Text.quote(String.valueOf(setting.getValue()));

@@ -50,9 +50,9 @@ final class LockedBeanHints implements BeanRegistrationAotProcessor {
   }
 
   /** A key can call a parameter's methods, and follow its properties to any depth. */
-  private static void registerParameters(ReflectionHints hints, Method method, Class<?> owner) {
+  private static void registerParameters(ReflectionHints hints, Method method, Class<?> type) {
     for (int i = 0; i < method.getParameterCount(); i++) {
-      ResolvableType parameter = ResolvableType.forMethodParameter(method, i, owner);
+      ResolvableType parameter = ResolvableType.forMethodParameter(method, i, type);
       hints.registerType(parameter.toClass(), INVOKE_PUBLIC_METHODS);
       new BindingReflectionHintsRegistrar()
           .registerReflectionHints(hints, parameter.getType(), parameter.toClass());

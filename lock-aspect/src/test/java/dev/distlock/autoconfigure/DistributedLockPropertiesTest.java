@@ -121,15 +121,17 @@ class DistributedLockPropertiesTest {
           key-prefix    | "${nope}:"  | placeholder has no value
           session-time  | 9s          | between 10s and 365d
           session-time  | 30          | 30ms or 30s
-          fresh-reads   | maybe       | Invalid boolean value
-          fresh-reads   | ""          | null value
+          fresh-reads   | maybe       | Write true or false
+          fresh-reads   | ""          | Write true or false
           allow-self-calls | true     | class and name
           allow-self-calls | a.Shop.* | class and name
           store         | memory      | redis, or local
           store         | ""          | redis, or local
-          order         | first       | For input string
+          order         | first       | Write a whole number
+          order         | 700.5       | Write a whole number
+          order         | 4294967996  | @Transactional
           order         | 2147483647  | @Transactional
-          order         | -2147483648 | higher number
+          order         | -2147483648 | Use a higher number
           leese-time    | 30s         | left unbound
           """)
   void badSettingStopsStartUpWithItsNameAndTheFix(String name, String value, String fix) {

@@ -2,6 +2,7 @@ package dev.distlock.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.distlock.testkit.RedisServer;
 import org.junit.jupiter.api.Test;
@@ -14,12 +15,15 @@ import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
+import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.env.Environment;
 import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 @ExtendWith(OutputCaptureExtension.class)
 class FailureAnalysisTest {
+
+  private static final String STORE_IS_BLAMED = "distributed-lock.store is";
 
   @ImportAutoConfiguration(DistributedLockAutoConfiguration.class)
   static class NoRedis {}
@@ -33,13 +37,15 @@ class FailureAnalysisTest {
     }
   }
 
+  private static SpringApplicationBuilder builder(Class<?> application, String... settings) {
+    return new SpringApplicationBuilder(application)
+        .web(WebApplicationType.NONE)
+        .bannerMode(Banner.Mode.OFF)
+        .properties(settings);
+  }
+
   private static String analysis(CapturedOutput output, Class<?> application, String... settings) {
-    SpringApplicationBuilder builder =
-        new SpringApplicationBuilder(application)
-            .web(WebApplicationType.NONE)
-            .bannerMode(Banner.Mode.OFF)
-            .properties(settings);
-    assertThatThrownBy(builder::run).isInstanceOf(BeansException.class);
+    assertThatThrownBy(builder(application, settings)::run).isInstanceOf(BeansException.class);
     assertThat(output).contains("APPLICATION FAILED TO START").doesNotContain("\tat ");
     return output.getAll().substring(output.getAll().indexOf("Description:"));
   }
@@ -47,7 +53,8 @@ class FailureAnalysisTest {
   @Test
   void missingConnectionFactoryIsExplained(CapturedOutput output) {
     assertThat(analysis(output, NoRedis.class))
-        .containsSubsequence("Action:", "no RedisConnectionFactory", "store=local");
+        .containsSubsequence("no RedisConnectionFactory", "Action:", "store=local")
+        .doesNotContain(STORE_IS_BLAMED);
   }
 
   @Test
@@ -67,7 +74,34 @@ class FailureAnalysisTest {
     try (RedisServer redis = RedisServer.start()) {
       String port = "spring.data.redis.port=" + redis.port();
       assertThat(analysis(output, StaticReplicaList.class, port, "distributed-lock.replica-acks=1"))
-          .containsSubsequence("Action:", "LettuceConnectionFactory", "Remove the setting");
+          .containsIgnoringWhitespaces(
+              "Description: Distributed locks cannot work with this %s. Action: %s"
+                  .formatted(
+                      LettuceConnectionFactory.class.getName(), "distributed-lock.replica-acks"))
+          .contains("Remove the setting")
+          .doesNotContain("distributed-lock.store");
+    }
+  }
+
+  @Test
+  void unfitFactoryKeepsItsCauseAndIsNotBlamedOnTheStoreSetting() {
+    try (RedisServer redis = RedisServer.start()) {
+      SpringApplicationBuilder application =
+          builder(
+              StaticReplicaList.class,
+              "spring.data.redis.port=" + redis.port(),
+              "distributed-lock.replica-acks=1");
+
+      Throwable failure = catchThrowable(application::run);
+
+      assertThat(failure)
+          .hasMessageNotContaining("distributed-lock.store")
+          .rootCause()
+          .isExactlyInstanceOf(IllegalStateException.class)
+          .hasMessageStartingWith("distributed-lock.replica-acks");
+      assertThat(new LockFailureAnalyzer().analyze(failure).getCause())
+          .cause()
+          .isSameAs(NestedExceptionUtils.getRootCause(failure));
     }
   }
 }

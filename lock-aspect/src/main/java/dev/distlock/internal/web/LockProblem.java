@@ -15,17 +15,20 @@ import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
 
 /** The RFC 9457 answer to a refused lock. Its text is fixed, since a key may hold private data. */
-record LockProblem(HttpStatus status, String detail) {
+enum LockProblem {
+  BUSY(HttpStatus.CONFLICT, "Another operation on this resource is in progress. Try again."),
+  UNAVAILABLE(
+      HttpStatus.SERVICE_UNAVAILABLE, "The operation cannot start at the moment. Try again.");
 
   private static final Log LOG = LogFactory.getLog(LockProblem.class);
 
-  private static final LockProblem BUSY =
-      new LockProblem(
-          HttpStatus.CONFLICT, "Another operation on this resource is in progress. Try again.");
+  private final HttpStatus status;
+  private final String detail;
 
-  private static final LockProblem UNAVAILABLE =
-      new LockProblem(
-          HttpStatus.SERVICE_UNAVAILABLE, "The operation cannot start at the moment. Try again.");
+  LockProblem(HttpStatus status, String detail) {
+    this.status = status;
+    this.detail = detail;
+  }
 
   /**
    * Logs a refusal in one line and returns its answer. Returns null for any other failure, also one
@@ -38,7 +41,7 @@ record LockProblem(HttpStatus status, String detail) {
       return BUSY;
     }
     if (failure instanceof LockUnavailableException) {
-      // Only the cause names servers and nodes.
+      // The message leaves out servers and nodes, which the operator needs. The cause has them.
       Throwable cause = NestedExceptionUtils.getRootCause(failure.getCause());
       LOG.warn("Answering 503. " + failure.getMessage() + (cause == null ? "" : ". " + cause));
       return UNAVAILABLE;
@@ -46,10 +49,14 @@ record LockProblem(HttpStatus status, String detail) {
     return null;
   }
 
+  HttpStatus status() {
+    return status;
+  }
+
   void writeHeaders(BiConsumer<String, String> header) {
     header.accept(HttpHeaders.CONTENT_TYPE, MediaType.APPLICATION_PROBLEM_JSON_VALUE);
     header.accept(HttpHeaders.CONTENT_LENGTH, String.valueOf(body().length));
-    if (equals(UNAVAILABLE)) {
+    if (this == UNAVAILABLE) {
       header.accept(HttpHeaders.RETRY_AFTER, "1");
     }
   }
