@@ -9,9 +9,9 @@ import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.util.ClassUtils;
 
 /**
- * Refuses a user's annotation with an attribute that looks as if it set the lock's. Spring 6 passes
- * it on by its name and Spring 7 does not, so an upgrade would change the key. Neither passes on
- * {@code value}.
+ * Refuses a user's annotation with an attribute that looks as if it set the lock's. Without
+ * {@code @AliasFor}, Spring 6 passes such an attribute on by its name and Spring 7 does not, so an
+ * upgrade would change the key. Neither passes on an attribute that is called {@code value}.
  */
 final class ComposedAnnotations {
 

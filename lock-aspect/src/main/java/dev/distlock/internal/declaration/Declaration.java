@@ -1,99 +1,88 @@
 package dev.distlock.internal.declaration;
 
-import static org.springframework.core.annotation.AnnotatedElementUtils.getMergedRepeatableAnnotations;
-
 import dev.distlock.DistributedLock;
 import dev.distlock.LockBusyException;
-import dev.distlock.LockMode;
+import dev.distlock.LockKeyException;
 import dev.distlock.LockOptions;
 import dev.distlock.internal.expression.LockExpression;
-import dev.distlock.internal.expression.LockExpressionParser;
-import java.time.Instant;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.scheduling.annotation.Scheduled;
-import org.springframework.scheduling.annotation.Schedules;
-import org.springframework.util.function.SingletonSupplier;
 
-/**
- * One annotation of a method, parsed and checked.
- *
- * @param name the target class and method name, which is also Spring's name for its transaction
- * @param options those that have a property are empty unless the annotation gives them
- * @param schedule null unless the lock is {@code oncePerPeriod}
- * @param next the annotation that is written after this one on the same method
- */
-public record Declaration(
-    String name,
-    DistributedLock annotation,
-    LockOptions options,
-    ResultKind resultKind,
-    boolean isScheduled,
-    @Nullable Supplier<Schedule> schedule,
-    LockExpression key,
-    @Nullable LockExpression condition,
-    @Nullable BusyAnswer busyAnswer,
-    @Nullable Declaration next) {
+/** One annotation of a method, parsed and checked. {@link DeclarationParser} makes it. */
+public final class Declaration {
 
-  /** Parses the method's annotation at a position, and those after it. */
-  static Declaration parse(String name, LockedMethod locked, int position, Attributes attributes) {
-    DistributedLock lock = locked.annotations().get(position);
-    boolean isLast = position == locked.annotations().size() - 1;
-    ResultKind kind = ReturnTypes.kindOf(locked);
-    var expressions = new LockExpressionParser(locked.variables(), attributes.beans());
-    String key = lock.key().isEmpty() ? defaultKey(locked) : lock.key();
-    Set<Scheduled> schedules =
-        getMergedRepeatableAnnotations(locked.method(), Scheduled.class, Schedules.class);
-    return new Declaration(
-        name,
-        lock,
-        new OptionAttributes(lock, attributes).read(),
-        kind,
-        !schedules.isEmpty(),
-        lock.oncePerPeriod() ? schedule(lock, schedules, attributes.beans()) : null,
-        attributes.read("key", key, expressions::key).orElseThrow(Declaration::blankKey),
-        attributes.read("condition", lock.condition(), expressions::condition).orElse(null),
-        BusyAnswer.of(lock, locked, kind),
-        isLast ? null : parse(name, locked, position + 1, attributes));
+  private final String name;
+  private final DistributedLock annotation;
+  private final LockOptions options;
+  private final ResultKind resultKind;
+  private final Scheduling scheduling;
+  private final LockExpression key;
+  private final @Nullable LockExpression condition;
+  private final BusyAnswer busyAnswer;
+  private final @Nullable Declaration next;
+
+  Declaration(
+      String name,
+      DistributedLock annotation,
+      LockOptions options,
+      ResultKind resultKind,
+      Scheduling scheduling,
+      LockExpression key,
+      @Nullable LockExpression condition,
+      BusyAnswer busyAnswer,
+      @Nullable Declaration next) {
+    this.name = name;
+    this.annotation = annotation;
+    this.options = options;
+    this.resultKind = resultKind;
+    this.scheduling = scheduling;
+    this.key = key;
+    this.condition = condition;
+    this.busyAnswer = busyAnswer;
+    this.next = next;
   }
 
-  private static DeclarationMistake blankKey() {
-    return new DeclarationMistake("its key is blank", "Write one, or remove key for the default");
+  /** Returns the target class and method name, which is also Spring's name for its transaction. */
+  public String name() {
+    return name;
   }
 
-  /** It is read at the first tick, since its values may name beans. */
-  private static Supplier<Schedule> schedule(
-      DistributedLock lock, Set<Scheduled> schedules, ConfigurableListableBeanFactory beans) {
-    if (schedules.isEmpty() || !schedules.stream().allMatch(Schedule::repeats)) {
-      throw new DeclarationMistake(
-          "oncePerPeriod needs a @Scheduled with a cron, fixedRate or fixedDelay on the same method",
-          "Add one, or remove oncePerPeriod");
-    }
-    if (lock.mode() == LockMode.SHARED) {
-      throw new DeclarationMistake(
-          "oncePerPeriod with mode = SHARED would let runs overlap", "Remove one of them");
-    }
-    Instant started = Instant.now();
-    return SingletonSupplier.of(() -> new Schedule(schedules, beans, started));
+  public DistributedLock annotation() {
+    return annotation;
   }
 
-  private static String defaultKey(LockedMethod locked) {
-    if (locked.declaredOnType()) {
-      throw new DeclarationMistake(
-          "the annotation is on a type and has no key, so each method would have a lock of its own",
-          ("For one lock on all the methods, write key = \"'%s'\". For a lock per method, write"
-                  + " key = \"method.declaringClass.name + '.' + methodName\"")
-              .formatted(((Class<?>) locked.source()).getName()));
-    }
-    return "'" + locked.defaultKey().replace("'", "''") + "'";
+  /** Returns the options. Those that have a property are empty unless the annotation gives them. */
+  public LockOptions options() {
+    return options;
   }
 
-  /** Returns the period of a call that begins now; null if there is none to claim. */
+  public ResultKind resultKind() {
+    return resultKind;
+  }
+
+  /** Returns whether the method has a {@code @Scheduled}. */
+  public boolean isScheduled() {
+    return scheduling.isScheduled();
+  }
+
+  public LockExpression key() {
+    return key;
+  }
+
+  /** Returns the condition, or null if the annotation has none. */
+  public @Nullable LockExpression condition() {
+    return condition;
+  }
+
+  /** Returns the annotation that is written after this one on the same method, or null. */
+  public @Nullable Declaration next() {
+    return next;
+  }
+
+  /** Returns the period of a call that begins now, or null if the call need not take one. */
   public Schedule.@Nullable Period tick() {
-    return schedule == null ? null : schedule.get().tick();
+    return scheduling.tick();
   }
 
   /**
@@ -102,7 +91,7 @@ public record Declaration(
    * @throws LockKeyException if the condition gives neither true nor false
    */
   public boolean applies(Object target, Object[] args) {
-    return condition == null || condition.holds(target, args);
+    return condition == null || condition.isTrue(target, args);
   }
 
   /**
@@ -116,21 +105,13 @@ public record Declaration(
 
   /** Returns in words what the call does when this lock is busy. */
   public String busyOutcome() {
-    if (busyAnswer == null) {
-      return "fails";
-    }
-    return annotation.fallback().isBlank()
-        ? "is skipped"
-        : "falls back to " + annotation.fallback().strip();
+    return busyAnswer.outcome();
   }
 
   /** Returns the call's result when its lock is busy, or throws the exception if it has none. */
   public @Nullable Object whenBusy(
       Object target, Object proxy, Object[] args, Supplier<LockBusyException> busy)
       throws Throwable {
-    if (busyAnswer == null) {
-      throw busy.get();
-    }
     return busyAnswer.answer(target, proxy, args, busy);
   }
 }

@@ -25,18 +25,20 @@ public final class DeclarationMistake extends RuntimeException {
     this.fix = fix;
   }
 
+  /** Names the method in the message, and returns this exception. */
   public DeclarationMistake on(Method method, Class<?> targetClass) {
-    Class<?> owner =
+    Class<?> type =
         Proxy.isProxyClass(targetClass)
             ? method.getDeclaringClass()
             : ClassUtils.getUserClass(targetClass);
     place =
         Arrays.stream(method.getParameterTypes())
             .map(Class::getSimpleName)
-            .collect(Collectors.joining(", ", owner.getName() + "." + method.getName() + "(", ")"));
+            .collect(Collectors.joining(", ", type.getName() + "." + method.getName() + "(", ")"));
     return this;
   }
 
+  /** Names the bean after the method, and returns this exception. */
   public DeclarationMistake inBean(String beanName) {
     place += " of bean " + Text.quote(beanName);
     return this;

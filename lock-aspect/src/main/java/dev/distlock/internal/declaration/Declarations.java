@@ -17,11 +17,11 @@ public final class Declarations {
 
   private final Map<Class<?>, Map<Method, Optional<Declaration>>> parsed =
       new ConcurrentHashMap<>();
-  private final Attributes attributes;
+  private final DeclarationParser parser;
 
   /** Placeholders and {@code @bean} references are resolved in the given factory. */
   public Declarations(ConfigurableListableBeanFactory beanFactory) {
-    this.attributes = new Attributes(beanFactory);
+    this.parser = new DeclarationParser(beanFactory);
   }
 
   /**
@@ -39,7 +39,7 @@ public final class Declarations {
     return known.orElse(null);
   }
 
-  /** Matches every method that has a lock, and passes over most classes at a glance. */
+  /** Matches every method that has a lock, and skips the classes that mention none. */
   public Pointcut pointcut() {
     StaticMethodMatcherPointcut locked =
         new StaticMethodMatcherPointcut() {
@@ -63,8 +63,7 @@ public final class Declarations {
             : targetClass;
     String name = ClassUtils.getQualifiedMethodName(method, named);
     try {
-      return LockedMethod.find(method, targetClass)
-          .map(locked -> Declaration.parse(name, locked, 0, attributes));
+      return LockedMethod.find(method, targetClass).map(locked -> parser.parse(name, locked));
     } catch (DeclarationMistake mistake) {
       throw mistake.on(method, targetClass);
     }

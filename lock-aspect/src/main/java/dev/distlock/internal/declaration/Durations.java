@@ -8,7 +8,6 @@ import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.springframework.util.Assert;
 
 /** Reads a duration from a property or an attribute. */
 public final class Durations {
@@ -42,7 +41,9 @@ public final class Durations {
   private static Duration of(String number, String unit) {
     BigDecimal amount = new BigDecimal(number);
     if (unit.isEmpty()) {
-      Assert.isTrue(amount.signum() == 0, "Add a unit: %sms or %ss".formatted(number, number));
+      if (amount.signum() != 0) {
+        throw new IllegalArgumentException("Add a unit: %sms or %ss".formatted(number, number));
+      }
       return Duration.ZERO;
     }
     BigDecimal nanos = amount.multiply(BigDecimal.valueOf(unit(unit).getDuration().toNanos()));

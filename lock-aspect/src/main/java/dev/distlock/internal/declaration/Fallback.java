@@ -10,16 +10,31 @@ import org.springframework.core.KotlinDetector;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ObjectUtils;
 
-/** The method of the same bean that answers a call whose lock is busy. */
-record Fallback(Method method, Method onInterface) implements BusyAnswer {
+/**
+ * The method of the same bean that answers a call whose lock is busy.
+ *
+ * @param name as the annotation gives it
+ * @param onInterface the method as an interface declares it, which an interface-based proxy needs;
+ *     the method itself if no interface does
+ */
+record Fallback(String name, Method method, Method onInterface) implements BusyAnswer {
 
-  static Fallback of(Method method, Class<?> targetClass) {
+  static Fallback of(String name, LockedMethod locked) {
+    Method method = new FallbackSignature(name, locked).find();
+    return new Fallback(name, method, onInterface(method, locked.targetClass()));
+  }
+
+  private static Method onInterface(Method method, Class<?> targetClass) {
     return ClassUtils.getAllInterfacesForClassAsSet(targetClass).stream()
         .flatMap(type -> Arrays.stream(type.getMethods()))
         .filter(declared -> AopUtils.getMostSpecificMethod(declared, targetClass).equals(method))
-        .map(declared -> new Fallback(method, declared))
         .findFirst()
-        .orElse(new Fallback(method, method));
+        .orElse(method);
+  }
+
+  @Override
+  public String outcome() {
+    return "falls back to " + name;
   }
 
   /** Calls through the proxy if it forwards the fallback, so that its other annotations apply. */

@@ -18,8 +18,17 @@ import org.springframework.util.ReflectionUtils;
 /**
  * Finds the method that {@link DistributedLock#fallback} names, and checks that it can stand in.
  */
-record FallbackSignature(String name, LockedMethod locked) {
+final class FallbackSignature {
 
+  private final String name;
+  private final LockedMethod locked;
+
+  FallbackSignature(String name, LockedMethod locked) {
+    this.name = name;
+    this.locked = locked;
+  }
+
+  /** Of two overloads that fit, returns the one that takes the exception. */
   Method find() {
     List<Class<?>> parameters = parameterTypes(locked.method());
     Predicate<String> named = each -> each.equals(name) || LockScan.sourceName(each).equals(name);
@@ -36,6 +45,7 @@ record FallbackSignature(String name, LockedMethod locked) {
     return fallback;
   }
 
+  /** Leaves out the continuation that Kotlin adds to a suspend function. */
   private List<Class<?>> parameterTypes(Method method) {
     return IntStream.range(0, method.getParameterCount() - (isSuspendingFunction(method) ? 1 : 0))
         .mapToObj(i -> ResolvableType.forMethodParameter(method, i, locked.targetClass()))
@@ -43,6 +53,7 @@ record FallbackSignature(String name, LockedMethod locked) {
         .toList();
   }
 
+  /** A fallback has the same parameters, and may add one for the exception. */
   private static boolean accepts(List<Class<?>> candidate, List<Class<?>> parameters) {
     int count = parameters.size();
     if (candidate.size() != count + 1) {

@@ -18,15 +18,20 @@ import org.springframework.util.ReflectionUtils;
 /** Narrows the search for locks cheaply, since most classes and methods have none. */
 public final class LockScan {
 
-  /** Stands for every method, where a type is annotated. */
-  private static final String ANY = "*";
+  /** Where a type or its supertypes carry a lock annotation. */
+  private record Annotated(boolean onType, Set<String> methodNames) {
+    static final Annotated NOWHERE = new Annotated(false, Set.of());
 
-  /** The names of the annotated methods of a type and its supertypes. */
-  private static final ClassValue<Set<String>> ANNOTATED =
+    Annotated {
+      methodNames = Set.copyOf(methodNames);
+    }
+  }
+
+  private static final ClassValue<Annotated> ANNOTATED =
       new ClassValue<>() {
         @Override
-        protected Set<String> computeValue(Class<?> type) {
-          return type.getName().startsWith("java.") ? Set.of() : scan(type);
+        protected Annotated computeValue(Class<?> type) {
+          return type.getName().startsWith("java.") ? Annotated.NOWHERE : scan(type);
         }
       };
 
@@ -34,7 +39,7 @@ public final class LockScan {
 
   /** Returns whether the type, a supertype or any of their methods carries a lock annotation. */
   public static boolean mentionsLock(Class<?> type) {
-    return !ANNOTATED.get(type).isEmpty();
+    return !ANNOTATED.get(type).equals(Annotated.NOWHERE);
   }
 
   /** Returns the methods of the type that may have a lock, among them all that do. */
@@ -43,8 +48,8 @@ public final class LockScan {
   }
 
   static boolean mayHaveLock(String methodName, Class<?> type) {
-    Set<String> names = ANNOTATED.get(type);
-    return names.contains(methodName) || names.contains(ANY);
+    Annotated annotated = ANNOTATED.get(type);
+    return annotated.onType() || annotated.methodNames().contains(methodName);
   }
 
   /** Returns own and inherited methods of any visibility by name, less the overridden ones. */
@@ -52,7 +57,7 @@ public final class LockScan {
     return Stream.concat(
             Proxy.isProxyClass(type) ? Stream.empty() : Stream.of(type),
             ClassUtils.getAllInterfacesForClassAsSet(type).stream())
-        .flatMap(owner -> Arrays.stream(ReflectionUtils.getAllDeclaredMethods(owner)))
+        .flatMap(each -> Arrays.stream(ReflectionUtils.getAllDeclaredMethods(each)))
         .filter(method -> name.test(method.getName()))
         .filter(ReflectionUtils.USER_DECLARED_METHODS::matches)
         .map(method -> LockedMethod.implementation(method, type))
@@ -69,17 +74,20 @@ public final class LockScan {
     return compiled.replaceFirst("^([^$]+?)(-[\\w-]{7})?(\\$[^$]+)?$", "$1");
   }
 
-  private static Set<String> scan(Class<?> type) {
-    Set<String> names = new HashSet<>();
-    Stream.concat(Stream.ofNullable(type.getSuperclass()), Stream.of(type.getInterfaces()))
-        .forEach(parent -> names.addAll(ANNOTATED.get(parent)));
-    if (isAnnotated(type)) {
-      names.add(ANY);
+  private static Annotated scan(Class<?> type) {
+    List<Annotated> inherited =
+        Stream.concat(Stream.ofNullable(type.getSuperclass()), Stream.of(type.getInterfaces()))
+            .map(ANNOTATED::get)
+            .toList();
+    Set<String> methodNames = new HashSet<>();
+    inherited.forEach(parent -> methodNames.addAll(parent.methodNames()));
+    for (Method method : declaredMethods(type)) {
+      if (isAnnotated(method)) {
+        methodNames.add(method.getName());
+      }
     }
-    Stream.of(declaredMethods(type))
-        .filter(LockScan::isAnnotated)
-        .forEach(method -> names.add(method.getName()));
-    return Set.copyOf(names);
+    boolean onType = isAnnotated(type) || inherited.stream().anyMatch(Annotated::onType);
+    return new Annotated(onType, methodNames);
   }
 
   private static Method[] declaredMethods(Class<?> type) {

@@ -5,33 +5,48 @@ import dev.distlock.LockMode;
 import dev.distlock.LockOptions;
 import dev.distlock.internal.Text;
 import java.time.Duration;
-import java.util.Optional;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 
 /** Turns the annotation's durations, mode and permits into {@link LockOptions}. */
-record OptionAttributes(DistributedLock lock, Attributes attributes) {
+final class OptionAttributes {
 
-  LockOptions read() {
+  private final Placeholders placeholders;
+
+  OptionAttributes(Placeholders placeholders) {
+    this.placeholders = placeholders;
+  }
+
+  LockOptions read(DistributedLock lock) {
     if (!lock.minHoldOnFailure() && lock.minHoldTime().strip().matches("0?")) {
       throw new DeclarationMistake(
           "minHoldOnFailure = false has no minimum hold to drop",
           "Add a minHoldTime, or remove minHoldOnFailure");
     }
-    LockOptions options = sharing().withUntilTransactionEnds(lock.untilTransactionEnds());
-    options = time("waitTime", lock.waitTime(), options::withWaitTime).orElse(options);
-    options = time("leaseTime", lock.leaseTime(), options::withLeaseTime).orElse(options);
-    options = time("minHoldTime", lock.minHoldTime(), options::withMinHoldTime).orElse(options);
-    options = time("maxHoldTime", lock.maxHoldTime(), options::withMaxHoldTime).orElse(options);
+    LockOptions options = sharing(lock).withUntilTransactionEnds(lock.untilTransactionEnds());
+    options = withTime(options, "waitTime", lock.waitTime(), LockOptions::withWaitTime);
+    options = withTime(options, "leaseTime", lock.leaseTime(), LockOptions::withLeaseTime);
+    options = withTime(options, "minHoldTime", lock.minHoldTime(), LockOptions::withMinHoldTime);
+    options = withTime(options, "maxHoldTime", lock.maxHoldTime(), LockOptions::withMaxHoldTime);
     // An explicit true cannot be told from the default, so only false overrides the property.
     return lock.freshReads() ? options : options.withFreshReads(false);
   }
 
-  private Optional<LockOptions> time(
-      String attribute, String written, Function<Duration, LockOptions> setter) {
-    return attributes.read(attribute, written, setter.compose(Durations::parse));
+  /** An attribute that comes out blank leaves the options as they are. */
+  private LockOptions withTime(
+      LockOptions options,
+      String attribute,
+      String written,
+      BiFunction<LockOptions, Duration, LockOptions> setter) {
+    String text = placeholders.resolve(attribute, written);
+    try {
+      return text.isEmpty() ? options : setter.apply(options, Durations.parse(text));
+    } catch (IllegalArgumentException refused) {
+      throw new DeclarationMistake(
+          attribute + " " + Text.quote(text) + " is refused", String.valueOf(refused.getMessage()));
+    }
   }
 
-  private LockOptions sharing() {
+  private LockOptions sharing(DistributedLock lock) {
     LockOptions defaults = LockOptions.defaults();
     if (lock.permits().isBlank()) {
       return lock.mode() == LockMode.SHARED ? defaults.shared() : defaults;
@@ -42,7 +57,7 @@ record OptionAttributes(DistributedLock lock, Attributes attributes) {
           "Add mode = LockMode.SHARED, or remove permits");
     }
     // A placeholder that comes out empty is refused, since it must not lift the limit.
-    String permits = attributes.resolve("permits", lock.permits());
+    String permits = placeholders.resolve("permits", lock.permits());
     try {
       return defaults.shared(Integer.parseInt(permits));
     } catch (IllegalArgumentException refused) {

@@ -50,6 +50,11 @@ public final class ReturnTypes {
 
   private ReturnTypes() {}
 
+  /**
+   * Returns how the library can tell that the method's work has ended.
+   *
+   * @throws DeclarationMistake if it cannot
+   */
   public static ResultKind kindOf(LockedMethod locked) {
     boolean suspends = KotlinDetector.isSuspendingFunction(locked.method());
     if (suspends || locked.method().getReturnType().getName().equals(FLOW)) {
@@ -69,13 +74,16 @@ public final class ReturnTypes {
     if (parts.stream().skip(kind.endsOnReturn() ? 0 : 1).noneMatch(part -> is(DEFERRED, part))) {
       return kind;
     }
+    if (suspends) {
+      throw new DeclarationMistake(
+          "it suspends and then returns " + declared + ", whose work would outlast the lock",
+          "Await the result in the function, or remove suspend and return flow { ... }");
+    }
     throw new DeclarationMistake(
         "it returns " + declared + ", so the lock could not be held until the work ends",
-        suspends
-            ? "Await the result in the function, or remove suspend and return flow { ... }"
-            : "Return one CompletableFuture, CompletionStage, Mono, Flux or Flow of finished values"
-                + (type == Future.class ? ", or add @Async" : "")
-                + ", or lock the method that does the work");
+        "Return one CompletableFuture, CompletionStage, Mono, Flux or Flow of finished values"
+            + (type == Future.class ? ", or add @Async" : "")
+            + ", or lock the method that does the work");
   }
 
   private static ResultKind kindOf(Class<?> type, LockedMethod locked) {
@@ -95,7 +103,7 @@ public final class ReturnTypes {
   /** Adds the type, and then what it holds: array elements and type arguments, at every depth. */
   private static void addWithContents(
       ResolvableType type, List<Class<?>> parts, Set<List<?>> seen) {
-    // A type can mention itself, as Enum does. A Class only names its argument.
+    // Enum<E extends Enum<E>> would recurse for ever. A Class<Future> holds no future.
     if (type.resolve() != null
         && type.resolve() != Class.class
         && seen.add(List.of(type.getType(), type.toClass()))) {
@@ -107,7 +115,10 @@ public final class ReturnTypes {
     }
   }
 
-  /** Without these, Spring's proxy returns at the function's first suspension, or fails. */
+  /**
+   * Without these two libraries, Spring's proxy returns at the function's first suspension, or
+   * fails.
+   */
   private static void checkCoroutineLibraries() {
     if (!KotlinDetector.isKotlinReflectPresent()
         || !ClassUtils.isPresent(

@@ -1,10 +1,11 @@
 package dev.distlock.internal.expression;
 
 import dev.distlock.internal.Text;
-import java.util.regex.MatchResult;
+import dev.distlock.internal.expression.WrittenExpression.Attribute;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.expression.EvaluationContext;
 import org.springframework.expression.EvaluationException;
 import org.springframework.expression.spel.ExpressionState;
 import org.springframework.expression.spel.SpelNode;
@@ -20,41 +21,42 @@ import org.springframework.expression.spel.ast.OpInc;
 import org.springframework.expression.spel.ast.Projection;
 import org.springframework.expression.spel.ast.PropertyOrFieldReference;
 import org.springframework.expression.spel.ast.Selection;
+import org.springframework.expression.spel.ast.StringLiteral;
 import org.springframework.expression.spel.ast.TypeReference;
 import org.springframework.expression.spel.ast.VariableReference;
-import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 
 /**
  * Finds at start-up what SpEL would report only at a call, or never: it reads an unknown variable
  * as null. Follows declared types through the expression, with {@code Object} for "not known".
  */
-record ExpressionCheck(LockExpression expression, BeanFactory beans) {
+final class ExpressionCheck {
 
-  static final String SPELLING =
-      "Put text in single quotes and # before a parameter, as in 'order:' + #id or #amount > 0";
-
-  private static final Pattern QUOTED = Pattern.compile("'[^']*'|\"[^\"]*\"");
   private static final Pattern VARIABLE_IN_TEXT = Pattern.compile("#\\{?#?(\\w+)");
 
-  /** {@code 'order:#id'} is valid SpEL, and would be the same key for every order. */
-  void checkKey() {
-    typeOf(expression.tree(), ExpressionRoot.class, ExpressionRoot.class);
-    for (MatchResult quoted : QUOTED.matcher(expression.text()).results().toList()) {
-      Matcher variable = VARIABLE_IN_TEXT.matcher(quoted.group());
-      while (variable.find()) {
-        Assert.isTrue(
-            expression.variables().indexOf(variable.group(1)) < 0,
-            "It has #" + variable.group(1) + " inside quotes, where it is only text. " + SPELLING);
-      }
-    }
+  private final WrittenExpression written;
+  private final MethodVariables variables;
+  private final BeanFactory beans;
+  private final EvaluationContext resolvers;
+
+  ExpressionCheck(
+      WrittenExpression written,
+      MethodVariables variables,
+      BeanFactory beans,
+      EvaluationContext resolvers) {
+    this.written = written;
+    this.variables = variables;
+    this.beans = beans;
+    this.resolvers = resolvers;
   }
 
-  void checkCondition() {
-    Class<?> type = typeOf(expression.tree(), ExpressionRoot.class, ExpressionRoot.class);
-    Assert.isTrue(
-        type.isAssignableFrom(Boolean.class) || type == String.class,
-        "It gives " + type.getSimpleName() + ", not true or false. Write a test, as in #n > 0");
+  /**
+   * Returns the type of the expression's value.
+   *
+   * @throws ExpressionMistake if a part of the expression cannot work
+   */
+  Class<?> check(SpelNode tree) {
+    return typeOf(tree, ExpressionRoot.class, ExpressionRoot.class);
   }
 
   /**
@@ -69,6 +71,10 @@ record ExpressionCheck(LockExpression expression, BeanFactory beans) {
       }
       return type;
     }
+    if (node instanceof TypeReference) {
+      checkType(node);
+      return Object.class;
+    }
     Class<?> inner = node instanceof Projection || node instanceof Selection ? Object.class : self;
     for (int i = 0; i < node.getChildCount(); i++) {
       if (!isMapKey(node, i)) {
@@ -80,29 +86,23 @@ record ExpressionCheck(LockExpression expression, BeanFactory beans) {
 
   private Class<?> ownType(SpelNode node, Class<?> receiver) {
     if (node instanceof VariableReference) {
-      return switch (node.toStringAST()) {
-        case "#root" -> ExpressionRoot.class;
-        case "#this" -> receiver;
-        default -> expression.variables().typeOf(node.toStringAST().substring(1));
-      };
+      return variable(node.toStringAST().substring(1), receiver);
     }
     if (node instanceof PropertyOrFieldReference property) {
-      return new TypeMembers().typeOfProperty(receiver, property.getName());
+      return property(property.getName(), receiver);
     }
     if (node instanceof MethodReference method) {
-      TypeMembers.checkMethod(receiver, method.getName());
-    } else if (node instanceof TypeReference) {
-      checkType(node);
+      checkMethod(method.getName(), receiver);
+    } else if (node instanceof StringLiteral literal && written.attribute() == Attribute.KEY) {
+      checkTextOfKey(String.valueOf(literal.getLiteralValue().getValue()));
     } else if (node instanceof BeanReference) {
-      String name = node.toStringAST().replaceAll("^@|'", "");
-      Assert.isTrue(
-          beans.containsBean(name),
-          "There is no bean " + Text.quote(name) + ". Correct the name, or define that bean");
+      checkBean(node.toStringAST());
     } else if (node instanceof FunctionReference) {
-      throw new IllegalArgumentException(
-          "It calls a function, and none is defined. Write @bean.method() or T(type).method()");
+      throw written.mistake(
+          "calls a function, and none is defined",
+          "Call a method: @bean.method() or T(type).method()");
     } else if (node instanceof Assign || node instanceof OpInc || node instanceof OpDec) {
-      throw new IllegalArgumentException("It assigns a value. To compare, write ==");
+      throw written.mistake("assigns a value", "Only read values; to compare, write ==");
     }
     return Object.class;
   }
@@ -113,13 +113,92 @@ record ExpressionCheck(LockExpression expression, BeanFactory beans) {
         && (parent instanceof Indexer || (parent instanceof InlineMap && child % 2 == 0));
   }
 
+  private Class<?> variable(String name, Class<?> receiver) {
+    return switch (name) {
+      case "root" -> ExpressionRoot.class;
+      case "this" -> receiver;
+      default -> variables.typeOf(variables.positionOf(name).orElseThrow(() -> noParameter(name)));
+    };
+  }
+
+  private ExpressionMistake noParameter(String name) {
+    return written.mistake("uses #" + name + ", which is not a parameter", variables.advice());
+  }
+
+  private Class<?> property(String name, Class<?> receiver) {
+    Class<?> type = TypeMembers.propertyType(receiver, name);
+    if (type != null) {
+      return type;
+    }
+    if (!TypeMembers.areAllKnown(receiver)) {
+      return Object.class;
+    }
+    throw receiver == ExpressionRoot.class ? notInRoot(name) : lacks(receiver, "property " + name);
+  }
+
+  /** SpEL reads a word without quotes or # as a property of {@code #root}. */
+  private ExpressionMistake notInRoot(String name) {
+    if (written.text().contains("#root." + name)) {
+      return written.mistake(
+          "uses the property " + name + ", which #root does not have",
+          "Use one of args, method, methodName, target and targetClass");
+    }
+    String problem = "has the bare word " + name + ", which SpEL reads as a property";
+    if (variables.positionOf(name).isPresent()) {
+      return written.mistake(
+          problem, "Write #%s for the parameter, or '%s' for text".formatted(name, name));
+    }
+    if (TypeMembers.propertyType(variables.targetClass(), name) != null) {
+      return written.mistake(
+          problem,
+          "Write target.%s for the property of this bean, or '%s' for text".formatted(name, name));
+    }
+    return written.misspelled(problem);
+  }
+
+  private void checkMethod(String name, Class<?> receiver) {
+    if (TypeMembers.areAllKnown(receiver) && !TypeMembers.hasMethod(receiver, name)) {
+      throw receiver == ExpressionRoot.class
+          ? written.mistake(
+              "calls " + name + "() on nothing",
+              "For a method of this bean, write target." + name + "()")
+          : lacks(receiver, "method " + name);
+    }
+  }
+
+  private ExpressionMistake lacks(Class<?> type, String member) {
+    return written.mistake(
+        "uses the " + member + ", which " + type.getName() + " does not have",
+        "Correct the name, or make that member public");
+  }
+
+  /** {@code 'order:#id'} is valid SpEL, and would be the same key for every order. */
+  private void checkTextOfKey(String text) {
+    Matcher variable = VARIABLE_IN_TEXT.matcher(text);
+    while (variable.find()) {
+      if (variables.positionOf(variable.group(1)).isPresent()) {
+        throw written.misspelled(
+            "has #" + variable.group(1) + " inside quotes, where it is only text");
+      }
+    }
+  }
+
+  private void checkBean(String reference) {
+    String name = reference.replaceAll("^@|'", "");
+    if (!beans.containsBean(name)) {
+      throw written.mistake(
+          "refers to the bean " + Text.quote(name) + ", which does not exist",
+          "Correct the name, or define that bean");
+    }
+  }
+
   private void checkType(SpelNode reference) {
     try {
-      reference.getValue(new ExpressionState(expression.shared()));
+      reference.getValue(new ExpressionState(resolvers));
     } catch (EvaluationException unknown) {
-      throw new IllegalArgumentException(
-          reference.toStringAST() + " is unknown. Write a full name, as in T(java.util.UUID)",
-          unknown);
+      throw written.mistake(
+          "refers to " + reference.toStringAST() + ", which is not on the class path",
+          "Write the type's full name, as in T(java.util.UUID)");
     }
   }
 }

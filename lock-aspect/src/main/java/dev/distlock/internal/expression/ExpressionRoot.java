@@ -4,8 +4,17 @@ import java.lang.reflect.Method;
 import org.springframework.aop.framework.AopProxyUtils;
 
 /** An expression's {@code #root}, with the properties it has in {@code @Cacheable}. */
-@SuppressWarnings("ArrayRecordComponent") // Roots are never compared.
-record ExpressionRoot(Method method, Object target, Object[] args) {
+final class ExpressionRoot {
+
+  private final Method method;
+  private final Object target;
+  private final Object[] args;
+
+  ExpressionRoot(Method method, Object target, Object[] args) {
+    this.method = method;
+    this.target = target;
+    this.args = args;
+  }
 
   public Method getMethod() {
     return method;

@@ -2,52 +2,63 @@ package dev.distlock.internal.expression;
 
 import dev.distlock.LockKeyException;
 import dev.distlock.internal.Text;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
+import java.util.OptionalInt;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.convert.support.DefaultConversionService;
 import org.springframework.expression.spel.ExpressionState;
 import org.springframework.expression.spel.SpelNode;
 import org.springframework.expression.spel.SpelParserConfiguration;
+import org.springframework.expression.spel.ast.InlineList;
 import org.springframework.expression.spel.ast.Literal;
 import org.springframework.expression.spel.support.StandardEvaluationContext;
 
 /**
  * A key or a condition, parsed for one method. It is interpreted: SpEL's compiler cannot join a
  * string to a number, and breaks when an argument's class changes.
- *
- * @param shared has the resolvers, and so the caches, that all calls use
  */
-public record LockExpression(
-    String text, SpelNode tree, MethodVariables variables, StandardEvaluationContext shared) {
+public final class LockExpression {
 
   private static final SpelParserConfiguration CONFIGURATION = new SpelParserConfiguration();
+
+  private final String text;
+  private final SpelNode tree;
+  private final MethodVariables variables;
+  private final StandardEvaluationContext resolvers;
+
+  LockExpression(
+      String text, SpelNode tree, MethodVariables variables, StandardEvaluationContext resolvers) {
+    this.text = text;
+    this.tree = tree;
+    this.variables = variables;
+    this.resolvers = resolvers;
+  }
 
   /**
    * Returns whether the condition is true. Only a definite false lets a call run without its lock.
    */
-  public boolean holds(Object target, Object[] args) {
+  public boolean isTrue(Object target, Object[] args) {
+    Boolean verdict;
     try {
       Object value = value(target, args);
-      Boolean verdict = DefaultConversionService.getSharedInstance().convert(value, Boolean.class);
-      return Objects.requireNonNull(verdict, "It is null. Give a default with ?:");
+      verdict = DefaultConversionService.getSharedInstance().convert(value, Boolean.class);
     } catch (RuntimeException failure) {
       throw failed("this condition", failure);
     }
+    if (verdict == null) {
+      throw new LockKeyException(
+          text, "this condition is null, not true or false. Give a default with ?:", null);
+    }
+    return verdict;
   }
 
   /** Returns a call's keys: one, or one for each element of a collection or array. */
   public List<String> keys(Object target, Object[] args) {
     try {
       Object value = value(target, args);
-      if (value instanceof String key) {
-        return List.of(key);
-      }
-      List<String> keys = new ArrayList<>();
-      new KeyText(text).collect(value, "its value", keys);
-      return keys;
+      return value instanceof String key ? List.of(key) : new KeyText(text).keysOf(value);
     } catch (LockKeyException unusablePart) {
       throw unusablePart;
     } catch (RuntimeException failure) {
@@ -55,12 +66,32 @@ public record LockExpression(
     }
   }
 
+  /** Returns the expression in SpEL's own spacing and quoting, however it was written. */
+  public String normalized() {
+    return tree.toStringAST();
+  }
+
+  /** Returns each element of a list such as <code>{#from, #to}</code>, or else the whole. */
+  public List<String> normalizedElements() {
+    if (!(tree instanceof InlineList)) {
+      return List.of(normalized());
+    }
+    return IntStream.range(0, tree.getChildCount())
+        .mapToObj(i -> tree.getChild(i).toStringAST())
+        .toList();
+  }
+
+  /** Returns the position of the parameter that a variable stands for, if there is one. */
+  public OptionalInt positionOf(String variable) {
+    return variables.positionOf(variable);
+  }
+
   private @Nullable Object value(Object target, Object[] args) {
     if (tree instanceof Literal constant) {
       return constant.getLiteralValue().getValue();
     }
     StandardEvaluationContext context = variables.bind(target, args);
-    shared.applyDelegatesTo(context);
+    resolvers.applyDelegatesTo(context);
     return tree.getValue(
         new ExpressionState(context, CONFIGURATION) {
           // SpEL stops after 10,000 operations, to contain untrusted expressions. These are the

@@ -1,5 +1,7 @@
 package dev.distlock.internal.expression;
 
+import dev.distlock.internal.expression.WrittenExpression.Attribute;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.expression.BeanFactoryResolver;
 import org.springframework.expression.ExpressionException;
@@ -8,40 +10,61 @@ import org.springframework.expression.spel.standard.SpelExpressionParser;
 import org.springframework.expression.spel.support.StandardEvaluationContext;
 import org.springframework.expression.spel.support.StandardTypeLocator;
 
-/**
- * Parses the SpEL of one method's keys and conditions. What cannot work is refused with an {@link
- * IllegalArgumentException}, whose message gives the cause and the fix.
- */
-public record LockExpressionParser(
-    MethodVariables variables, ConfigurableListableBeanFactory beans) {
+/** Parses and checks the SpEL of keys and conditions. */
+public final class LockExpressionParser {
 
-  public LockExpression key(String text) {
-    LockExpression key = parse(text);
-    new ExpressionCheck(key, beans).checkKey();
-    CheckedKeyPart.insertInto(key.tree(), new KeyText(text));
-    return key;
-  }
+  private final BeanFactory beans;
 
-  public LockExpression condition(String text) {
-    LockExpression condition = parse(text);
-    new ExpressionCheck(condition, beans).checkCondition();
-    return condition;
-  }
+  /** Has the resolvers, and so the caches, that all calls use. */
+  private final StandardEvaluationContext resolvers = new StandardEvaluationContext();
 
-  private LockExpression parse(String text) {
-    StandardEvaluationContext shared = new StandardEvaluationContext();
-    shared.setBeanResolver(new BeanFactoryResolver(beans));
-    shared.setTypeLocator(new StandardTypeLocator(beans.getBeanClassLoader()));
+  public LockExpressionParser(ConfigurableListableBeanFactory beans) {
+    this.beans = beans;
+    resolvers.setBeanResolver(new BeanFactoryResolver(beans));
+    resolvers.setTypeLocator(new StandardTypeLocator(beans.getBeanClassLoader()));
     // Creates the lazy resolvers now, before threads share them.
-    shared.applyDelegatesTo(new StandardEvaluationContext());
+    resolvers.applyDelegatesTo(new StandardEvaluationContext());
+  }
+
+  /**
+   * Parses a key.
+   *
+   * @throws ExpressionMistake if it cannot work
+   */
+  public LockExpression key(String text, MethodVariables variables) {
+    if (text.isEmpty()) {
+      throw new ExpressionMistake(
+          "its key is blank", "Write a key, or leave it out to lock on the method's name");
+    }
+    WrittenExpression written = new WrittenExpression(Attribute.KEY, text);
+    SpelNode tree = parse(written);
+    new ExpressionCheck(written, variables, beans, resolvers).check(tree);
+    KeyPartGuards.insertInto(tree, new KeyText(text));
+    return new LockExpression(text, tree, variables, resolvers);
+  }
+
+  /**
+   * Parses a condition.
+   *
+   * @throws ExpressionMistake if it cannot work
+   */
+  public LockExpression condition(String text, MethodVariables variables) {
+    WrittenExpression written = new WrittenExpression(Attribute.CONDITION, text);
+    SpelNode tree = parse(written);
+    Class<?> type = new ExpressionCheck(written, variables, beans, resolvers).check(tree);
+    if (!type.isAssignableFrom(Boolean.class) && type != String.class) {
+      throw written.misspelled("gives " + type.getSimpleName() + ", not true or false");
+    }
+    return new LockExpression(text, tree, variables, resolvers);
+  }
+
+  private static SpelNode parse(WrittenExpression written) {
     try {
-      SpelNode tree = new SpelExpressionParser().parseRaw(text).getAST();
-      return new LockExpression(text, tree, variables, shared);
-    } catch (ExpressionException | IllegalStateException invalid) {
-      // The second is how SpEL's tokenizer reports a character that it does not know.
-      throw new IllegalArgumentException(
-          "It is not valid SpEL (" + invalid.getMessage() + "). " + ExpressionCheck.SPELLING,
-          invalid);
+      return new SpelExpressionParser().parseRaw(written.text()).getAST();
+    } catch (ExpressionException invalid) {
+      throw written.misspelled("is not valid SpEL (" + invalid.getSimpleMessage() + ")");
+    } catch (IllegalStateException unknownCharacter) {
+      throw written.misspelled("is not valid SpEL (" + unknownCharacter.getMessage() + ")");
     }
   }
 }

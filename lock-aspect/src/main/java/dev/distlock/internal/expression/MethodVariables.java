@@ -5,54 +5,59 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.ResolvableType;
 import org.springframework.expression.spel.support.StandardEvaluationContext;
-import org.springframework.util.Assert;
 
-/**
- * What one method's expressions can refer to: its parameters and {@link ExpressionRoot}.
- *
- * @param names the parameters' names, or none if the class was compiled without them
- * @param indexes the position of the parameter that each variable stands for
- */
-public record MethodVariables(
-    Method method, Class<?> targetClass, List<String> names, Map<String, Integer> indexes) {
+/** What one method's expressions can refer to: its parameters and {@link ExpressionRoot}. */
+public final class MethodVariables {
+
+  private final Method method;
+  private final Class<?> targetClass;
+
+  /** Empty if the class was compiled without its parameters' names. */
+  private final List<String> names;
+
+  private final Map<String, Integer> positions = new HashMap<>();
 
   /**
    * Describes a method as called on a class.
    *
    * @param annotated the method that carries the annotation, whose names the author saw
    */
-  public static MethodVariables of(Method method, Class<?> targetClass, Method annotated) {
+  public MethodVariables(Method method, Class<?> targetClass, Method annotated) {
+    this.method = method;
+    this.targetClass = targetClass;
     String[] compiled = new DefaultParameterNameDiscoverer().getParameterNames(annotated);
-    List<String> names = compiled == null ? List.of() : Arrays.asList(compiled);
-    Map<String, Integer> indexes = new HashMap<>();
+    this.names = compiled == null ? List.of() : Arrays.asList(compiled);
     for (int i = 0; i < annotated.getParameterCount(); i++) {
-      indexes.put("p" + i, i);
-      indexes.put("a" + i, i);
+      positions.put("p" + i, i);
+      positions.put("a" + i, i);
     }
-    // A name wins over a position, and SpEL's own two variables over both.
-    names.forEach(name -> indexes.put(name, names.indexOf(name)));
-    indexes.keySet().removeAll(Set.of("root", "this"));
-    return new MethodVariables(method, targetClass, names, indexes);
+    // A parameter that is called p1 wins over the second parameter, and #root and #this over both.
+    names.forEach(name -> positions.put(name, names.indexOf(name)));
+    positions.keySet().removeAll(Set.of("root", "this"));
   }
 
-  /** Returns the position of the parameter that a variable stands for, or -1. */
-  public int indexOf(String variable) {
-    return indexes.getOrDefault(variable, -1);
+  /** Returns the position of the parameter that a variable stands for, if there is one. */
+  OptionalInt positionOf(String variable) {
+    Integer position = positions.get(variable);
+    return position == null ? OptionalInt.empty() : OptionalInt.of(position);
   }
 
-  /** Refuses a variable that is no parameter, which SpEL would read as null. */
-  Class<?> typeOf(String variable) {
-    int index = indexOf(variable);
-    Assert.isTrue(index >= 0, "It uses #" + variable + ", which is not a parameter. " + advice());
-    return ResolvableType.forMethodParameter(method, index, targetClass).toClass();
+  Class<?> typeOf(int position) {
+    return ResolvableType.forMethodParameter(method, position, targetClass).toClass();
   }
 
-  private String advice() {
+  Class<?> targetClass() {
+    return targetClass;
+  }
+
+  /** Returns the fix for a variable that is no parameter. */
+  String advice() {
     if (method.getParameterCount() == 0) {
       return "The method has no parameters: add one, or remove the variable";
     }
@@ -69,8 +74,8 @@ public record MethodVariables(
     return new StandardEvaluationContext(new ExpressionRoot(method, target, args)) {
       @Override
       public @Nullable Object lookupVariable(String name) {
-        int index = indexOf(name);
-        return index < 0 ? null : args[index];
+        Integer position = positions.get(name);
+        return position == null ? null : args[position];
       }
     };
   }

@@ -87,24 +87,26 @@ final class UnstableText {
         || (value instanceof Map && !(value instanceof SortedMap || value instanceof EnumMap));
   }
 
-  /**
-   * Returns what is unstable in the value's {@code toString} and how to avoid it, or null.
-   *
-   * @param depth how many other values this one is inside
-   */
-  static @Nullable String flawIn(Object value, int depth) {
+  /** Returns what is unstable in the value's {@code toString} and how to avoid it, or null. */
+  static @Nullable String flawIn(Object value) {
+    return flawIn(value, 0);
+  }
+
+  /** {@code depth} counts the values that this one is inside. */
+  private static @Nullable String flawIn(Object value, int depth) {
     if (isPlain(value) || value instanceof Enum || depth > DEEPEST) {
       return null;
     }
     Collection<?> contents = contents(value);
     String own = ownFlaw(value, contents, depth);
     if (own != null) {
-      return a(value, own);
+      return describe(value, own);
     }
     for (Object nested : contents) {
       String flaw =
           nested == null
-              ? a(value, "with a null in it. Pass a value, or join the parts that are never null")
+              ? describe(
+                  value, "with a null in it. Pass a value, or join the parts that are never null")
               : flawIn(nested, depth + 1);
       // A record with its own toString may leave the component out.
       if (flaw != null && value.toString().contains(String.valueOf(nested))) {
@@ -114,6 +116,7 @@ final class UnstableText {
     return null;
   }
 
+  /** Looks at the value itself, and not at its contents. */
   private static @Nullable String ownFlaw(Object value, Collection<?> contents, int depth) {
     Class<?> type = value.getClass();
     if (SHAPES.get(type).isEntity()) {
@@ -137,10 +140,10 @@ final class UnstableText {
           + " withOffsetSameInstant(T(java.time.ZoneOffset).UTC).toLocalTime()";
     }
     if (value instanceof BigDecimal) {
-      return "for which 10.0 and 10.00 are two locks. Use its stripTrailingZeros().toPlainString()";
+      return "for which 10.0 and 10.00 would be two locks. Use its stripTrailingZeros().toPlainString()";
     }
-    // Kotlin passes a plain parameter as its bare value, but boxes one that is nullable or in a
-    // list.
+    // Kotlin unwraps a value class that is a plain parameter, but not one that is nullable or in a
+    // list. The same id would give two keys.
     if (depth == 0
         && KotlinDetector.isInlineClass(type)
         && contents.stream().anyMatch(bare -> !value.toString().equals(String.valueOf(bare)))) {
@@ -176,7 +179,7 @@ final class UnstableText {
         .collect(Collectors.joining());
   }
 
-  private static String a(Object value, String flaw) {
+  private static String describe(Object value, String flaw) {
     return "a " + value.getClass().getTypeName() + ", " + flaw;
   }
 }

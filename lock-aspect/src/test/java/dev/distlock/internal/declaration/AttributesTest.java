@@ -22,6 +22,10 @@ class AttributesTest {
 
   static class Service {
     void call(long orderId, Command cmd, Object any) {}
+
+    public String getRegion() {
+      return "north";
+    }
   }
 
   private static Declaration with(Map<String, ?> attributes) {
@@ -42,23 +46,13 @@ class AttributesTest {
           key | 'order:' + #ordrId           | #ordrId, which is not a parameter. Use one of its parameters: #orderId, #cmd, #any
           key | #any.![#this + #p3]          | #p3, which is not a parameter
           key | true ? 'a' : {x: #result}    | #result, which is not a parameter
-          key | daily-report                 | bare word daily. Put text in single quotes
-          key | order:#orderId               | Put text in single quotes
-          key | order:#{#orderId}            | Put text in single quotes
-          key | stock:{#cmd.sku}:x           | Put text in single quotes
-          key | 'order:#orderId'             | #orderId inside quotes, where it is only text. Put text in single quotes
           key | 'a' + "it's:#orderId"        | #orderId inside quotes
-          key | 'order:#{orderId}'           | #orderId inside quotes
-          key | ${app}                       | bare word shop. Put text in single quotes
-          key | 订单：#orderId                | Put text in single quotes
           key | 'order: + #orderId           | is not valid SpEL
           key | 'order:' +                   | is not valid SpEL
-          key | 'order:' + orderId           | bare word orderId. Put text in single quotes and # before a parameter
           key | #cmd.skew                    | property skew, which dev.distlock.internal.declaration.AttributesTest$Command does not have
           key | #cmd.address.town            | property town
           key | #orderId.id                  | which java.lang.Long does not have
           key | #cmd.skew()                  | method skew
-          key | #root.caches                 | bare word caches
           key | name()                       | write target.name()
           key | #hash(#any)                  | calls a function
           key | @missing.name                | bean 'missing'
@@ -76,6 +70,50 @@ class AttributesTest {
           """)
   void mistakeIsRefusedWithItsCauseAndFix(String attribute, String text, String message) {
     assertThat(Declared.refusal(Service.class, "call", Map.of(attribute, text))).contains(message);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiterString = "|",
+      quoteCharacter = '`',
+      textBlock =
+          """
+          daily-report        | has the bare word daily         | 'daily-report'
+          ${app}              | has the bare word shop          | 'shop'
+          order:#orderId      | is not valid SpEL               | 'order:' + #orderId
+          order:#{#orderId}   | is not valid SpEL               | 'order:' + #orderId
+          stock:{#cmd.sku}:x  | is not valid SpEL               | 'stock:' + #cmd.sku + ':x'
+          订单：#orderId       | is not valid SpEL               | '订单：' + #orderId
+          'order:#orderId'    | has #orderId inside quotes      | 'order:' + #orderId
+          'order:#{orderId}'  | has #orderId inside quotes      | 'order:' + #orderId
+          '#cmd.sku/#orderId' | has #cmd inside quotes          | #cmd.sku + '/' + #orderId
+          """)
+  void misspelledKeyIsShownItsOwnCorrectedText(String key, String cause, String corrected) {
+    assertThat(Declared.refusal(Service.class, "call", Map.of("key", key)))
+        .contains(cause)
+        .endsWith(
+            ". Put text in single quotes and join values to it with +, as in key = \"%s\"."
+                .formatted(corrected));
+    assertThat(with(Map.of("key", corrected))).isNotNull();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiterString = "|",
+      quoteCharacter = '`',
+      textBlock =
+          """
+          key | 'order:#orderId'   | has #orderId inside quotes, where it is only text. Put text in single quotes and join values to it with +, as in key = "'order:' + #orderId".
+          key | 'order:' + orderId | has the bare word orderId, which SpEL reads as a property. Write #orderId for the parameter, or 'orderId' for text.
+          key | 'stock:' + region  | has the bare word region, which SpEL reads as a property. Write target.region for the property of this bean, or 'region' for text.
+          key | #root.caches       | uses the property caches, which #root does not have. Use one of args, method, methodName, target and targetClass.
+          key | name()             | calls name() on nothing. For a method of this bean, write target.name().
+          condition | large        | has the bare word large, which SpEL reads as a property. Write a test, as in condition = "#amount > 0".
+          """)
+  void mistakeInAnExpressionQuotesItAndThenGivesTheCauseAndTheFix(
+      String attribute, String text, String message) {
+    assertThat(Declared.refusal(Service.class, "call", Map.of(attribute, text)))
+        .endsWith("cannot work: %s '%s' %s".formatted(attribute, text, message));
   }
 
   @ParameterizedTest
@@ -158,5 +196,13 @@ class AttributesTest {
     assertThatExceptionOfType(LockKeyException.class)
         .isThrownBy(() -> applies(condition, null))
         .withMessageContaining("this condition");
+  }
+
+  @Test
+  void nullConditionIsCalledNullAndNotAFailure() {
+    assertThatExceptionOfType(LockKeyException.class)
+        .isThrownBy(() -> applies("#any", null))
+        .withMessageEndingWith("this condition is null, not true or false. Give a default with ?:")
+        .withNoCause();
   }
 }

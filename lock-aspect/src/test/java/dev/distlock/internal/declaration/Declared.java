@@ -32,8 +32,8 @@ final class Declared {
   static Declaration with(Class<?> type, String name, Map<String, ?> attributes) {
     Method method = method(type, name);
     DistributedLock lock = MergedAnnotation.of(DistributedLock.class, attributes).synthesize();
-    return Declaration.parse(
-        name, new LockedMethod(method, type, List.of(lock), method), 0, new Attributes(BEANS));
+    return new DeclarationParser(BEANS)
+        .parse(name, new LockedMethod(method, type, List.of(lock), method));
   }
 
   /** Returns the cause and fix with which these attributes are refused. */

@@ -334,7 +334,10 @@ class DeclarationCheckTest {
         arguments(Static.class, "is static"),
         arguments(FinalMethod.class, "method is final"),
         arguments(FinalClass.class, "class is final"),
-        arguments(Conflicting.class, "conflicting locks"),
+        arguments(
+            Conflicting.class,
+            "conflicting locks, from @DistributedLock in %s and @Composed in %s."
+                .formatted(LockedAnotherWay.class.getName(), LockedOneWay.class.getName())),
         arguments(CoveredFallback.class, "protected or package-private"));
   }
 

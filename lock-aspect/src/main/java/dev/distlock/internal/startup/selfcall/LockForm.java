@@ -9,12 +9,9 @@ import java.util.UUID;
 import java.util.function.IntUnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.aspectj.apache.bcel.generic.Type;
 import org.springframework.core.ResolvableType;
-import org.springframework.expression.spel.SpelNode;
-import org.springframework.expression.spel.ast.InlineList;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -50,20 +47,17 @@ record LockForm(Declaration lock, LockedMethod locked, IntUnaryOperator argument
   }
 
   private String condition() {
-    return lock.condition() == null ? "" : text(lock.condition().tree());
+    return lock.condition() == null ? "" : text(lock.condition().normalized());
   }
 
   private Stream<String> keys() {
-    SpelNode tree = lock.key().tree();
-    return tree instanceof InlineList
-        ? IntStream.range(0, tree.getChildCount()).mapToObj(i -> text(tree.getChild(i)))
-        : Stream.of(text(tree));
+    return lock.key().normalizedElements().stream().map(this::text);
   }
 
   /** SpEL's own rendering of a parsed expression has one spacing and quoting. */
-  private String text(SpelNode node) {
+  private String text(String normalized) {
     return TOKEN
-        .matcher(node.toStringAST())
+        .matcher(normalized)
         .replaceAll(
             token ->
                 Matcher.quoteReplacement(
@@ -72,7 +66,7 @@ record LockForm(Declaration lock, LockedMethod locked, IntUnaryOperator argument
 
   private String meaning(String name) {
     if (name.startsWith("#")) {
-      int index = lock.key().variables().indexOf(name.substring(1));
+      int index = lock.key().positionOf(name.substring(1)).orElse(-1);
       return index < 0 ? UNKNOWN : parameter(index);
     }
     return switch (name) {
