@@ -5,20 +5,15 @@ import dev.distlock.internal.declaration.DeclarationMistake;
 import dev.distlock.internal.declaration.Declarations;
 import dev.distlock.internal.declaration.LockScan;
 import dev.distlock.internal.declaration.LockedMethod;
-import dev.distlock.internal.startup.selfcall.SameLock;
+import dev.distlock.internal.startup.selfcall.ProxyKind;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-import org.springframework.aop.Advisor;
-import org.springframework.aop.aspectj.AbstractAspectJAdvice;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.scope.ScopedObject;
@@ -41,11 +36,11 @@ public final class DeclarationCheck
     implements SmartInstantiationAwareBeanPostProcessor, SmartInitializingSingleton {
 
   /** A bean that has passed is not checked again, however many instances it has. */
-  private record Subject(String bean, Class<?> type, boolean subclassProxy) {}
+  private record Subject(String bean, Class<?> type, ProxyKind proxy) {}
 
   private final Declarations declarations;
   private final ConfigurableListableBeanFactory beanFactory;
-  private final Class<?> aspectType;
+  private final ProxyRules proxyRules;
   private final BeanRules beanRules;
   private final Map<Subject, List<LockedMethod>> checked = new ConcurrentHashMap<>();
   private final Set<String> exposedEarly = ConcurrentHashMap.newKeySet();
@@ -63,21 +58,24 @@ public final class DeclarationCheck
       Supplier<List<String>> allowedSelfCalls) {
     this.declarations = declarations;
     this.beanFactory = beanFactory;
-    this.aspectType = aspectType;
-    SameLock sameLock = new SameLock(declarations, beanFactory);
-    this.beanRules = new BeanRules(sameLock, new DefaultKeyRule(), beanFactory, allowedSelfCalls);
+    this.proxyRules = new ProxyRules(beanFactory, aspectType);
+    this.beanRules = new BeanRules(declarations, beanFactory, allowedSelfCalls);
   }
 
   /** Runs before proxying, which would fail on a final class without naming the lock. */
   @Override
   public Object postProcessBeforeInitialization(Object bean, String beanName) {
     if (LockScan.mentionsLock(bean.getClass()) && !MockDetector.isMock(bean)) {
-      checkType(beanName, bean.getClass(), true);
+      checkBeforeProxying(beanName, bean.getClass());
     }
     return bean;
   }
 
-  /** Checks a bean in a circular reference, whose proxy the next callback would not be given. */
+  /**
+   * Checks a bean in a circular reference. Spring makes its proxy early, and gives {@link
+   * #postProcessAfterInitialization} only the bare bean, which would be refused for having no
+   * proxy.
+   */
   @Override
   public Object getEarlyBeanReference(Object bean, String beanName) {
     checkInstance(beanName, bean);
@@ -104,7 +102,9 @@ public final class DeclarationCheck
       }
       if (singleton == null || singleton instanceof FactoryBean) {
         Class<?> predicted = beanFactory.getType(name, false);
-        checkType(name, predicted == null ? Object.class : predicted, true);
+        if (predicted != null) {
+          checkBeforeProxying(name, predicted);
+        }
       }
     }
   }
@@ -117,44 +117,36 @@ public final class DeclarationCheck
     if (bean instanceof ScopedObject || !LockScan.mentionsLock(annotated)) {
       return;
     }
-    Advised proxy = lockingProxy(bean);
+    Advised proxy = proxyRules.lockingProxyOf(bean);
     if (proxy == null && MockDetector.isMock(bean)) {
       return;
     }
-    boolean interfaceProxy = AopUtils.isJdkDynamicProxy(proxy);
-    for (LockedMethod locked : checkType(name, annotated, !interfaceProxy)) {
-      if (proxy == null) {
-        throw locked.invalid(
-            name,
-            "the bean has no locking proxy. Spring makes none for post-processors and the beans"
-                + " they depend on, for aspects, or for objects registered ready-made",
-            "Move the method to an ordinary bean, or have post-processors inject this one with"
-                + " @Lazy or ObjectProvider");
-      }
-      RetryRule.check(
-          name, locked, Stream.of(proxy.getAdvisors()).takeWhile(each -> !isLockAdvisor(each)));
-      if (interfaceProxy && !locked.declaredOnType() && !exposes(proxy, locked)) {
-        throw locked.invalid(
-            name,
-            "the bean has an interface-based proxy, and none of its interfaces has this method",
-            "Declare the method in an interface, or set spring.aop.proxy-target-class=true");
-      }
+    ProxyKind kind = AopUtils.isJdkDynamicProxy(proxy) ? ProxyKind.INTERFACES : ProxyKind.SUBCLASS;
+    for (LockedMethod locked : checkType(name, annotated, kind)) {
+      proxyRules.checkProxy(name, locked, proxy);
     }
   }
 
-  /** Before a bean's proxy exists, callers assume a subclass proxy, for which less is refused. */
-  private List<LockedMethod> checkType(String name, Class<?> beanClass, boolean subclassProxy) {
+  /**
+   * Assumes a subclass proxy, for which less is refused, so that no valid bean is refused early.
+   */
+  private void checkBeforeProxying(String name, Class<?> beanClass) {
+    checkType(name, beanClass, ProxyKind.SUBCLASS);
+  }
+
+  /** Returns the locked methods of a bean's class, once they have passed. */
+  private List<LockedMethod> checkType(String name, Class<?> beanClass, ProxyKind proxy) {
     if (!LockScan.mentionsLock(beanClass)) {
       return List.of();
     }
-    Subject subject = new Subject(name, beanClass, subclassProxy);
+    Subject subject = new Subject(name, beanClass, proxy);
     List<LockedMethod> locked = checked.get(subject);
     // Not computeIfAbsent: the rules may create the properties bean, which comes through here.
     if (locked == null) {
       locked = lockedMethods(name, ClassUtils.getUserClass(beanClass));
       // A lazy bean may be declared as an abstract type. Its real class may override these methods.
       if (!locked.isEmpty() && !Modifier.isAbstract(beanClass.getModifiers())) {
-        beanRules.check(name, locked, subclassProxy);
+        beanRules.check(name, locked, proxy);
       }
       checked.put(subject, locked);
     }
@@ -166,8 +158,9 @@ public final class DeclarationCheck
     for (Method method : LockScan.candidates(type)) {
       try {
         LockedMethod locked = LockedMethod.find(method, type).orElse(null);
-        if (locked != null && ProxyRules.isIntercepted(locked, beanFactory)) {
-          declarations.find(method, type);
+        if (locked != null && !ProxyRules.isKotlinOverload(locked)) {
+          proxyRules.checkBeforeProxying(locked);
+          declarations.find(method, type); // Parses the attributes, and refuses invalid ones.
           found.add(locked);
         }
       } catch (DeclarationMistake mistake) {
@@ -175,25 +168,5 @@ public final class DeclarationCheck
       }
     }
     return found;
-  }
-
-  private static boolean exposes(Advised proxy, LockedMethod locked) {
-    return Arrays.stream(proxy.getProxiedInterfaces())
-        .anyMatch(type -> LockedMethod.declares(type, locked.method(), locked.targetClass()));
-  }
-
-  /** Returns the proxy with the lock's advice, which may be wrapped in others, or null. */
-  private @Nullable Advised lockingProxy(@Nullable Object bean) {
-    if (!(bean instanceof Advised proxy)) {
-      return null;
-    }
-    return Arrays.stream(proxy.getAdvisors()).anyMatch(this::isLockAdvisor)
-        ? proxy
-        : lockingProxy(AopProxyUtils.getSingletonTarget(proxy));
-  }
-
-  private boolean isLockAdvisor(Advisor advisor) {
-    return advisor.getAdvice() instanceof AbstractAspectJAdvice advice
-        && advice.getAspectJAdviceMethod().getDeclaringClass().isAssignableFrom(aspectType);
   }
 }

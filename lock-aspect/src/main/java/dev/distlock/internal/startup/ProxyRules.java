@@ -3,33 +3,45 @@ package dev.distlock.internal.startup;
 import dev.distlock.internal.declaration.DeclarationMistake;
 import dev.distlock.internal.declaration.LockedMethod;
 import dev.distlock.internal.startup.selfcall.BeanCode;
-import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.aspectj.AbstractAspectJAdvice;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.framework.autoproxy.AbstractAdvisorAutoProxyCreator;
-import org.springframework.beans.factory.DisposableBean;
-import org.springframework.beans.factory.InitializingBean;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
-import org.springframework.core.annotation.MergedAnnotations;
 
 /** Refuses a locked method whose calls the aspect would never see. */
 final class ProxyRules {
 
-  private ProxyRules() {}
+  private final ListableBeanFactory beans;
+  private final Class<?> aspectType;
+
+  ProxyRules(ListableBeanFactory beans, Class<?> aspectType) {
+    this.beans = beans;
+    this.aspectType = aspectType;
+  }
 
   /**
-   * Returns false for an overload from Kotlin's {@code @JvmOverloads}. That is final, so it runs on
-   * the proxy, where its call of the full function takes the lock.
-   *
-   * @throws DeclarationMistake for any other method that the proxy cannot intercept
+   * Returns whether the method is an overload from Kotlin's {@code @JvmOverloads}, whose annotation
+   * is only a copy. It is final, so it runs on the proxy, where the full function takes the lock.
    */
-  static boolean isIntercepted(LockedMethod locked, ListableBeanFactory beans) {
+  static boolean isKotlinOverload(LockedMethod locked) {
+    return barringModifiers(locked) == Modifier.FINAL
+        && new BeanCode(locked.targetClass()).isKotlinOverload(locked.method());
+  }
+
+  /** Checks that Spring can make a proxy that intercepts the method. */
+  void checkBeforeProxying(LockedMethod locked) {
     Class<?> type = locked.targetClass();
-    int barring = locked.method().getModifiers() & LockedMethod.NOT_OVERRIDABLE;
-    if (barring == Modifier.FINAL && new BeanCode(type).isKotlinOverload(locked.method())) {
-      return false;
-    }
     if (!LockedMethod.canOverride(type, locked.method())) {
+      int barring = barringModifiers(locked);
       String kind =
           barring == 0 ? "package-private in another package" : Modifier.toString(barring);
       throw new DeclarationMistake(
@@ -41,20 +53,59 @@ final class ProxyRules {
           "its class is final, so Spring cannot proxy it",
           "Make it an ordinary class that is not final (in Kotlin, open)");
     }
-    if (beans.getBeanNamesForType(AbstractAdvisorAutoProxyCreator.class, true, false).length == 0) {
+    if (!aspectsAreOn()) {
       throw new DeclarationMistake(
           "Spring's support for aspects is switched off",
           "Remove spring.aop.auto=false, or add @EnableAspectJAutoProxy");
     }
-    return true;
   }
 
-  static boolean isLifecycleCallback(Method method, Class<?> type) {
-    MergedAnnotations annotations = MergedAnnotations.from(method);
-    String name = method.getParameterCount() == 0 ? method.getName() : "";
-    return annotations.isPresent("jakarta.annotation.PostConstruct")
-        || annotations.isPresent("jakarta.annotation.PreDestroy")
-        || (name.equals("afterPropertiesSet") && InitializingBean.class.isAssignableFrom(type))
-        || (name.equals("destroy") && DisposableBean.class.isAssignableFrom(type));
+  /** Checks the proxy that Spring has made, as {@link #lockingProxyOf} gives it. */
+  void checkProxy(String bean, LockedMethod locked, @Nullable Advised proxy) {
+    if (proxy == null) {
+      throw locked.invalid(
+          bean,
+          "the bean has no locking proxy. Spring makes none for post-processors and the beans"
+              + " they depend on, for aspects, or for objects registered ready-made",
+          "Move the method to an ordinary bean, or have post-processors inject this one with"
+              + " @Lazy or ObjectProvider");
+    }
+    List<Advisor> outsideTheLock =
+        Stream.of(proxy.getAdvisors()).takeWhile(each -> !isLockAdvisor(each)).toList();
+    RetryRule.check(bean, locked, outsideTheLock);
+    if (AopUtils.isJdkDynamicProxy(proxy) && !locked.declaredOnType() && !exposes(proxy, locked)) {
+      throw locked.invalid(
+          bean,
+          "the bean has an interface-based proxy, and none of its interfaces has this method",
+          "Declare the method in an interface, or set spring.aop.proxy-target-class=true");
+    }
+  }
+
+  /** Returns the proxy with the lock's advice, which may be wrapped in others, or null. */
+  @Nullable Advised lockingProxyOf(@Nullable Object bean) {
+    if (!(bean instanceof Advised proxy)) {
+      return null;
+    }
+    return Arrays.stream(proxy.getAdvisors()).anyMatch(this::isLockAdvisor)
+        ? proxy
+        : lockingProxyOf(AopProxyUtils.getSingletonTarget(proxy));
+  }
+
+  private boolean isLockAdvisor(Advisor advisor) {
+    return advisor.getAdvice() instanceof AbstractAspectJAdvice advice
+        && advice.getAspectJAdviceMethod().getDeclaringClass().isAssignableFrom(aspectType);
+  }
+
+  private boolean aspectsAreOn() {
+    return beans.getBeanNamesForType(AbstractAdvisorAutoProxyCreator.class, true, false).length > 0;
+  }
+
+  private static int barringModifiers(LockedMethod locked) {
+    return locked.method().getModifiers() & LockedMethod.NOT_OVERRIDABLE;
+  }
+
+  private static boolean exposes(Advised proxy, LockedMethod locked) {
+    return Arrays.stream(proxy.getProxiedInterfaces())
+        .anyMatch(type -> LockedMethod.declares(type, locked.method(), locked.targetClass()));
   }
 }

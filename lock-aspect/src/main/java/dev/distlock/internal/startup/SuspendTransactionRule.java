@@ -30,11 +30,15 @@ final class SuspendTransactionRule {
       return;
     }
     List<String> blocking = namesOf(PlatformTransactionManager.class, beans);
-    if (blocking.contains(transaction.getQualifier())
-        || (!blocking.isEmpty() && namesOf(ReactiveTransactionManager.class, beans).isEmpty())) {
+    String named = transaction.getQualifier();
+    boolean namesBlockingManager = named != null && blocking.contains(named);
+    boolean allAreBlocking =
+        !blocking.isEmpty() && namesOf(ReactiveTransactionManager.class, beans).isEmpty();
+    if (namesBlockingManager || allAreBlocking) {
       throw locked.invalid(
           bean,
-          "it suspends, so its @Transactional does nothing with the blocking manager " + blocking,
+          "it suspends, so its @Transactional does nothing with the blocking manager "
+              + (namesBlockingManager ? "[" + named + "]" : blocking),
           "Use a TransactionTemplate inside the function, remove suspend, or add a reactive transaction manager");
     }
   }

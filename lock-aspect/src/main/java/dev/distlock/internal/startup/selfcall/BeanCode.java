@@ -1,8 +1,7 @@
 package dev.distlock.internal.startup.selfcall;
 
-import static org.aspectj.apache.bcel.Constants.ACC_PRIVATE;
-import static org.aspectj.apache.bcel.Constants.ACC_STATIC;
-
+import dev.distlock.internal.startup.selfcall.Body.Trait;
+import dev.distlock.internal.startup.selfcall.Member.Signature;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.reflect.Method;
@@ -12,8 +11,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.aspectj.apache.bcel.generic.Type;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,45 +21,60 @@ import org.jspecify.annotations.Nullable;
  */
 public final class BeanCode {
 
-  final Class<?> type;
+  private static final Log LOG = LogFactory.getLog(BeanCode.class);
 
+  private final Class<?> beanClass;
   private final Map<String, ClassCode> classes = new HashMap<>();
 
-  public BeanCode(Class<?> type) {
-    this.type = type;
+  public BeanCode(Class<?> beanClass) {
+    this.beanClass = beanClass;
+  }
+
+  Class<?> beanClass() {
+    return beanClass;
   }
 
   /** Returns whether the method is one that Kotlin's {@code @JvmOverloads} wrote. */
   public boolean isKotlinOverload(Method method) {
-    Body body = resolve(type.getName(), method.getName() + Type.getSignature(method));
-    // All that it does is call the function of its name with default arguments.
-    List<Step> calls =
-        body == null ? List.of() : body.steps().stream().filter(Step::isCall).toList();
-    return calls.size() == 1 && calls.get(0).member().startsWith(method.getName() + "$default(");
+    Body body = resolveOnBean(Member.of(method).signature());
+    return body != null && KotlinCode.isOverload(body);
   }
 
   /** Returns whether the class shares its top-level class with the bean's or with a supertype. */
   boolean includes(String className) {
-    String topLevel = className.split("\\$", 2)[0] + "$";
-    return lineage(type.getName()).stream().anyMatch(own -> (own + "$").startsWith(topLevel));
+    String topLevel = topLevelOf(className);
+    return lineage(beanClass.getName()).stream().anyMatch(own -> topLevelOf(own).equals(topLevel));
+  }
+
+  private static String topLevelOf(String className) {
+    int nested = className.indexOf('$');
+    return nested < 0 ? className : className.substring(0, nested);
+  }
+
+  List<Body> methodsOfBean() {
+    return methodsOf(beanClass.getName());
   }
 
   /** Returns the class's constructors and instance methods, less those that are overridden. */
-  List<Body> methods(String className) {
+  List<Body> methodsOf(String className) {
     return bodies(className)
-        .filter(body -> !body.is(ACC_STATIC))
+        .filter(body -> !body.is(Trait.STATIC))
         .filter(
             body ->
-                body.is(ACC_PRIVATE)
+                body.is(Trait.PRIVATE)
                     || body.isConstructor()
                     || body.equals(resolve(className, body.signature())))
         .toList();
   }
 
+  @Nullable Body resolveOnBean(Signature method) {
+    return resolve(beanClass.getName(), method);
+  }
+
   /** Returns the body that runs when the method is called on exactly that class, or null. */
-  @Nullable Body resolve(String className, String signature) {
+  @Nullable Body resolve(String className, Signature method) {
     return bodies(className)
-        .filter(body -> body.signature().equals(signature))
+        .filter(body -> body.signature().equals(method))
         .findFirst()
         .orElse(null);
   }
@@ -69,7 +83,7 @@ public final class BeanCode {
   private Stream<Body> bodies(String className) {
     return lineage(className).stream()
         .flatMap(name -> read(name).bodies().stream())
-        .sorted(Comparator.comparing(body -> body.owner().isInterface()));
+        .sorted(Comparator.comparing(body -> body.is(Trait.IN_INTERFACE)));
   }
 
   /** Returns the class and its supertypes, each before those that it extends. */
@@ -87,20 +101,34 @@ public final class BeanCode {
     return classes.computeIfAbsent(className, this::open);
   }
 
-  /** A file that is encrypted, or newer than the parser, is no fault in the application. */
   private ClassCode open(String name) {
-    try (InputStream file = type.getResourceAsStream("/" + name.replace('.', '/') + ".class")) {
+    try (InputStream file =
+        beanClass.getResourceAsStream("/" + name.replace('.', '/') + ".class")) {
       if (file != null && !name.startsWith("java.")) {
-        return ClassCode.read(file, name);
+        return ClassFileReader.read(file, name);
       }
     } catch (IOException | RuntimeException unreadable) {
-      LogFactory.getLog(BeanCode.class)
-          .warn(
-              "Cannot read the class file of %s (%s). Make sure that it calls no locked method through this"
-                  .formatted(name, unreadable));
+      // A file that is encrypted, or newer than the parser, is no fault in the application.
+      LOG.warn(
+          "Cannot read the class file of %s (%s). Make sure that it calls no locked method through this"
+              .formatted(name, unreadable));
+    } catch (LinkageError changed) {
+      throw new IllegalStateException(
+          ("@DistributedLock cannot check %s for calls through this: the class file parser in this"
+                  + " version of aspectjweaver is not the one that it was built for (%s). Use a"
+                  + " version of aspectjweaver that Spring Boot manages, or upgrade the lock library")
+              .formatted(name, changed),
+          changed);
     }
-    // A class that was generated at run time has no file to name its interfaces.
-    List<String> interfaces = Stream.of(type.getInterfaces()).map(Class::getName).toList();
-    return new ClassCode(name.equals(type.getName()) ? interfaces : List.of(), List.of());
+    return withoutBodies(name);
+  }
+
+  /** A bean's class that was generated at run time has no file, but its interfaces have. */
+  private ClassCode withoutBodies(String name) {
+    List<String> supertypes =
+        name.equals(beanClass.getName())
+            ? Stream.of(beanClass.getInterfaces()).map(Class::getName).toList()
+            : List.of();
+    return new ClassCode(supertypes, List.of());
   }
 }

@@ -1,45 +1,69 @@
 package dev.distlock.internal.startup.selfcall;
 
-import static org.aspectj.apache.bcel.Constants.ACC_BRIDGE;
-import static org.aspectj.apache.bcel.Constants.ACC_SYNTHETIC;
-
+import dev.distlock.internal.startup.selfcall.Member.Signature;
 import java.util.List;
-import org.aspectj.apache.bcel.classfile.JavaClass;
-import org.aspectj.apache.bcel.classfile.LineNumberTable;
-import org.aspectj.apache.bcel.classfile.Method;
+import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A method that has code, and the calls, stores and returns in that code. */
-record Body(JavaClass owner, Method method, List<Step> steps) {
+/** A method that has code, and the steps of that code. */
+record Body(Member method, Set<Trait> traits, String sourceFile, List<Step> steps) {
 
-  String signature() {
-    return method.getName() + method.getSignature();
+  enum Trait {
+    PRIVATE,
+    PROTECTED,
+    STATIC,
+    FINAL,
+    SYNTHETIC,
+    BRIDGE,
+    IN_INTERFACE
   }
 
-  /** Returns whether the method has any of the access flags. */
-  boolean is(int flags) {
-    return (method.getModifiers() & flags) != 0;
+  private static final Pattern ANONYMOUS_CLASS = Pattern.compile(".*\\$\\d+");
+
+  Body {
+    traits = Set.copyOf(traits);
+    steps = List.copyOf(steps);
+  }
+
+  boolean is(Trait trait) {
+    return traits.contains(trait);
+  }
+
+  String name() {
+    return method.name();
+  }
+
+  String className() {
+    return method.className();
+  }
+
+  Signature signature() {
+    return method.signature();
   }
 
   boolean isConstructor() {
-    return method.getName().equals("<init>");
+    return method.isConstructor();
   }
 
   /**
-   * Returns where the author would look for a step, or null if only a compiler wrote it. Generated
-   * code goes under the name of {@code from}, the call that led to it.
+   * Returns where the author would look for a step, or null if only a compiler wrote it. A lambda
+   * or an anonymous class goes under the name of the method around it.
+   *
+   * @param from the call that led to this body, or null if the search began here
    */
-  @Nullable StackTraceElement place(Step step, @Nullable StackTraceElement from) {
-    String file = owner.getSourceFileName();
-    LineNumberTable lines = method.getLineNumberTable();
-    int line = lines == null ? -1 : lines.getSourceLine(step.position());
-    // Not every compiler marks its lambdas as synthetic, but all put a $ in their names.
-    boolean unnamed = method.getName().contains("$") || owner.getClassName().matches(".*\\$\\d+");
-    if (!is(ACC_SYNTHETIC | ACC_BRIDGE) && (from == null || !unnamed)) {
-      return new StackTraceElement(owner.getClassName(), method.getName(), file, line);
+  @Nullable StackTraceElement placeOf(Step step, @Nullable StackTraceElement from) {
+    if (is(Trait.BRIDGE)) {
+      return from;
     }
-    return from == null || is(ACC_BRIDGE)
-        ? from
-        : new StackTraceElement(from.getClassName(), from.getMethodName(), file, line);
+    // Not every compiler marks its lambdas as synthetic, but all put a $ in their names.
+    boolean unnamed = name().contains("$") || ANONYMOUS_CLASS.matcher(className()).matches();
+    if (from != null && (unnamed || is(Trait.SYNTHETIC))) {
+      return new StackTraceElement(
+          from.getClassName(), from.getMethodName(), sourceFile, step.line());
+    }
+    return is(Trait.SYNTHETIC)
+        ? null
+        : new StackTraceElement(className(), name(), sourceFile, step.line());
   }
 }

@@ -1,19 +1,18 @@
 package dev.distlock.internal.startup.selfcall;
 
-import java.util.Collections;
+import dev.distlock.internal.startup.selfcall.HeldLock.Until;
+import dev.distlock.internal.startup.selfcall.Step.Call;
+import dev.distlock.internal.startup.selfcall.Step.Return;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.aspectj.apache.bcel.Constants;
-import org.aspectj.apache.bcel.generic.Type;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decides whether a lambda in one method runs before the method's lock ends. It does only if it is
  * handed to code that is listed here, and to nothing else.
- *
- * @param resultAwaited whether the lock is held until the method's future, publisher or flow ends
  */
-record Callbacks(List<Step> steps, boolean resultAwaited) {
+final class Callbacks {
 
   /** Methods that have run their callback, or the pipeline that they end, when they return. */
   private static final Pattern RUNS =
@@ -51,49 +50,67 @@ record Callbacks(List<Step> steps, boolean resultAwaited) {
   private static final Pattern FLATTENS =
       Pattern.compile(".*\\.(flatMap|concatMap|defer|onErrorResume|thenCompose).*");
 
+  /** Methods that start a coroutine, for which the scope in their first operand waits. */
   private static final Pattern LAUNCHES =
       Pattern.compile("kotlinx/coroutines/BuildersKt\\.(launch|async).*");
 
-  /** The field in which a builder such as {@code withContext} gives its block the scope. */
-  private static final String OWN_SCOPE = MethodFlow.FIELD + "L$0:Ljava/lang/Object;";
+  private final List<Step> steps;
+  private final HeldLock held;
+
+  /** Takes a method's steps, and the lock under which they run. */
+  Callbacks(List<Step> steps, HeldLock held) {
+    this.steps = steps;
+    this.held = held;
+  }
+
+  /** Returns the lock under which the code runs that the step calls, or null if it may be over. */
+  @Nullable HeldLock heldDuring(Step call) {
+    boolean runsLater = call.makesLambda() || call.createsObject();
+    if (runsLater && !runsInTime(call)) {
+      return null;
+    }
+    return new HeldLock(held.entry(), awaitsResultOf(call) ? Until.RESULT_ENDS : Until.RETURN);
+  }
+
+  /** Returns whether the lock also lasts for a pipeline that the called code returns. */
+  private boolean awaitsResultOf(Step call) {
+    if (call.createsObject() || !runsInTime(call)) {
+      return false;
+    }
+    return !call.makesLambda() || usesOf(call.result()).allMatch(use -> use.calls(FLATTENS));
+  }
 
   /** Returns whether the lambda or pipeline that the step makes has run when the lock ends. */
-  boolean runsInTime(Step step) {
-    List<Step> uses = uses(step.result()).toList();
+  private boolean runsInTime(Step step) {
+    List<Step> uses = usesOf(step.result()).toList();
     return !uses.isEmpty() && uses.stream().allMatch(use -> runsInTime(step.result(), use));
   }
 
-  /** Returns whether the lock also lasts for the pipeline that the step's method returns. */
-  boolean awaitsResultOf(Step step) {
-    return runsInTime(step)
-        && (step.opcode() != Constants.INVOKEDYNAMIC
-            || uses(step.result()).allMatch(use -> use.matches(FLATTENS)));
-  }
-
-  private boolean runsInTime(String tag, Step use) {
-    if (use.opcode() == Constants.ARETURN) {
-      return resultAwaited;
+  private boolean runsInTime(Origin callback, Step use) {
+    if (use.action() instanceof Return) {
+      return held.until() == Until.RESULT_ENDS;
     }
-    if (!use.isCall() || use.opcode() == Constants.INVOKEDYNAMIC || takesAsData(tag, use)) {
+    if (!(use.action() instanceof Call call)
+        || call.isLambda()
+        || takesAsData(call.method(), use.operands(), callback)) {
       return false;
     }
-    return use.matches(RUNS)
-        || (use.matches(CHAINS) && runsInTime(use))
-        || (use.matches(LAUNCHES) && use.operands().get(0).equals(OWN_SCOPE));
+    return use.calls(RUNS)
+        || (use.calls(CHAINS) && runsInTime(use))
+        || (use.calls(LAUNCHES) && use.operands().get(0).equals(KotlinCode.SCOPE_OF_BLOCK));
   }
 
   /** A parameter of type Object takes data, as in {@code Stream.of(task)}, and does not run it. */
-  private static boolean takesAsData(String tag, Step call) {
-    List<Type> slots =
-        Stream.of(Type.getArgumentTypes(call.member().substring(call.member().indexOf('('))))
-            .flatMap(type -> Collections.nCopies(type.getSize(), type).stream())
-            .toList();
-    int slot = call.operands().indexOf(tag) - (call.operands().size() - slots.size());
-    return slot >= 0 && slots.get(slot).equals(Type.OBJECT);
+  private static boolean takesAsData(Member method, List<Origin> operands, Origin callback) {
+    List<String> parameters = method.parameterSlots();
+    int receivers = operands.size() - parameters.size();
+    int slot = operands.indexOf(callback) - receivers;
+    return slot >= 0 && parameters.get(slot).equals(Member.OBJECT);
   }
 
-  private Stream<Step> uses(String tag) {
+  /** Leaves out the call of an object's own constructor, which has that object as an operand. */
+  private Stream<Step> usesOf(Origin value) {
     return steps.stream()
-        .filter(step -> step.operands().contains(tag) && !step.result().equals(tag));
+        .filter(step -> step.operands().contains(value) && !step.result().equals(value));
   }
 }

@@ -6,26 +6,41 @@ import dev.distlock.LockKeyCustomizer;
 import dev.distlock.internal.declaration.Declaration;
 import dev.distlock.internal.declaration.Declarations;
 import dev.distlock.internal.declaration.LockedMethod;
+import java.util.List;
 import java.util.Objects;
-import java.util.function.IntUnaryOperator;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.ListableBeanFactory;
 
 /** Decides whether a locked method that calls another through {@code this} holds its locks. */
-public record SameLock(Declarations declarations, ListableBeanFactory beans) {
+public final class SameLock {
+
+  private final Declarations declarations;
+  private final ListableBeanFactory beans;
+
+  public SameLock(Declarations declarations, ListableBeanFactory beans) {
+    this.declarations = declarations;
+    this.beans = beans;
+  }
 
   /** Returns whether the caller is sure to hold every lock of the callee. */
   boolean isHeld(LockedMethod caller, LockedMethod callee, Values passed) {
-    // A customizer may answer differently by the time of the inner call.
-    return beanNamesForTypeIncludingAncestors(beans, LockKeyCustomizer.class, true, false).length
-            == 0
-        && locks(callee, passed::argument)
-            .allMatch(needed -> locks(caller, slot -> slot).anyMatch(own -> own.includes(needed)));
+    if (hasKeyCustomizer()) {
+      return false; // It may give another key by the time of the inner call.
+    }
+    List<LockForm> held = locksOf(caller, Values.atEntry(Member.of(caller.method())));
+    return locksOf(callee, passed).stream()
+        .allMatch(needed -> held.stream().anyMatch(own -> own.includes(needed)));
   }
 
-  private Stream<LockForm> locks(LockedMethod locked, IntUnaryOperator arguments) {
+  private boolean hasKeyCustomizer() {
+    return beanNamesForTypeIncludingAncestors(beans, LockKeyCustomizer.class, true, false).length
+        > 0;
+  }
+
+  private List<LockForm> locksOf(LockedMethod locked, Values arguments) {
     Declaration first = declarations.find(locked.method(), locked.targetClass());
     return Stream.iterate(first, Objects::nonNull, Declaration::next)
-        .map(lock -> new LockForm(lock, locked, arguments));
+        .map(lock -> LockForm.of(lock, locked, arguments))
+        .toList();
   }
 }

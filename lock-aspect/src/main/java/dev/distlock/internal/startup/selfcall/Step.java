@@ -1,112 +1,73 @@
 package dev.distlock.internal.startup.selfcall;
 
-import static org.aspectj.apache.bcel.Constants.AASTORE;
-import static org.aspectj.apache.bcel.Constants.ARETURN;
-import static org.aspectj.apache.bcel.Constants.CHECKCAST;
-import static org.aspectj.apache.bcel.Constants.GETFIELD;
-import static org.aspectj.apache.bcel.Constants.INVOKEDYNAMIC;
-import static org.aspectj.apache.bcel.Constants.PUTFIELD;
-import static org.aspectj.apache.bcel.Constants.PUTSTATIC;
-
 import java.util.List;
-import java.util.Set;
 import java.util.regex.Pattern;
-import org.aspectj.apache.bcel.classfile.Attribute;
-import org.aspectj.apache.bcel.classfile.BootstrapMethods;
-import org.aspectj.apache.bcel.classfile.Constant;
-import org.aspectj.apache.bcel.classfile.ConstantCP;
-import org.aspectj.apache.bcel.classfile.ConstantInvokeDynamic;
-import org.aspectj.apache.bcel.classfile.ConstantMethodHandle;
-import org.aspectj.apache.bcel.classfile.ConstantNameAndType;
-import org.aspectj.apache.bcel.classfile.ConstantPool;
-import org.aspectj.apache.bcel.classfile.JavaClass;
-import org.aspectj.apache.bcel.generic.FieldOrMethod;
-import org.aspectj.apache.bcel.generic.Instruction;
-import org.aspectj.apache.bcel.generic.InstructionHandle;
-import org.jspecify.annotations.Nullable;
 
 /**
- * An instruction and its operands. The making of a lambda stands for the call that the lambda will
- * make, with the values that it captures as operands.
+ * A point at which a method hands values to other code.
  *
- * @param member a method's signature, or a field's name and descriptor, or else empty
- * @param operands the {@linkplain MethodFlow tag} of each slot, the receiver first
+ * @param operands the origin of each slot, the receiver first
+ * @param result the origin of what the step gives, which for a constructor is the new object
  */
-record Step(short opcode, int position, String owner, String member, List<String> operands) {
+record Step(Action action, List<Origin> operands, Origin result, int line) {
 
-  /** Besides calls, the instructions by which a value can leave the method. */
-  private static final Set<Short> ESCAPES = Set.of(PUTFIELD, PUTSTATIC, AASTORE, ARETURN);
+  sealed interface Action {}
 
-  /** Boxing and unboxing, which leave a value the same. */
-  private static final Pattern BOXING =
-      Pattern.compile(
-          "java/lang/\\w+\\.(valueOf\\(.\\)L(?!java/lang/String).*|[a-z]+Value\\(\\).)"
-              + "|kotlin/coroutines/jvm/internal/Boxing\\..*");
+  /** Calls a method, now or from a lambda. */
+  record Call(Dispatch dispatch, Member method) implements Action {
 
-  /** Kotlin's null checks, and the saving of variables while a coroutine is suspended. */
-  private static final Pattern BOOKKEEPING =
-      Pattern.compile("kotlin/(jvm/internal/Intrinsics|.*/SpillingKt)\\..*|.*\\.L\\$\\d+:.*");
-
-  static Step of(JavaClass type, InstructionHandle at, List<String> operands) {
-    short opcode = at.getInstruction().opcode;
-    ConstantPool pool = type.getConstantPool();
-    if (!(target(type, at.getInstruction()) instanceof ConstantCP target)) {
-      return new Step(opcode, at.getPosition(), "", "", operands);
+    boolean isLambda() {
+      return dispatch == Dispatch.LAMBDA;
     }
-    var named = (ConstantNameAndType) pool.getConstant(target.getNameAndTypeIndex());
-    String descriptor = named.getSignature(pool);
-    String member = named.getName(pool) + (descriptor.startsWith("(") ? "" : ":") + descriptor;
-    return new Step(opcode, at.getPosition(), target.getClass(pool), member, operands);
   }
 
-  /** Returns the constant that the instruction names, or for a lambda the one of its body. */
-  private static @Nullable Constant target(JavaClass type, Instruction instruction) {
-    ConstantPool pool = type.getConstantPool();
-    Constant named =
-        instruction instanceof FieldOrMethod ? pool.getConstant(instruction.getIndex()) : null;
-    for (Attribute attribute : type.getAttributes()) {
-      if (named instanceof ConstantInvokeDynamic site
-          && attribute instanceof BootstrapMethods all) {
-        int[] given =
-            all.getBootstrapMethods()[site.getBootstrapMethodAttrIndex()].getBootstrapArguments();
-        // Unlike a string concatenation or a switch, a lambda has a method as its second constant.
-        if (given.length > 1 && pool.getConstant(given[1]) instanceof ConstantMethodHandle body) {
-          return pool.getConstant(body.getReferenceIndex());
-        }
-      }
-    }
-    return named;
-  }
+  /** Stores the second operand in a field of the first. */
+  record SetField(Member field) implements Action {}
 
-  /** Matches the owner's name with slashes, a dot, and the member. */
-  boolean matches(Pattern members) {
-    return members.matcher(owner.replace('.', '/') + "." + member).matches();
-  }
+  /** Stores a value in an array or a static field, where the search cannot follow it. */
+  record SetElsewhere() implements Action {}
 
-  boolean isCall() {
-    return member.contains("(");
+  /** Returns an object. */
+  record Return() implements Action {}
+
+  /** How a call reaches its method. */
+  enum Dispatch {
+    /** A static method, or the override that the receiver's class has. */
+    ORDINARY,
+
+    /** Exactly the named method: a constructor, one called on {@code super}, or a private one. */
+    EXACT,
+
+    /** The step makes a lambda that will call the method. Its operands are what that captures. */
+    LAMBDA
   }
 
   /** Returns whether the step constructs an object other than {@code this}. */
-  boolean creates() {
-    return member.startsWith("<init>") && operands.indexOf(MethodFlow.THIS) != 0;
+  boolean createsObject() {
+    return callsConstructor() && !hasThisAsReceiver();
   }
 
-  boolean usesOperands() {
-    return (isCall() || ESCAPES.contains(opcode)) && !keepsValue() && !matches(BOOKKEEPING);
+  /**
+   * Returns whether the step is a constructor's call of {@code this(...)} or {@code super(...)}.
+   */
+  boolean continuesConstruction() {
+    return callsConstructor() && hasThisAsReceiver();
   }
 
-  /** Returns the tag of what the step gives, which for a constructor is the new object. */
-  String result() {
-    if (opcode == GETFIELD) {
-      return MethodFlow.FIELD + member;
-    }
-    return keepsValue() || (opcode != INVOKEDYNAMIC && creates())
-        ? operands.get(0)
-        : "@" + position;
+  boolean makesLambda() {
+    return action instanceof Call call && call.isLambda();
   }
 
-  private boolean keepsValue() {
-    return opcode == CHECKCAST || (opcode != INVOKEDYNAMIC && matches(BOXING));
+  /** Returns whether the step calls one of the methods. See {@link Member#matches}. */
+  boolean calls(Pattern methods) {
+    return action instanceof Call call && call.method().matches(methods);
+  }
+
+  private boolean callsConstructor() {
+    return action instanceof Call call && call.method().isConstructor();
+  }
+
+  private boolean hasThisAsReceiver() {
+    return !operands.isEmpty() && operands.get(0).equals(Origin.THIS);
   }
 }
