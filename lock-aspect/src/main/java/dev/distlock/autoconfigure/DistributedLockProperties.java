@@ -25,7 +25,7 @@ import org.springframework.core.Ordered;
  * @param maxHoldTime How long a key may be held before its lock counts as lost. 0 means no limit.
  * @param redisTimeout How long to wait for an answer from Redis; 100ms or more.
  * @param replicaAcks How many replicas must acknowledge each lock. With fewer, locks are
- *     unavailable. "auto" and 0 wait for none: the holders put their locks back after a failover.
+ *     unavailable. "auto" and 0 wait for none: the holders restore their locks after a failover.
  * @param sessionTime How long a node keeps its locks without Redis, and how long a recovery waits
  *     for an absent node; 10s or more.
  * @param freshReads Whether a locked method must see what the previous holder wrote to the

@@ -17,23 +17,23 @@ final class FactoryChoice {
   /**
    * Returns the factory with {@link LockConnectionFactory}, or else the only or primary one.
    *
-   * @param marked the beans that have that annotation, of any type
+   * @param annotated the beans that have that annotation, of any type
    * @throws UnfitFactoryException if there is none, or no clear choice
    */
   static RedisConnectionFactory choose(
-      List<Object> marked,
+      List<Object> annotated,
       ObjectProvider<RedisConnectionFactory> factories,
       ListableBeanFactory beans) {
-    return marked.isEmpty() ? onlyOrPrimary(factories, beans) : onlyMarked(marked);
+    return annotated.isEmpty() ? onlyOrPrimary(factories, beans) : onlyAnnotated(annotated);
   }
 
-  private static RedisConnectionFactory onlyMarked(List<Object> marked) {
-    if (marked.size() == 1 && marked.get(0) instanceof RedisConnectionFactory factory) {
+  private static RedisConnectionFactory onlyAnnotated(List<Object> annotated) {
+    if (annotated.size() == 1 && annotated.get(0) instanceof RedisConnectionFactory factory) {
       return factory;
     }
     throw new UnfitFactoryException(
         "@LockConnectionFactory is on beans of the types %s."
-            .formatted(marked.stream().map(bean -> bean.getClass().getSimpleName()).toList()),
+            .formatted(annotated.stream().map(bean -> bean.getClass().getSimpleName()).toList()),
         "Put it on exactly one bean, a RedisConnectionFactory.");
   }
 

@@ -21,17 +21,19 @@ final class StoreConnections {
   /** Absent with the local store, which must start in an application that has no Redis. */
   private final @Nullable RedisConnectionFactory factory;
 
-  /** Takes marked beans of any type, so that a misplaced annotation is refused and not ignored. */
+  /**
+   * Takes annotated beans of any type, so that a misplaced annotation is refused and not ignored.
+   */
   StoreConnections(
       DistributedLockProperties properties,
-      @LockConnectionFactory ObjectProvider<Object> marked,
+      @LockConnectionFactory ObjectProvider<Object> annotated,
       ObjectProvider<RedisConnectionFactory> factories,
       ListableBeanFactory beans) {
     this.properties = properties;
     this.factory =
         switch (properties.store()) {
           case LOCAL -> null;
-          case REDIS -> FactoryChoice.choose(marked.stream().toList(), factories, beans);
+          case REDIS -> FactoryChoice.choose(annotated.stream().toList(), factories, beans);
         };
   }
 
