@@ -41,7 +41,7 @@ class ArchitectureTest {
       Map.ofEntries(
           entry("ops", "call lifecycle engine redis redis.recovery store"),
           entry("web", ""),
-          entry("aspect", "reactive call declaration engine"),
+          entry("aspect", "reactive transaction call declaration engine"),
           entry("reactive", "call declaration engine"),
           entry("reads.hibernate", "reads call"),
           entry("reads", "transaction call declaration"),

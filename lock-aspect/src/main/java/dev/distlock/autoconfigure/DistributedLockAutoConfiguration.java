@@ -5,15 +5,16 @@ import static org.springframework.beans.factory.config.BeanDefinition.ROLE_INFRA
 import dev.distlock.DistributedLocks;
 import dev.distlock.LockKeyCustomizer;
 import dev.distlock.LockOptions;
-import dev.distlock.internal.aspect.BodyWatch;
 import dev.distlock.internal.aspect.DefaultDistributedLocks;
 import dev.distlock.internal.aspect.DistributedLockAspect;
+import dev.distlock.internal.aspect.EarlyRelease;
 import dev.distlock.internal.aspect.LockAdvisor;
+import dev.distlock.internal.aspect.LockedProxies;
 import dev.distlock.internal.call.CallFactory;
 import dev.distlock.internal.call.CallStack;
-import dev.distlock.internal.call.CancelledCalls;
 import dev.distlock.internal.call.LockObserver;
 import dev.distlock.internal.call.ReadGuard;
+import dev.distlock.internal.call.RequestFactory;
 import dev.distlock.internal.declaration.Declarations;
 import dev.distlock.internal.lifecycle.LateLocks;
 import dev.distlock.internal.lifecycle.LockRuntime;
@@ -45,7 +46,7 @@ import org.springframework.util.function.SingletonSupplier;
   LocalStoreConfiguration.class,
   CallStack.class,
   LockObserver.class,
-  BodyWatch.class
+  LockedProxies.class
 })
 public final class DistributedLockAutoConfiguration {
 
@@ -78,19 +79,19 @@ public final class DistributedLockAutoConfiguration {
       ObjectProvider<ReadGuard> reads,
       ObjectProvider<LockKeyCustomizer> customizer,
       DistributedLockProperties properties) {
-    return new CallFactory(
-        runtime,
-        stack,
-        new CancelledCalls(),
-        transactions::current,
-        observer,
-        reads.getIfAvailable(() -> ReadGuard.NONE),
-        customizer.getIfAvailable(),
+    LockOptions defaults =
         LockOptions.defaults()
             .withWaitTime(properties.waitTime())
             .withLeaseTime(properties.leaseTime())
             .withMaxHoldTime(properties.maxHoldTime())
-            .withFreshReads(properties.freshReads()));
+            .withFreshReads(properties.freshReads());
+    return new CallFactory(
+        runtime,
+        new RequestFactory(customizer.getIfAvailable(), defaults),
+        stack,
+        transactions::current,
+        observer,
+        reads.getIfAvailable(() -> ReadGuard.NONE));
   }
 
   @Bean
@@ -136,6 +137,12 @@ public final class DistributedLockAutoConfiguration {
   @Role(ROLE_INFRASTRUCTURE)
   static SpringManagers distributedLockSpringManagers(ThreadTransactions transactions) {
     return new SpringManagers(transactions);
+  }
+
+  @Bean
+  @Role(ROLE_INFRASTRUCTURE)
+  static EarlyRelease distributedLockEarlyRelease(ThreadTransactions transactions) {
+    return new EarlyRelease(transactions);
   }
 
   @Bean

@@ -4,11 +4,13 @@ import static org.springframework.aot.hint.MemberCategory.INVOKE_PUBLIC_METHODS;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.internal.aspect.DistributedLockAspect;
+import dev.distlock.internal.reactive.OperatorKind;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.aot.hint.TypeReference;
 import org.springframework.expression.spel.ast.SpelNodeImpl;
+import org.springframework.util.ClassUtils;
 
 /** Tells Spring AOT what the library itself loads or reads by reflection. */
 final class LibraryHints implements RuntimeHintsRegistrar {
@@ -41,5 +43,9 @@ final class LibraryHints implements RuntimeHintsRegistrar {
         // The library looks these up by name, to see whether they are present.
         .registerTypeIfPresent(loader, "redis.clients.jedis.Jedis")
         .registerTypeIfPresent(loader, "reactor.core.publisher.Flux");
+    if (ClassUtils.isPresent("reactor.core.publisher.Flux", loader)) {
+      OperatorKind.classNames()
+          .forEach(name -> hints.reflection().registerTypeIfPresent(loader, name));
+    }
   }
 }

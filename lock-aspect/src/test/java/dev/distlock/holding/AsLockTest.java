@@ -16,7 +16,7 @@ import dev.distlock.LockHandle;
 import dev.distlock.LockKeyException;
 import dev.distlock.LockLostException;
 import dev.distlock.LockUnavailableException;
-import dev.distlock.internal.call.CallStack;
+import dev.distlock.internal.call.CallFactory;
 import dev.distlock.support.Background;
 import dev.distlock.support.CapturedLog;
 import dev.distlock.support.Locked;
@@ -80,8 +80,8 @@ class AsLockTest extends OnRedis {
   void unlockedCallIsKeptInMemoryByNoAlarm() {
     Lock lock = lock(freshKey());
     assertThat(lock.tryLock()).isTrue();
-    CallStack stack = fleet.node(0).bean(CallStack.class);
-    ThreadLocal<Map<String, ?>> locked = field(stack, "locked");
+    Object threadLocks = field(fleet.node(0).bean(CallFactory.class), "threadLocks");
+    ThreadLocal<Map<String, ?>> locked = field(threadLocks, "byKey");
     Object ownerCheck = field(locked.get().values().iterator().next(), "ownerCheck");
     assertThat(ownerCheck).extracting("action").isNotNull();
 
@@ -89,7 +89,7 @@ class AsLockTest extends OnRedis {
 
     assertThat(ownerCheck).extracting("action").isNull();
     assertThat(locked.get()).isEmpty();
-    assertThat(AsLockTest.<ThreadLocal<Map<?, ?>>>field(stack, "lockings").get()).isEmpty();
+    assertThat(AsLockTest.<ThreadLocal<Map<?, ?>>>field(threadLocks, "lockings").get()).isEmpty();
   }
 
   @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})

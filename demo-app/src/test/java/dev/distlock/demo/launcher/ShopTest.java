@@ -35,7 +35,7 @@ class ShopTest {
   }
 
   @Test
-  void jpaLosesNoUpdateOnAllSellersThoughTheControllerLoadsTheProductFirst() {
+  void jpaLosesNoUpdateAndRefusesNoSaleOnAllSellers() {
     String sku = database.addProduct(6);
 
     var replies =

@@ -4,38 +4,60 @@ import dev.distlock.DistributedLocks;
 import dev.distlock.LockHandle;
 import dev.distlock.LockOptions;
 import dev.distlock.LockStatus;
+import dev.distlock.internal.call.BusyKey;
 import dev.distlock.internal.call.CallFactory;
 import dev.distlock.internal.call.CallHandle;
+import dev.distlock.internal.call.CallStack;
 import dev.distlock.internal.call.LockedCall;
+import dev.distlock.internal.call.RequestFactory;
 import dev.distlock.internal.call.ThreadLock;
-import dev.distlock.internal.engine.Refusal;
+import dev.distlock.internal.engine.Holder;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Function;
 
 /** The {@link DistributedLocks} bean. Each handle is a {@link LockedCall} that has no method. */
-public record DefaultDistributedLocks(
-    CallFactory calls, Function<String, Optional<LockStatus>> inspector)
-    implements DistributedLocks {
+public final class DefaultDistributedLocks implements DistributedLocks {
+
   private static final LockOptions FAIL_FAST = LockOptions.defaults().withWaitTime(Duration.ZERO);
+
+  private final CallFactory calls;
+  private final RequestFactory requests;
+  private final CallStack stack;
+  private final Function<String, Optional<LockStatus>> inspector;
+
+  /** The inspector takes a key as the store has it, after any customizer. */
+  public DefaultDistributedLocks(
+      CallFactory calls, Function<String, Optional<LockStatus>> inspector) {
+    this.calls = calls;
+    this.inspector = inspector;
+    requests = calls.requests();
+    stack = calls.stack();
+  }
 
   @Override
   public Optional<LockHandle> tryAcquire(String key) {
-    LockedCall call = calls.create(Collections.singletonList(key), FAIL_FAST);
-    return call.tryEnter(null) == null ? Optional.of(CallHandle.owning(call)) : Optional.empty();
+    LockedCall call = create(Collections.singletonList(key), FAIL_FAST);
+    return call.enter(null) instanceof BusyKey
+        ? Optional.empty()
+        : Optional.of(CallHandle.owning(call, stack));
   }
 
   @Override
   public LockHandle acquire(Collection<String> keys, LockOptions options) {
-    LockedCall call = calls.create(keys, options);
-    Refusal busy = call.tryEnter(null);
-    if (busy != null) {
-      throw call.acquisition.explain(busy);
+    LockedCall call = create(keys, options);
+    if (call.enter(null) instanceof BusyKey busy) {
+      throw busy.toException();
     }
-    return CallHandle.owning(call);
+    return CallHandle.owning(call, stack);
+  }
+
+  private LockedCall create(Collection<String> names, LockOptions options) {
+    return calls.create(Holder.ofHandle(), List.of(requests.of(requests.named(names), options)));
   }
 
   @Override
@@ -45,12 +67,12 @@ public record DefaultDistributedLocks(
 
   @Override
   public Optional<LockStatus> inspect(String key) {
-    return inspector.apply(calls.named(key).keys().get(0));
+    return inspector.apply(requests.named(Collections.singletonList(key)).keys().get(0));
   }
 
   @Override
   public LockHandle current() {
-    LockedCall call = calls.stack().ofInnermostMethod();
+    LockedCall call = stack.ofInnermostMethod();
     if (call == null) {
       throw new IllegalStateException(
           "No @DistributedLock method is running on this thread, or the innermost took no lock:"

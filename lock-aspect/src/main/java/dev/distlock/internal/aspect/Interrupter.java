@@ -1,8 +1,5 @@
 package dev.distlock.internal.aspect;
 
-import dev.distlock.internal.call.LockedCall;
-import org.jspecify.annotations.Nullable;
-
 /** Interrupts the thread that made it, and can undo that without erasing another's interrupt. */
 final class Interrupter implements Runnable {
 
@@ -17,12 +14,14 @@ final class Interrupter implements Runnable {
     }
   }
 
-  /** Call on the same thread, once {@link #run} can no longer be called. */
-  void takeBack(@Nullable LockedCall caller) {
+  /**
+   * Clears the flag if this has set it, and returns whether it had. Call it on the same thread,
+   * once {@link #run} can no longer be called.
+   */
+  boolean takeBack() {
     if (interrupted) {
       Thread.interrupted();
-      // An outer call that lost its lock too has relied on the same flag.
-      LockedCall.outwardFrom(caller).forEach(outer -> outer.losses.stopAgain());
     }
+    return interrupted;
   }
 }

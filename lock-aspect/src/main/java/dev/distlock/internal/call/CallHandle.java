@@ -3,48 +3,55 @@ package dev.distlock.internal.call;
 import static java.util.Objects.requireNonNull;
 
 import dev.distlock.LockHandle;
-import dev.distlock.LockLostException;
 import dev.distlock.internal.Text;
+import dev.distlock.internal.engine.NamedKeys;
 import java.util.Collections;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.springframework.scheduling.support.DelegatingErrorHandlingRunnable;
 import org.springframework.util.ErrorHandler;
+import org.springframework.util.ReflectionUtils;
 
 /** A call as users see it. */
 public final class CallHandle implements LockHandle {
 
+  private static final Log LOG = LogFactory.getLog(CallHandle.class);
+
+  private static final Runnable NOTHING = () -> {};
+
   private final LockedCall call;
-  private final AtomicBoolean owns;
   private final Thread acquirer = Thread.currentThread();
+  private final Runnable stopGuardingCommits;
 
-  /** The handles that guard the acquirer's commits. */
-  private final Set<LockedCall> guards;
+  /** Whether {@link #close} has yet to free the keys. */
+  private final AtomicBoolean owns;
 
-  private CallHandle(LockedCall call, boolean owns) {
+  private CallHandle(LockedCall call, boolean owns, Runnable stopGuardingCommits) {
     this.call = call;
     this.owns = new AtomicBoolean(owns);
-    guards = call.factory.stack().handles.get();
-    if (owns && call.requests.get(0).untilTransactionEnds()) {
-      guards.add(call);
-    }
+    this.stopGuardingCommits = stopGuardingCommits;
   }
 
   /** Returns the handle of a call that this thread has just entered. */
-  public static LockHandle owning(LockedCall call) {
-    return new CallHandle(call, true);
+  public static LockHandle owning(LockedCall call, CallStack stack) {
+    boolean guardsCommits = call.requests().get(0).untilTransactionEnds();
+    return new CallHandle(call, true, guardsCommits ? stack.guardCommitsWith(call) : NOTHING);
   }
 
   /** Returns the handle of an annotated method, which only that method's end frees. */
   public static LockHandle viewOf(LockedCall call) {
-    return new CallHandle(call, false);
+    return new CallHandle(call, false, NOTHING);
   }
 
-  /** Use from another thread shows that the handle has outlived the task that acquired it. */
+  /**
+   * Use from another thread shows that the handle has outlived the task that acquired it. Its loss
+   * must then not roll back whatever the acquiring thread does next.
+   */
   private void noteUse() {
     if (!acquirer.equals(Thread.currentThread())) {
-      guards.remove(call);
+      stopGuardingCommits.run();
     }
   }
 
@@ -55,7 +62,7 @@ public final class CallHandle implements LockHandle {
 
   @Override
   public List<String> keys() {
-    return LockRequest.union(call.requests, request -> request.named().names());
+    return LockRequest.union(call.requests(), request -> request.named().names());
   }
 
   @Override
@@ -72,9 +79,10 @@ public final class CallHandle implements LockHandle {
   @Override
   public long fencingToken(String key) {
     noteUse();
-    for (LockRequest request : call.requests) {
-      if (Collections.binarySearch(request.named().names(), key) >= 0) {
-        return call.holdOf(request.named().keyOf().apply(key)).hold.fencingToken();
+    for (LockRequest request : call.requests()) {
+      NamedKeys named = request.named();
+      if (Collections.binarySearch(named.names(), key) >= 0) {
+        return call.held(named.keyOf().apply(key)).fencingToken();
       }
     }
     throw new IllegalArgumentException(
@@ -90,8 +98,7 @@ public final class CallHandle implements LockHandle {
   @Override
   public void onLost(Runnable action) {
     requireNonNull(action, "action");
-    ErrorHandler log =
-        e -> CallReport.LOG.warn(this + " was lost, and its onLost action failed", e);
+    ErrorHandler log = e -> LOG.warn(this + " was lost, and its onLost action failed", e);
     call.onLost(new DelegatingErrorHandlingRunnable(action, log));
   }
 
@@ -100,9 +107,10 @@ public final class CallHandle implements LockHandle {
     if (!owns.getAndSet(false)) {
       return;
     }
-    guards.remove(call);
-    if (call.exit(null) instanceof LockLostException lost) {
-      throw lost;
+    stopGuardingCommits.run();
+    call.releaseAndWait(null);
+    if (call.verdict(null) instanceof Verdict.Failure failure) {
+      ReflectionUtils.rethrowRuntimeException(failure.exception());
     }
   }
 

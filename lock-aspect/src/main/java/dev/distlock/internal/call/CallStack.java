@@ -1,16 +1,8 @@
 package dev.distlock.internal.call;
 
-import dev.distlock.internal.call.ThreadLock.Locking;
-import io.micrometer.observation.Observation;
-import java.util.Deque;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.context.annotation.Role;
@@ -25,22 +17,21 @@ public final class CallStack {
     @Nullable Object run() throws Throwable;
   }
 
+  /** The innermost call that took a lock. It leads to those around it. */
   private final ThreadLocal<@Nullable LockedCall> innermost = new ThreadLocal<>();
+
+  /** The call directly inside which an annotated method is running with no lock of its own. */
   private final ThreadLocal<@Nullable LockedCall> aroundUnlocked = new ThreadLocal<>();
+
+  /** The call of the locked publisher whose code the thread is running. */
   private final ThreadLocal<@Nullable LockedCall> publisher = new ThreadLocal<>();
 
-  /** The open handles that guard a thread's commits. Any thread may take one out. */
-  final ThreadLocal<Set<LockedCall>> handles =
+  /** The open handles that guard the thread's commits. Any thread may take one out. */
+  private final ThreadLocal<Set<LockedCall>> handles =
       ThreadLocal.withInitial(ConcurrentHashMap::newKeySet);
 
-  /** What a thread has through {@code asLock}, by key. */
-  final ThreadLocal<Map<String, ThreadLock.Entry>> locked = ThreadLocal.withInitial(HashMap::new);
-
-  /** How it came to have them, by the lock's name, latest first. */
-  final ThreadLocal<Map<String, Deque<Locking>>> lockings = ThreadLocal.withInitial(HashMap::new);
-
   /** Returns the innermost call that took a lock. */
-  public @Nullable LockedCall current() {
+  @Nullable LockedCall current() {
     return innermost.get();
   }
 
@@ -50,12 +41,12 @@ public final class CallStack {
     return call == null || call.equals(aroundUnlocked.get()) ? null : call;
   }
 
+  /** Runs the body of a call that has started. */
   public @Nullable Object run(LockedCall call, Body body) throws Throwable {
     LockedCall outer = innermost.get();
     innermost.set(call);
     try {
-      Observation hold = call.watch.contextValue();
-      return hold == null ? body.run() : call.factory.observer().inScope(hold, body);
+      return call.observe(body);
     } finally {
       innermost.set(outer);
     }
@@ -79,14 +70,11 @@ public final class CallStack {
     return () -> publisher.set(before);
   }
 
-  /** Returns a copy of the part of {@link #locked} that the requests could re-enter. */
-  public Map<String, LockedCall> threadLocksAmong(List<LockRequest> requests) {
-    return locked.get().isEmpty()
-        ? Map.of()
-        : LockRequest.union(requests, LockRequest::keys).stream()
-            .map(locked.get()::get)
-            .filter(Objects::nonNull)
-            .collect(Collectors.toMap(entry -> entry.call.keys.get(0), entry -> entry.call));
+  /** Has a handle guard this thread's commits. Returns what ends that, on any thread. */
+  Runnable guardCommitsWith(LockedCall handle) {
+    Set<LockedCall> ofThisThread = handles.get();
+    ofThisThread.add(handle);
+    return () -> ofThisThread.remove(handle);
   }
 
   /**

@@ -1,8 +1,9 @@
 package dev.distlock.internal.call;
 
-import static java.util.Collections.binarySearch;
-
+import dev.distlock.internal.engine.Hold;
+import java.util.Collections;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
@@ -16,61 +17,70 @@ import org.jspecify.annotations.Nullable;
  * @param threadLocks those of the call's keys that its thread has through {@code asLock}
  * @param observation what a publisher's context has under {@link LockObserver#CONTEXT_KEY}
  */
-public record Caller(
+record Caller(
     @Nullable LockedCall parent,
     Map<String, LockedCall> threadLocks,
     Transactions transactions,
     @Nullable Object observation) {
 
-  boolean isBare() {
-    return parent == null && transactions.open().isEmpty() && threadLocks.isEmpty();
+  /** Returns whether there is nothing to re-enter, as for most calls. */
+  boolean hasNothing() {
+    return parent == null && !transactions.anyOpen() && threadLocks.isEmpty();
   }
 
-  /** Returns the hold that a request could re-enter, or throws if it needs more than that gives. */
-  @Nullable ReentrantHold holdFor(LockRequest request, String key) {
+  /**
+   * Returns the key if a request could re-enter it. Throws if that gives the request too little.
+   */
+  @Nullable KeyInUse find(LockRequest request, String key) {
     LockedCall outer = innermostWith(key);
-    // Goes by what the lender asked for: shared calls run side by side even under a writer.
-    if (outer != null && request.reenters(key, outer.requests)) {
-      return outer.holdOf(key);
+    // This goes by what the outer call asked for, and not by how the key is held. Shared calls run
+    // side by side even under an exclusive one, so none of them may be treated as exclusive.
+    if (outer != null && request.reenters(key, outer.requests())) {
+      return outer.held(key);
     }
-    ReentrantHold kept = transactions.find(key);
-    request.refuseUpgrade(key, kept != null && kept.shared);
+    KeyInUse kept = transactions.find(key);
+    request.refuseUpgrade(key, kept != null && kept.isShared());
     return kept;
   }
 
-  /** As {@link Lender#lend}; null if the key is nobody's to lend. */
-  @Nullable CompletableFuture<?> lend(String key, boolean together, CompletableFuture<?> finished) {
-    // A lender that has just closed belongs to a call that no longer runs.
-    for (LockedCall outer; (outer = innermostWith(key)) != null; ) {
-      CompletableFuture<?> lent = outer.lender.lend(key, together, finished);
-      if (lent != null) {
-        return lent;
+  /** As {@link Lender#lend}. The future is done at once if nobody could lend the key. */
+  CompletableFuture<?> lend(String key, boolean together, CompletableFuture<?> finished) {
+    // A lender that has just closed belongs to a call that no longer runs, so look again.
+    for (LockedCall outer = innermostWith(key); outer != null; outer = innermostWith(key)) {
+      Optional<CompletableFuture<?>> lent = outer.lender().lend(key, together, finished);
+      if (lent.isPresent()) {
+        return lent.get();
       }
     }
-    Lender lender = transactions.lenderOf(key);
-    return lender == null ? null : lender.lend(key, together, finished);
+    return transactions
+        .lenderOf(key)
+        .flatMap(lender -> lender.lend(key, together, finished))
+        .orElse(Hold.DONE);
   }
 
   /** A thread's lock is on no stack, and counts as inside the methods under which it was taken. */
   private @Nullable LockedCall innermostWith(String key) {
-    LockedCall outer =
-        running().filter(call -> binarySearch(call.keys, key) >= 0).findFirst().orElse(null);
+    LockedCall method =
+        running()
+            .filter(call -> Collections.binarySearch(call.keys(), key) >= 0)
+            .findFirst()
+            .orElse(null);
     LockedCall lock = threadLocks.get(key);
     if (lock == null || !lock.isRunning()) {
-      return outer;
+      return method;
     }
-    return outer == null || LockedCall.outwardFrom(lock).anyMatch(outer::equals) ? lock : outer;
+    return method == null || lock.enclosing().anyMatch(method::equals) ? lock : method;
   }
 
   private Stream<LockedCall> running() {
     return LockedCall.outwardFrom(parent).filter(LockedCall::isRunning);
   }
 
-  /** Returns the keys that the locked methods and the transactions hold. */
+  /** Returns the keys that the locked methods and the transactions hold, in a new set. */
   SortedSet<String> keptKeys() {
     SortedSet<String> kept = new TreeSet<>();
-    running().forEach(outer -> kept.addAll(outer.keys));
-    transactions.open().forEach(transaction -> kept.addAll(transaction.latest.keySet()));
+    running().forEach(outer -> kept.addAll(outer.keys()));
+    transactions.open().forEach(transaction -> kept.addAll(transaction.names()));
     return kept;
   }
 }

@@ -17,10 +17,18 @@ public final class CancelledCalls {
   /** Code that takes longer to stop is really still running, and its key is busy. */
   private static final long UNWINDING_SECONDS = 1;
 
-  private record Leaving(CompletableFuture<?> left, Runnable letGoHere) {
-    /** Several calls may have shared the key. */
-    Leaving and(Leaving other) {
-      return new Leaving(CompletableFuture.allOf(left, other.left), other.letGoHere);
+  /** The cancelled calls of one key. There can be several, if they shared it. */
+  private static final class Leaving {
+    private final CompletableFuture<?> left;
+    private final Runnable aboutToBlock;
+
+    Leaving(CompletableFuture<?> left, Runnable aboutToBlock) {
+      this.left = left;
+      this.aboutToBlock = aboutToBlock;
+    }
+
+    Leaving and(Leaving later) {
+      return new Leaving(CompletableFuture.allOf(left, later.left), later.aboutToBlock);
     }
   }
 
@@ -29,29 +37,34 @@ public final class CancelledCalls {
   /**
    * Adds a call that has been released.
    *
-   * @param letGoHere frees its keys if they wait only for the present thread to return from a
-   *     signal
+   * @param aboutToBlock runs on a thread that is about to block for one of the call's keys
    */
-  public void add(LockedCall call, Runnable letGoHere) {
-    for (String key : call.keys) {
-      Leaving all = byKey.merge(key, new Leaving(call.finished, letGoHere), Leaving::and);
+  public void add(LockedCall call, Runnable aboutToBlock) {
+    for (String key : call.keys()) {
+      Leaving all = byKey.merge(key, new Leaving(call.finished(), aboutToBlock), Leaving::and);
       all.left.thenRun(() -> byKey.remove(key, all));
     }
   }
 
   /**
-   * Returns when to ask for the keys.
-   *
-   * @param blocking whether this thread will wait for that, and so cannot unwind meanwhile
+   * This thread may be inside a cancelled call's last signal. It cannot return from that while it
+   * blocks, so the cancelled call must not wait for it.
    */
-  CompletableFuture<?> outOfTheWay(List<String> keys, boolean blocking) {
+  void beforeBlockingFor(List<String> keys) {
+    for (String key : keys) {
+      Leaving leaving = byKey.get(key);
+      if (leaving != null) {
+        leaving.aboutToBlock.run();
+      }
+    }
+  }
+
+  /** Returns a future that completes when it is time to ask for the keys. */
+  CompletableFuture<?> outOfTheWay(List<String> keys) {
     CompletableFuture<?> all = Hold.DONE;
     for (String key : keys) {
       Leaving leaving = byKey.get(key);
       if (leaving != null) {
-        if (blocking) {
-          leaving.letGoHere.run();
-        }
         all =
             CompletableFuture.allOf(all, leaving.left)
                 .completeOnTimeout(null, UNWINDING_SECONDS, SECONDS);

@@ -7,9 +7,9 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Refusal;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Lends each key of a call or a transaction to one of the calls inside it at a time, in arrival
@@ -17,9 +17,20 @@ import org.jspecify.annotations.Nullable;
  */
 final class Lender {
 
-  /** When the borrowers of a key so far will have finished: all, and those that run alone. */
-  private record Loans(CompletableFuture<?> all, CompletableFuture<?> sole) {
+  /** The borrowers of one key so far. */
+  private static final class Loans {
     static final Loans NONE = new Loans(Hold.DONE, Hold.DONE);
+
+    /** Completes when all of them have finished. */
+    private final CompletableFuture<?> all;
+
+    /** Completes when the last that must run alone has finished. */
+    private final CompletableFuture<?> sole;
+
+    Loans(CompletableFuture<?> all, CompletableFuture<?> sole) {
+      this.all = all;
+      this.sole = sole;
+    }
   }
 
   private final Map<String, Loans> loans = new ConcurrentHashMap<>();
@@ -28,22 +39,22 @@ final class Lender {
   private boolean closed;
 
   /**
-   * Returns a future that completes when the borrower may have the key; null once closed.
+   * Returns a future that completes when the borrower may have the key; empty once closed.
    *
    * @param together whether the borrower may run beside others that say the same
    * @param finished completes when the borrower has finished, or has stopped waiting
    */
-  synchronized @Nullable CompletableFuture<?> lend(
+  synchronized Optional<CompletableFuture<?>> lend(
       String key, boolean together, CompletableFuture<?> finished) {
     if (closed) {
-      return null;
+      return Optional.empty();
     }
     Loans before = loans.getOrDefault(key, Loans.NONE);
     CompletableFuture<?> all = allOf(before.all, finished);
     Loans after = new Loans(all, together ? before.sole : all);
     loans.put(key, after);
     all.thenRun(() -> loans.remove(key, after));
-    return together ? before.sole : before.all;
+    return Optional.of(together ? before.sole : before.all);
   }
 
   /** Returns a future that finds the key busy unless the loan begins in time. */
@@ -61,6 +72,6 @@ final class Lender {
     closed = true;
     return loans.isEmpty()
         ? Hold.DONE
-        : allOf(loans.values().stream().map(Loans::all).toArray(CompletableFuture<?>[]::new));
+        : allOf(loans.values().stream().map(each -> each.all).toArray(CompletableFuture<?>[]::new));
   }
 }

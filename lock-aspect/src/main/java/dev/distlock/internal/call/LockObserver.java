@@ -8,6 +8,8 @@ import io.micrometer.observation.ObservationRegistry;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -21,6 +23,8 @@ public final class LockObserver implements SmartInitializingSingleton {
 
   /** The Reactor context key under which observations are passed to nested work. */
   public static final String CONTEXT_KEY = "micrometer.observation";
+
+  private static final Log LOG = LogFactory.getLog(LockObserver.class);
 
   /** Causes can form a cycle. */
   private static final int MAX_CAUSES = 32;
@@ -44,15 +48,15 @@ public final class LockObserver implements SmartInitializingSingleton {
     return inContext instanceof Observation given ? given : registry.getCurrentObservation();
   }
 
-  Observation start(String phase, String method, @Nullable Observation parent) {
+  Observation start(Phase phase, String method, @Nullable Observation parent) {
     if (registry.isNoop()) {
       return Observation.NOOP;
     }
     try {
       int dot = method.lastIndexOf('.');
       String shortName = ClassUtils.getShortName(method.substring(0, dot)) + method.substring(dot);
-      return Observation.createNotStarted("distributed.lock." + phase, registry)
-          .contextualName("lock " + phase + " " + shortName)
+      return Observation.createNotStarted("distributed.lock." + phase.label(), registry)
+          .contextualName("lock " + phase.label() + " " + shortName)
           .parentObservation(parent)
           .lowCardinalityKeyValue("method", method)
           .start();
@@ -76,14 +80,14 @@ public final class LockObserver implements SmartInitializingSingleton {
     }
   }
 
-  void stop(Observation observation, String outcome, @Nullable Throwable error) {
+  void stop(Observation observation, Phase.Outcome outcome, @Nullable Throwable error) {
     if (observation.isNoop()) {
       return;
     }
     if (error != null) {
       guarded(() -> observation.error(withoutKeys(error)));
     }
-    guarded(() -> observation.lowCardinalityKeyValue("outcome", outcome).stop());
+    guarded(() -> observation.lowCardinalityKeyValue("outcome", outcome.label()).stop());
   }
 
   private void guarded(Runnable step) {
@@ -96,11 +100,11 @@ public final class LockObserver implements SmartInitializingSingleton {
 
   private void handlerFailed(Throwable failure) {
     if (warned.compareAndSet(false, true)) {
-      CallReport.LOG.warn(
+      LOG.warn(
           "Observing a lock failed, and the call went on. Further failures are logged at DEBUG",
           failure);
     } else {
-      CallReport.LOG.debug("Observing a lock failed", failure);
+      LOG.debug("Observing a lock failed", failure);
     }
   }
 
@@ -114,7 +118,7 @@ public final class LockObserver implements SmartInitializingSingleton {
         .orElse(failure);
   }
 
-  /** Stands in for a lock's exception. */
+  /** Stands in for a lock's exception, and names no key. */
   static final class LockFailure extends Exception {
     private static final long serialVersionUID = 1L;
 

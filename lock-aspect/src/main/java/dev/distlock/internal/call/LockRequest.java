@@ -19,22 +19,12 @@ import org.jspecify.annotations.Nullable;
 public record LockRequest(
     NamedKeys named,
     LeaseSpec spec,
-    Minimum minimum,
+    MinHoldTime minHoldTime,
     long waitNanos,
     long maxHoldNanos,
     boolean untilTransactionEnds,
     boolean freshReads,
     @Nullable Declaration declaration) {
-
-  /** How a minimum hold applies. */
-  enum Minimum {
-    /** No request asks for this: it is what a failure makes of {@link #UNLESS_FAILED}. */
-    DROPPED,
-    UNLESS_FAILED,
-    ALWAYS,
-    /** Always, and it counts again from the end of the work. */
-    AFTER_THE_WORK
-  }
 
   List<String> keys() {
     return named.keys();

@@ -1,134 +1,110 @@
 package dev.distlock.internal.call;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.CompletableFuture.allOf;
 
-import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.LockInterruptedException;
 import dev.distlock.LockLostException;
-import dev.distlock.LockUnavailableException;
 import dev.distlock.internal.Futures;
 import dev.distlock.internal.Waits;
-import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Holder;
 import dev.distlock.internal.engine.Refusal;
-import java.util.ArrayList;
+import io.micrometer.observation.Observation;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * One call's lock: its {@link #acquisition}, {@link #start}, the work, {@link #release}, {@link
- * #verdict}. Blocking calls, futures, publishers and handles differ only in how they wait between
- * these steps. {@link #release} may come at any point, from any thread.
+ * One call's lock. Every call takes the same four steps:
+ *
+ * <ol>
+ *   <li>Take the keys: {@link #enter}, or without blocking {@link #acquire} and then {@link
+ *       #start}.
+ *   <li>Run the body, which is the caller's business.
+ *   <li>Free the keys: {@link #release}.
+ *   <li>Give the {@link #verdict}.
+ * </ol>
+ *
+ * <p>Blocking methods, futures, publishers and handles differ only in how they wait between the
+ * steps. A cancel can bring the release at any point, from any thread.
  */
-public final class LockedCall {
+public final class LockedCall implements KeyUser {
 
   private enum State {
+    /** It has not started, though it may have won some or all of its keys. */
     ACQUIRING,
-    /** Released before it had started. */
+    /** It was released before it had started, so no work was done. This is an end state. */
     WITHDRAWN,
     RUNNING,
-    /** Released, but its keys wait for work that a cancel could not stop. */
+    /** It has been released, but keeps its keys for work that a cancel could not stop. */
     LEAVING,
+    /** It has let go of its keys. This is the other end state. */
     LEFT
   }
 
-  public final List<String> keys;
-  public final @Nullable LockedCall parent;
-  public final Transactions transactions;
-  public final CallReport watch;
-  public final LossPolicy losses = new LossPolicy();
-  public final Holder holder;
-  public final Acquisition acquisition;
+  private final CallFactory factory;
+  private final Holder holder;
+  private final List<LockRequest> requests;
+  private final List<String> keys;
+  private final Caller caller;
+  private final Acquisition acquisition;
+  private final CallReport report;
+  private final LossPolicy losses = new LossPolicy();
+  private final Lender lender = new Lender();
+  private final Pins pins = new Pins();
 
-  /** Whether the only advice between the lock and the body is {@code @Transactional}'s. */
-  public volatile boolean wrapsOnlyATransaction;
-
-  final CallFactory factory;
-  final List<LockRequest> requests;
-  final Lender lender = new Lender();
-
-  /** Completes when this call, and every call that it lent a key to, has let go. */
-  final CompletableFuture<?> finished = new CompletableFuture<>();
-
-  /** One for each of the {@link #keys}, once the call has started. */
-  volatile List<ReentrantHold> held = List.of();
-
-  /** The work that the release must wait for. */
-  @GuardedBy("this")
-  private final List<CompletableFuture<?>> pins = new ArrayList<>(0);
-
+  private final CompletableFuture<?> released = new CompletableFuture<>();
+  private final CompletableFuture<?> finished = new CompletableFuture<>();
   private final CompletableFuture<?> lossKnown = new CompletableFuture<>();
 
+  /** Leaves ACQUIRING and RUNNING only under the monitor, so that one thread wins each race. */
   private volatile State state = State.ACQUIRING;
-  private volatile boolean rolledBack;
-  private volatile CompletableFuture<?> released = Hold.DONE;
 
-  /**
-   * Creates a call that holds nothing yet, with one request for each of its annotations.
-   *
-   * @param method null for a handle
-   */
-  public LockedCall(
-      CallFactory factory, @Nullable String method, List<LockRequest> requests, Caller caller) {
+  /** One for each of the {@link #keys}, in their order, once the call has started. */
+  private volatile List<KeyInUse> held = List.of();
+
+  private volatile boolean ownTransactionRolledBack;
+
+  /** Creates a call that holds nothing yet, with one request for each of its annotations. */
+  LockedCall(CallFactory factory, Holder holder, List<LockRequest> requests, Caller caller) {
     this.factory = factory;
-    holder = method == null ? Holder.ofHandle() : Holder.ofMethod(method);
+    this.holder = holder;
     this.requests = requests;
+    this.caller = caller;
     keys = LockRequest.union(requests, LockRequest::keys);
-    parent = caller.parent();
-    transactions = caller.transactions();
-    acquisition = new Acquisition(this, caller);
-    watch = new CallReport(this, factory.observer(), caller.observation());
+    acquisition = new Acquisition(this, caller, factory);
+    report = new CallReport(this, factory.observer(), caller.observation());
   }
 
-  /** Returns a call, if there is one, and then those that it runs inside. */
-  public static Stream<LockedCall> outwardFrom(@Nullable LockedCall innermost) {
-    return Stream.iterate(innermost, Objects::nonNull, call -> call.parent);
-  }
+  // Step 1: take the keys.
 
   /**
-   * Acquires and starts, on a thread that may block.
+   * Acquires and starts, on a thread that may block. Any refusal but a busy key is thrown. Unless
+   * the call is admitted, it has had its release and its verdict.
    *
    * @param invocation null for a handle
-   * @return null if the call has started, or else the refusal of a busy key
    */
-  public @Nullable Refusal tryEnter(@Nullable Invocation invocation) {
+  public Admission enter(@Nullable Invocation invocation) {
     try {
       holder.movedTo(Thread.currentThread());
       awaitKeys();
-      start(() -> guardReads(invocation));
-      return null;
+      start(() -> TakenKey.by(this, invocation).ifPresent(factory.reads()::keyTaken));
+      return Admission.ADMITTED;
     } catch (Refusal refusal) {
-      // This waits for the release, or a fallback could meet this call's earlier keys.
-      if (exit(refusal) instanceof LockUnavailableException unavailable) {
-        throw unavailable;
+      // A fallback could otherwise meet the keys that this call had won before the refusal.
+      releaseAndWait(refusal);
+      if (verdict(refusal) instanceof BusyKey busy) {
+        return busy;
       }
-      return refusal;
+      throw refusal.toException();
     } catch (RuntimeException | Error e) {
       release(e);
       verdict(e);
       throw e;
-    }
-  }
-
-  private void guardReads(@Nullable Invocation invocation) {
-    List<ReentrantHold> taken = new ArrayList<>(1);
-    for (LockRequest request : requests) {
-      for (String key : request.keys()) {
-        if (request.freshReads() && acquiredHere(holdOf(key))) {
-          taken.add(holdOf(key));
-        }
-      }
-    }
-    if (!taken.isEmpty()) {
-      CompletableFuture<?> freed = ReentrantHold.forAll(taken, key -> key.unused);
-      String first = taken.get(0).hold.key();
-      factory.reads().keyTaken(new TakenKey(first, holder.method(), invocation, freed));
     }
   }
 
@@ -137,7 +113,8 @@ public final class LockedCall {
       if (Thread.interrupted()) {
         throw new InterruptedException();
       }
-      CompletableFuture<?> acquired = acquisition.begin(true);
+      factory.cancelled().beforeBlockingFor(keys);
+      CompletableFuture<?> acquired = acquire();
       Waits.await(acquired);
       Throwable failure = Futures.failureOf(acquired);
       if (failure != null) {
@@ -147,6 +124,11 @@ public final class LockedCall {
       Thread.currentThread().interrupt();
       throw new LockInterruptedException(acquisition.latest().keys().get(0));
     }
+  }
+
+  /** Asks for the keys. The future completes on any thread, and fails with a {@link Refusal}. */
+  public CompletableFuture<?> acquire() {
+    return acquisition.begin();
   }
 
   /**
@@ -167,36 +149,185 @@ public final class LockedCall {
       held = acquisition.handOver();
       state = State.RUNNING;
     }
-    watch.acquired();
-    requests.forEach(request -> HoldTimes.apply(request, this));
+    report.acquired();
+    for (LockRequest request : requests) {
+      MinHoldTime.begin(request, this);
+      MaxHoldTime.begin(request, this, factory);
+    }
     refuseIfLost();
     // Before a transaction keeps the keys, or a retry would re-enter them unchecked.
     lastCheck.run();
-    transactions.open().forEach(transaction -> transaction.retainKeysOf(this));
+    caller.transactions().keepKeysOf(this);
     return true;
   }
 
-  boolean acquiredHere(ReentrantHold key) {
-    return key.holder.equals(holder);
+  // Step 2: what happens while the body runs.
+
+  /** Runs the body under the call's observation. */
+  @Nullable Object observe(CallStack.Body body) throws Throwable {
+    return report.observe(body);
   }
 
-  /** For one of the keys of a call that has started. */
-  ReentrantHold holdOf(String key) {
-    return held.get(Collections.binarySearch(keys, key));
-  }
-
-  /** Puts off the release until some work is done. Returns false if it is too late for that. */
-  public synchronized boolean pin(CompletableFuture<?> work) {
-    if (isReleased()) {
-      return false;
+  /** Keeps work from beginning under a lock that is lost. */
+  public void refuseIfLost() {
+    if (isLost()) {
+      throw stoppedByLoss();
     }
-    pins.removeIf(CompletableFuture::isDone);
-    pins.add(work);
-    return true;
+  }
+
+  /** Returns what work fails with when a loss stops it. */
+  public LockLostException stoppedByLoss() {
+    return requireNonNull(
+        KeyInUse.firstLoss(held, "", losses.bodyReturned(), losses.bodyFailure()));
+  }
+
+  /** Advice inside the lock, such as a retry, may run the body more than once. */
+  public void bodyBegan() {
+    losses.bodyBegan();
   }
 
   public void bodyEnded(@Nullable Throwable failure) {
     losses.bodyEnded(isHeldAfterACommit(), failure);
+  }
+
+  /** A transaction that ends after the body is the method's own, so its work has failed. */
+  void transactionRolledBack() {
+    if (!losses.isBodyRunning()) {
+      ownTransactionRolledBack = true;
+    }
+  }
+
+  /** Runs on the engine's threads, and must not block. */
+  void keyLost(String key) {
+    if (requests.stream().anyMatch(request -> request.stopsOnLoss() && request.covers(key))) {
+      losses.keyLost();
+    }
+    lossKnown.complete(null);
+  }
+
+  /** As {@link dev.distlock.LockHandle#onLost}. */
+  void onLost(Runnable action) {
+    // A loss is recorded a moment before it is announced.
+    if (isLost()) {
+      lossKnown.complete(null);
+    }
+    factory.offTheEngine(lossKnown).thenRun(action);
+  }
+
+  /**
+   * Puts off the release until the returned action has run. Empty if it is too late for that, and
+   * the work must do without the keys.
+   */
+  public Optional<Runnable> pin() {
+    return pins.add();
+  }
+
+  // Step 3: free the keys.
+
+  /**
+   * Lets go of everything. Only the first call does so, but each gets a future that completes when
+   * the keys are free, passed on, or left to their other users.
+   *
+   * @param failure what the call has failed with
+   */
+  public CompletableFuture<?> release(@Nullable Throwable failure) {
+    boolean heldToTheEnd = isHeldAfterACommit();
+    boolean started;
+    synchronized (this) {
+      if (state != State.ACQUIRING && state != State.RUNNING) {
+        return released;
+      }
+      started = state == State.RUNNING;
+      state = started ? State.LEAVING : State.WITHDRAWN;
+    }
+    losses.released(heldToTheEnd);
+    CompletableFuture<?> unpinned = pins.close();
+    CompletableFuture<?> left = started ? unpinned.thenCompose(done -> leave(failure)) : withdraw();
+    left.whenComplete(
+        (done, unforeseen) -> {
+          if (unforeseen == null) {
+            released.complete(null);
+          } else {
+            released.completeExceptionally(unforeseen);
+          }
+        });
+    return released;
+  }
+
+  public void releaseAndWait(@Nullable Throwable failure) {
+    Waits.valueOf(release(failure));
+  }
+
+  private CompletableFuture<?> leave(@Nullable Throwable failure) {
+    state = State.LEFT;
+    for (LockRequest request : requests) {
+      MinHoldTime.settle(request, this, failure != null || ownTransactionRolledBack);
+    }
+    CompletableFuture<?> left = KeyInUse.forAll(held, key -> key.leave(this));
+    finish();
+    return left;
+  }
+
+  /** The next call of the same caller must not find the key busy with what this one had won. */
+  private CompletableFuture<?> withdraw() {
+    return acquisition.withdraw().thenRun(this::finish);
+  }
+
+  private void finish() {
+    lender.close().thenRun(() -> finished.complete(null));
+  }
+
+  // Step 4: give the verdict.
+
+  /**
+   * Says how the call ends, and reports that. Call it once, after the release.
+   *
+   * @param failure what the wait or the work failed with; null also after a cancel
+   */
+  public Verdict verdict(@Nullable Throwable failure) {
+    if (state == State.WITHDRAWN) {
+      report.notAcquired(acquisition.latest(), failure);
+      if (failure instanceof Refusal refusal) {
+        return refusal.isBusy() ? acquisition.busy(refusal) : Verdict.of(refusal.toException());
+      }
+      return Verdict.of(failure);
+    }
+    LockLostException lost = KeyInUse.firstLoss(held, "", failure == null, failure);
+    caller.transactions().callEnded(held, failure);
+    if (failure instanceof LockLostException refusedCommit) {
+      losses.addBodyFailureTo(refusedCommit);
+    }
+    if (lost != null) {
+      lossKnown.complete(null);
+    }
+    report.ended(lost != null, failure);
+    return Verdict.of(lost != null && losses.failsCall(failure) ? lost : failure);
+  }
+
+  // Questions.
+
+  public boolean isRunning() {
+    return state == State.RUNNING;
+  }
+
+  /** Also true for a cancelled call whose code is still on a thread. */
+  boolean hasKeys() {
+    State now = state;
+    return now == State.RUNNING || now == State.LEAVING;
+  }
+
+  public boolean isHeld() {
+    for (KeyInUse key : held) {
+      if (!key.isHeld()) {
+        return false;
+      }
+    }
+    return isRunning();
+  }
+
+  /** The order matters: a release between the two questions must not pass for a loss. */
+  private boolean isLost() {
+    return !isHeld() && isRunning();
   }
 
   /** Spares the many calls that have committed nothing a look at the clock. */
@@ -204,146 +335,64 @@ public final class LockedCall {
     return losses.hasCommitted() && isHeld();
   }
 
-  /** Notes that the method's own transaction has rolled back, before the release. */
-  void rolledBack() {
-    rolledBack = true;
-  }
-
-  /**
-   * Lets go of everything, once. The future completes after the release, and never fails.
-   *
-   * @param failure what the call has failed with
-   */
-  public CompletableFuture<?> release(@Nullable Throwable failure) {
-    boolean heldToTheEnd = isHeldAfterACommit();
-    CompletableFuture<?> unpinned;
-    synchronized (this) {
-      if (isReleased()) {
-        return released;
-      }
-      state = state == State.RUNNING ? State.LEAVING : State.WITHDRAWN;
-      unpinned = pins.isEmpty() ? Hold.DONE : allOf(pins.toArray(CompletableFuture<?>[]::new));
-    }
-    losses.released(heldToTheEnd);
-    released = unpinned.isDone() ? leave(failure) : unpinned.thenCompose(done -> leave(failure));
-    return released;
-  }
-
-  /**
-   * Sends the release ahead of {@link #exit}, if the commit that has just ended was the last step.
-   */
-  public void releaseIfComplete() {
-    if (wrapsOnlyATransaction && losses.progress() == LossPolicy.Progress.COMPLETE) {
-      release(null);
-    }
-  }
-
-  private CompletableFuture<?> leave(@Nullable Throwable failure) {
-    CompletableFuture<?> left;
-    if (hasStarted()) {
-      state = State.LEFT;
-      requests.forEach(request -> HoldTimes.settle(request, this, failure != null || rolledBack));
-      left = ReentrantHold.forAll(held, key -> key.leave(this));
-    } else {
-      left = acquisition.withdraw();
-    }
-    lender.close().thenRun(() -> finished.complete(null));
-    return left;
-  }
-
-  /** Waits for the {@link #release}, and returns the {@link #verdict}. */
-  public @Nullable Throwable exit(@Nullable Throwable failure) {
-    Waits.valueOf(release(failure));
-    return verdict(failure);
-  }
-
-  /**
-   * Returns what the call must fail with, or null if it succeeds. Call it once, after the release.
-   * The refusal of a busy key stays as it is, since a skip or a fallback may answer it.
-   *
-   * @param failure what the wait or the work failed with; null also after a cancel
-   */
-  public @Nullable Throwable verdict(@Nullable Throwable failure) {
-    if (!hasStarted()) {
-      watch.notAcquired(acquisition.latest(), failure);
-      return failure instanceof Refusal why && !why.isBusy() ? why.toException() : failure;
-    }
-    LockLostException lost = ReentrantHold.firstLoss(held, "", failure == null, failure);
-    transactions.open().forEach(transaction -> transaction.callEnded(held, failure));
-    Throwable thrown = losses.bodyFailure;
-    // Spring drops what a body threw if the commit that follows is refused.
-    if (failure instanceof LockLostException
-        && thrown != null
-        && !thrown.equals(failure)
-        && !thrown.equals(failure.getCause())
-        && !List.of(failure.getSuppressed()).contains(thrown)) {
-      failure.addSuppressed(thrown);
-    }
-    if (lost != null) {
-      lossKnown.complete(null);
-    }
-    watch.holdEnded(lost != null, failure);
-    return lost == null || !losses.failsCall(failure) ? failure : lost;
-  }
-
-  /** Keeps work from beginning under a lock that is lost. */
-  public void refuseIfLost() {
-    if (!isHeld() && isRunning()) {
-      throw cutShort();
-    }
-  }
-
-  /** Returns what work fails with when {@link #losses} stops it. */
-  public LockLostException cutShort() {
-    return requireNonNull(
-        ReentrantHold.firstLoss(held, "", losses.bodyReturned(), losses.bodyFailure));
-  }
-
-  private boolean hasStarted() {
-    return state != State.ACQUIRING && state != State.WITHDRAWN;
-  }
-
-  public boolean isRunning() {
-    return state == State.RUNNING;
-  }
-
-  boolean hasKeys() {
-    return state == State.RUNNING || state == State.LEAVING;
-  }
-
-  boolean isReleased() {
-    State now = state;
-    return now != State.ACQUIRING && now != State.RUNNING;
-  }
-
-  public boolean isHeld() {
-    for (ReentrantHold key : held) {
-      if (!key.hold.isHeld()) {
-        return false;
-      }
-    }
-    return isRunning();
-  }
-
   /** Returns whether the loss of some key is to stop the work. */
   public boolean stopsOnLoss() {
     return requests.stream().anyMatch(LockRequest::stopsOnLoss);
   }
 
-  /** As {@link dev.distlock.LockHandle#onLost}. */
-  void onLost(Runnable action) {
-    // A loss is recorded a moment before it is announced.
-    if (!isHeld() && isRunning()) {
-      lossKnown.complete(null);
-    }
-    factory.offTheEngine(lossKnown).thenRun(action);
+  /** Returns whether the call began inside a transaction that it can write to. */
+  public boolean isInCallersTransaction() {
+    return caller.transactions().anyOpen();
   }
 
-  /** Must not block. */
-  void keyLost(String key) {
-    if (requests.stream().anyMatch(request -> request.stopsOnLoss() && request.covers(key))) {
-      losses.keyLost();
-    }
-    lossKnown.complete(null);
+  /** Returns the keys of all the requests, sorted. */
+  public List<String> keys() {
+    return keys;
+  }
+
+  public Holder holder() {
+    return holder;
+  }
+
+  public LossPolicy losses() {
+    return losses;
+  }
+
+  /** Returns the observation that the body runs under; null if it stays under the caller's. */
+  public @Nullable Observation observation() {
+    return report.ofTheBody();
+  }
+
+  /** Returns the calls that this one runs inside, innermost first. */
+  public Stream<LockedCall> enclosing() {
+    return outwardFrom(caller.parent());
+  }
+
+  /** Returns a call, if there is one, and then those that it runs inside. */
+  static Stream<LockedCall> outwardFrom(@Nullable LockedCall innermost) {
+    return Stream.iterate(innermost, Objects::nonNull, call -> call.caller.parent());
+  }
+
+  List<LockRequest> requests() {
+    return requests;
+  }
+
+  /** Empty until the call has started. */
+  List<KeyInUse> held() {
+    return held;
+  }
+
+  /** For one of the keys of a call that has started. */
+  KeyInUse held(String key) {
+    return held.get(Collections.binarySearch(keys, key));
+  }
+
+  Lender lender() {
+    return lender;
+  }
+
+  /** Completes when this call, and every call that it has lent a key to, has let go. */
+  CompletableFuture<?> finished() {
+    return finished;
   }
 }

@@ -2,6 +2,7 @@ package dev.distlock.internal.call;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.LockLostException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,8 +26,11 @@ public final class LossPolicy {
     COMPLETE
   }
 
+  /** Whether the work is to be stopped. */
   private enum Stop {
+    /** No key is lost, or its annotation has {@code interruptOnLoss = false}. */
     NOT_DUE,
+    /** A key is lost, but a commit is under way or there is no way to stop the work yet. */
     DUE,
     SENT
   }
@@ -44,7 +48,8 @@ public final class LossPolicy {
   private int commitsUnderWay;
 
   /** What the latest run of the body threw. */
-  volatile @Nullable Throwable bodyFailure;
+  @GuardedBy("this")
+  private @Nullable Throwable bodyFailure;
 
   /** Sets how to stop the work. That runs under this monitor, and must not block. */
   public synchronized void arm(Runnable stopper) {
@@ -79,13 +84,13 @@ public final class LossPolicy {
     }
   }
 
-  /** Advice inside the lock may run the body more than once. */
-  public synchronized void bodyBegan() {
+  synchronized void bodyBegan() {
     progress = hasCommitted() ? Progress.PARTLY_STORED : Progress.RUNNING;
     bodyFailure = null;
     stopIfDue();
   }
 
+  /** The flag says whether the lock is still held. It matters only after a commit. */
   synchronized void bodyEnded(boolean held, @Nullable Throwable failure) {
     if (isBodyRunning()) {
       progress = held && hasCommitted() ? Progress.STORED : Progress.UNSTORED;
@@ -93,7 +98,10 @@ public final class LossPolicy {
     bodyFailure = failure;
   }
 
-  /** The end of a future's or a handle's body is not seen, so the release stands in for it. */
+  /**
+   * The end of a future's or a handle's body is not seen, so the release stands in for it. If the
+   * lock was lost by then, an earlier commit does not excuse the work that came after it.
+   */
   synchronized void released(boolean held) {
     disarm();
     if (isBodyRunning() && !held) {
@@ -121,7 +129,7 @@ public final class LossPolicy {
     return progress != Progress.RUNNING && progress != Progress.UNSTORED;
   }
 
-  public synchronized boolean isBodyRunning() {
+  synchronized boolean isBodyRunning() {
     return progress == Progress.RUNNING || progress == Progress.PARTLY_STORED;
   }
 
@@ -129,11 +137,31 @@ public final class LossPolicy {
     return !isBodyRunning() && bodyFailure == null;
   }
 
+  /** Returns whether the method's own transaction has committed, so that no work is left. */
+  public synchronized boolean isComplete() {
+    return progress == Progress.COMPLETE;
+  }
+
+  synchronized @Nullable Throwable bodyFailure() {
+    return bodyFailure;
+  }
+
+  /** Spring drops what a body threw if the commit that follows is refused. */
+  void addBodyFailureTo(LockLostException refusedCommit) {
+    Throwable thrown = bodyFailure();
+    if (thrown != null
+        && !thrown.equals(refusedCommit)
+        && !thrown.equals(refusedCommit.getCause())
+        && !List.of(refusedCommit.getSuppressed()).contains(thrown)) {
+      refusedCommit.addSuppressed(thrown);
+    }
+  }
+
   /** Returns whether a call that lost its lock and ended like this must report the loss instead. */
-  boolean failsCall(@Nullable Throwable failure) {
-    return failure == null
-        ? !hasCommitted()
-        : progress() != Progress.COMPLETE
-            && !(failure instanceof LockLostException || failure instanceof Error);
+  synchronized boolean failsCall(@Nullable Throwable failure) {
+    if (failure == null) {
+      return !hasCommitted();
+    }
+    return !isComplete() && !(failure instanceof LockLostException || failure instanceof Error);
   }
 }

@@ -1,5 +1,6 @@
 package dev.distlock.internal.reactive;
 
+import dev.distlock.internal.call.LockedCall;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -25,13 +26,15 @@ final class CoroutineWork extends AbstractCoroutineContextElement
 
   private static final CoroutineContext.Key<CoroutineWork> KEY = new CoroutineContext.Key<>() {};
 
+  private final LockedCall call;
   private final PublisherWork work;
   private final AtomicBoolean begun = new AtomicBoolean();
   private final Set<Job> running = ConcurrentHashMap.newKeySet();
 
-  CoroutineWork(PublisherWork work) {
+  CoroutineWork(PublisherCall locked) {
     super(KEY);
-    this.work = work;
+    call = locked.call();
+    work = locked.work();
   }
 
   /** Returns the flow as this work, to be collected at once by the coroutine with that context. */
@@ -39,12 +42,12 @@ final class CoroutineWork extends AbstractCoroutineContextElement
     if (!follow(context)) {
       throw new CancellationException("The flow was cancelled before it began");
     }
-    work.call.losses.bodyBegan();
+    call.bodyBegan();
     return FlowKt.onCompletion(
         FlowKt.flowOn(body, this),
         (collector, failure, next) -> {
           if (JobKt.isActive(context)) {
-            work.call.bodyEnded(failure);
+            call.bodyEnded(failure);
           }
           return Unit.INSTANCE;
         });

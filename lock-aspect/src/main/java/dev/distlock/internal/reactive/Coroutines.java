@@ -74,8 +74,9 @@ public final class Coroutines {
   private static <T> Flow<T> watched(Flow<T> flow) {
     return (collector, done) -> {
       ReactorContext reactor = done.getContext().get(ReactorContext.Key);
-      PublisherWork work = reactor == null ? null : PublisherWork.ofMethod(reactor.getContext());
-      return (work == null ? flow : new CoroutineWork(work).run(flow, done.getContext()))
+      PublisherCall call =
+          reactor == null ? null : PublisherCall.ofInnermostMethod(reactor.getContext());
+      return (call == null ? flow : new CoroutineWork(call).run(flow, done.getContext()))
           .collect(collector, done);
     };
   }
@@ -88,12 +89,12 @@ public final class Coroutines {
         subscribers.isEmpty()
             ? caller.getContext()
             : caller.getContext().minusKey(ReactorContext.Key);
-    PublisherWork work = PublisherWork.ofMethod(subscribers);
+    PublisherCall call = PublisherCall.ofInnermostMethod(subscribers);
     args[args.length - 1] =
-        new ContextCarrier(work == null ? context : context.plus(new CoroutineWork(work)));
+        new ContextCarrier(call == null ? context : context.plus(new CoroutineWork(call)));
     try {
       Mono<?> result = (Mono<?>) requireNonNull(body.invocableClone(args).proceed());
-      return work == null ? result : Mono.fromDirect(work.subscribing(result));
+      return call == null ? result : Mono.fromDirect(call.work().subscribing(result));
     } catch (Throwable thrown) {
       return Mono.error(thrown);
     }

@@ -1,10 +1,10 @@
 package dev.distlock.internal.reactive;
 
-import dev.distlock.LockHandle;
 import dev.distlock.internal.call.CallFactory;
 import dev.distlock.internal.call.CallStack;
 import dev.distlock.internal.call.Invocation;
 import dev.distlock.internal.call.LockRequest;
+import dev.distlock.internal.call.LockedCall;
 import java.util.List;
 import java.util.function.Supplier;
 import org.reactivestreams.Publisher;
@@ -35,22 +35,21 @@ public final class LockedPublisher {
 
   private static Flux<Object> locked(
       CallFactory calls, Invocation invocation, CallStack.Body body) {
-    List<LockRequest> requests = calls.requests(invocation);
+    List<LockRequest> requests = calls.requests().of(invocation);
     if (requests.isEmpty()) {
       return Flux.defer(() -> unlocked(calls, body));
     }
     return Flux.deferContextual(
         context -> {
-          var work = new PublisherWork(calls, invocation.declaration().name(), requests, context);
+          var call = new PublisherCall(calls, invocation.declaration().name(), requests, context);
           return subscriber ->
-              new LockedSubscription(subscriber, work, invocation).lockAndRun(body);
+              new LockedSubscription(calls, subscriber, call, invocation).lockAndRun(body);
         });
   }
 
   /** The lock in the context is an outer method's, and must not pass for this one's. */
   static Flux<Object> unlocked(CallFactory calls, CallStack.Body body) {
-    return assemble(() -> calls.stack().runUnlocked(body))
-        .contextWrite(context -> context.delete(LockHandle.class));
+    return assemble(() -> calls.stack().runUnlocked(body)).contextWrite(PublisherCall::withoutLock);
   }
 
   /** Returns what a locked method made, telling its call when and how that ends. */
@@ -59,13 +58,13 @@ public final class LockedPublisher {
         Flux.deferContextual(
             context -> {
               Flux<Object> body = Flux.from((Publisher<?>) publisher);
-              PublisherWork work = PublisherWork.ofMethod(context);
-              if (work == null) {
+              PublisherCall locked = PublisherCall.ofInnermostMethod(context);
+              if (locked == null) {
                 return body;
               }
-              work.call.losses.bodyBegan();
-              return body.doOnError(work.call::bodyEnded)
-                  .doOnComplete(() -> work.call.bodyEnded(null));
+              LockedCall call = locked.call();
+              call.bodyBegan();
+              return body.doOnError(call::bodyEnded).doOnComplete(() -> call.bodyEnded(null));
             });
     return publisher instanceof Mono ? watched.singleOrEmpty() : watched;
   }

@@ -2,14 +2,17 @@ package dev.distlock.internal.reactive;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.distlock.internal.call.BusyKey;
+import dev.distlock.internal.call.CallFactory;
 import dev.distlock.internal.call.CallStack;
 import dev.distlock.internal.call.Invocation;
 import dev.distlock.internal.call.LockedCall;
+import dev.distlock.internal.call.LossPolicy;
+import dev.distlock.internal.call.Verdict;
 import dev.distlock.internal.engine.Hold;
-import dev.distlock.internal.engine.Refusal;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -25,9 +28,11 @@ import reactor.core.publisher.Sinks;
 import reactor.util.context.Context;
 
 /**
- * Takes one call from acquisition to verdict, standing between its body and its subscriber. What a
- * request sets off is the call's work. What a signal sets off is the subscriber's, and must not
- * keep the lock.
+ * Takes one call of a locked publisher through the four steps of a {@link LockedCall}. It stands
+ * between the body and the subscriber.
+ *
+ * <p>Code that a request sets off is the call's work, and keeps the keys while it runs. Code that a
+ * signal sets off is the subscriber's, and must not keep them.
  */
 final class LockedSubscription extends Operators.DeferredSubscription
     implements CoreSubscriber<Object> {
@@ -36,19 +41,45 @@ final class LockedSubscription extends Operators.DeferredSubscription
   private static final Duration GRACE_AFTER_COMMIT = Duration.ofMillis(250);
 
   /** How long the last signal waits for work that has not left its thread. The keys wait on. */
-  private static final long STRAGGLER_MILLIS = 250;
+  private static final long LONGEST_WAIT_FOR_WORK_MILLIS = 250;
 
+  /**
+   * In the order in which they occur, though a call can skip some. A cancel can come in any of
+   * them. Whichever thread leaves the first four gives the call its verdict, so that happens once.
+   */
+  private enum State {
+    /** The call is waiting for its keys. */
+    ACQUIRING,
+    /** The body has been subscribed to. */
+    RUNNING,
+    /** A loss is cancelling the body. The completion that follows is not a success. */
+    STOPPING,
+    /** The wait or the body has ended, and the keys are being freed. */
+    RELEASING,
+    /** The call has its verdict. If a key was busy, the fallback's publisher runs in this state. */
+    JUDGED,
+    /** The subscriber has had its last signal. */
+    ENDED,
+    /** The subscriber has cancelled, and is told nothing more. */
+    CANCELLED;
+
+    boolean awaitsVerdict() {
+      return compareTo(JUDGED) < 0;
+    }
+  }
+
+  private final AtomicReference<State> state = new AtomicReference<>(State.ACQUIRING);
+  private final CallFactory calls;
   private final CoreSubscriber<? super Object> subscriber;
   private final Invocation invocation;
+  private final PublisherCall context;
   private final PublisherWork work;
   private final LockedCall call;
 
-  /** The call's own end and a cancel race to report its outcome. */
-  private final AtomicBoolean judged = new AtomicBoolean();
-
   /**
-   * Passes on at most one cancel, and none after the end. {@link #set} holds a cancel back until
-   * the first request has returned, and a body can do all its work within that request.
+   * The subscription to the body, or to the fallback. It passes on at most one cancel, and none
+   * after the end. {@link #set} alone would hold a cancel back until the first request has
+   * returned, and a body can do all its work within that request.
    */
   private final BaseSubscriber<Object> source =
       new BaseSubscriber<>() {
@@ -56,27 +87,34 @@ final class LockedSubscription extends Operators.DeferredSubscription
         protected void hookOnSubscribe(Subscription subscription) {}
       };
 
-  private volatile boolean stoppedByLoss;
-
-  LockedSubscription(Subscriber<Object> subscriber, PublisherWork work, Invocation invocation) {
+  LockedSubscription(
+      CallFactory calls,
+      Subscriber<Object> subscriber,
+      PublisherCall context,
+      Invocation invocation) {
+    this.calls = calls;
     this.subscriber = Operators.toCoreSubscriber(subscriber);
     this.invocation = invocation;
-    this.work = work;
-    call = work.call;
+    this.context = context;
+    work = context.work();
+    call = context.call();
   }
 
-  /** The call exists before anything is asked for, so a cancel at any moment finds it. */
+  /**
+   * Step 1. The subscriber can cancel before anything is asked for, so a cancel is never missed.
+   */
   void lockAndRun(CallStack.Body body) {
     subscriber.onSubscribe(this);
-    after(() -> call.acquisition.begin(false), () -> run(body), this::onError);
+    after(call::acquire, () -> run(body), this::onError);
   }
 
+  /** Step 2. If a cancel has come first, its release gives back the keys that were won. */
   private void run(CallStack.Body body) {
-    if (call.start()) {
+    if (state.compareAndSet(State.ACQUIRING, State.RUNNING) && call.start()) {
       ReactorHooks.restoreIfReset();
-      CallStack.Body onStack = () -> work.calls.stack().run(call, body);
+      CallStack.Body onStack = () -> calls.stack().run(call, body);
       Publisher<Object> method = inner -> LockedPublisher.assemble(onStack).subscribe(inner);
-      Flux<Object> underLock = Flux.from(work.subscribing(method)).contextWrite(work::addTo);
+      Flux<Object> underLock = Flux.from(work.subscribing(method)).contextWrite(context::addTo);
       (call.stopsOnLoss() ? underLock.takeUntilOther(loss()) : underLock).subscribe(this);
     }
   }
@@ -84,17 +122,11 @@ final class LockedSubscription extends Operators.DeferredSubscription
   /** The signal is a value, since {@code takeUntilOther} does not cancel its source on an error. */
   private Mono<?> loss() {
     Sinks.One<Duration> lost = Sinks.one();
-    call.losses.arm(
-        () -> lost.tryEmitValue(call.losses.hasCommitted() ? GRACE_AFTER_COMMIT : Duration.ZERO));
-    return lost.asMono().flatMap(Mono::delay).doOnNext(due -> stoppedByLoss = true);
-  }
-
-  /** What {@code next} throws is a failure too, or the subscriber would wait for good. */
-  private void after(
-      Supplier<CompletableFuture<?>> step, Runnable next, Consumer<Throwable> failed) {
-    ReactorBridge.await(work.calls, step)
-        .doOnSuccess(done -> next.run())
-        .subscribe(null, failed, null, currentContext());
+    LossPolicy losses = call.losses();
+    losses.arm(() -> lost.tryEmitValue(losses.hasCommitted() ? GRACE_AFTER_COMMIT : Duration.ZERO));
+    return lost.asMono()
+        .flatMap(Mono::delay)
+        .doOnNext(due -> state.compareAndSet(State.RUNNING, State.STOPPING));
   }
 
   @Override
@@ -114,37 +146,35 @@ final class LockedSubscription extends Operators.DeferredSubscription
   }
 
   @Override
-  public void cancel() {
-    super.cancel();
-    source.cancel();
-    if (!judged.getAndSet(true)) {
-      after(() -> call.release(null), () -> call.verdict(null), this::signal);
-      work.calls.cancelled().add(call, work::letGoHere);
-    }
-  }
-
-  @Override
   public void onNext(Object item) {
     work.runOutside(() -> subscriber.onNext(item));
   }
 
   @Override
-  public void onError(Throwable failure) {
-    // Nobody is left to tell after a cancel, and Reactor would log even a refusal as an error.
-    if (!isCancelled()) {
-      after(() -> release(failure), () -> end(failure), this::signal);
+  public void onComplete() {
+    if (state.get() == State.STOPPING) {
+      // The cancel may still be rolling back a REQUIRES_NEW inside the caller's transaction.
+      after(context::callersTransactionResumed, () -> onError(call.stoppedByLoss()), this::onError);
+    } else {
+      sourceEnded(null);
     }
   }
 
   @Override
-  public void onComplete() {
-    if (stoppedByLoss) {
-      // The cancel may still be rolling back a REQUIRES_NEW inside the caller's transaction.
-      CompletableFuture<?> resumed =
-          work.transaction == null ? Hold.DONE : work.transaction.resumed();
-      after(() -> resumed, () -> onError(call.cutShort()), this::onError);
-    } else {
-      after(() -> release(null), () -> end(null), this::signal);
+  public void onError(Throwable failure) {
+    sourceEnded(failure);
+  }
+
+  /** Step 3. What has ended is the wait, the body, or the fallback. */
+  private void sourceEnded(@Nullable Throwable failure) {
+    State before = state.getAndUpdate(now -> now.awaitsVerdict() ? State.RELEASING : now);
+    switch (before) {
+      case ACQUIRING, RUNNING, STOPPING ->
+          after(() -> release(failure), () -> judge(failure), this::signal);
+      case JUDGED -> signal(failure);
+      case RELEASING, ENDED -> dropped(failure);
+      // Nobody is left to tell, and Reactor would log even a refusal as an error.
+      case CANCELLED -> {}
     }
   }
 
@@ -153,25 +183,60 @@ final class LockedSubscription extends Operators.DeferredSubscription
     CompletableFuture<?> released = call.release(failure);
     return work.idle()
         .thenApply(idle -> true)
-        .completeOnTimeout(false, STRAGGLER_MILLIS, MILLISECONDS)
+        .completeOnTimeout(false, LONGEST_WAIT_FOR_WORK_MILLIS, MILLISECONDS)
         .thenCompose(idle -> CompletableFuture.allOf(idle ? released : Hold.DONE));
   }
 
-  /** A fallback ends here too, after the call has been judged. */
-  private void end(@Nullable Throwable failure) {
-    Throwable verdict = judged.getAndSet(true) ? failure : call.verdict(failure);
-    if (verdict instanceof Refusal busy && !isCancelled()) {
-      LockedPublisher.unlocked(work.calls, () -> invocation.refused(call, busy)).subscribe(this);
+  /** Step 4. */
+  private void judge(@Nullable Throwable failure) {
+    if (!state.compareAndSet(State.RELEASING, State.JUDGED)) {
+      return;
+    }
+    Verdict verdict = call.verdict(failure);
+    if (verdict instanceof BusyKey busy) {
+      if (state.get() != State.CANCELLED) {
+        LockedPublisher.unlocked(calls, () -> busy.answer(invocation)).subscribe(this);
+      }
     } else {
-      signal(verdict);
+      signal(verdict instanceof Verdict.Failure failed ? failed.exception() : null);
     }
   }
 
   private void signal(@Nullable Throwable failure) {
-    if (!isCancelled()) {
+    State before = state.getAndUpdate(now -> now == State.CANCELLED ? now : State.ENDED);
+    if (before == State.ENDED) {
+      dropped(failure);
+    } else if (before != State.CANCELLED) {
       source.onComplete();
       terminate();
       work.runOutside(failure == null ? subscriber::onComplete : () -> subscriber.onError(failure));
     }
+  }
+
+  /** Steps 3 and 4, unless the call has had its verdict. */
+  @Override
+  public void cancel() {
+    State before = state.getAndUpdate(now -> now == State.ENDED ? now : State.CANCELLED);
+    super.cancel();
+    source.cancel();
+    if (before.awaitsVerdict()) {
+      after(() -> call.release(null), () -> call.verdict(null), this::dropped);
+      calls.cancelled().add(call, work::excuseThisThread);
+    }
+  }
+
+  /** Has Reactor log a failure that comes after the last signal. */
+  private void dropped(@Nullable Throwable failure) {
+    if (failure != null) {
+      Operators.onErrorDropped(failure, currentContext());
+    }
+  }
+
+  /** What {@code next} throws is a failure too, or the subscriber would wait for good. */
+  private void after(
+      Supplier<CompletableFuture<?>> step, Runnable next, Consumer<Throwable> failed) {
+    ReactorBridge.await(calls, step)
+        .doOnSuccess(done -> next.run())
+        .subscribe(null, failed, null, currentContext());
   }
 }

@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.distlock.internal.call.CallFactory;
 import dev.distlock.internal.call.Commit;
-import dev.distlock.internal.call.TransactionHolds;
+import dev.distlock.internal.call.TransactionKeys;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
@@ -21,7 +21,7 @@ import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
 
 /**
- * Ties {@link TransactionHolds} to a subscriber's transaction, as {@code ThreadTransactions} does.
+ * Ties {@link TransactionKeys} to a subscriber's transaction, as {@code ThreadTransactions} does.
  */
 final class ReactiveTransaction implements TransactionSynchronization {
 
@@ -30,13 +30,12 @@ final class ReactiveTransaction implements TransactionSynchronization {
 
   private static final Duration END_CHECK_GAP = Duration.ofMillis(50);
 
-  final TransactionHolds keys = new TransactionHolds();
-
+  private final TransactionKeys keys = new TransactionKeys();
   private final Commit commit;
   private final CallFactory owner;
   private final List<ResourceHolderSupport> connections;
   private volatile CompletableFuture<Boolean> resumption = CompletableFuture.completedFuture(true);
-  private volatile boolean watched;
+  private volatile boolean watchingForAbandonment;
 
   private ReactiveTransaction(CallFactory owner, TransactionContext context) {
     connections =
@@ -68,6 +67,10 @@ final class ReactiveTransaction implements TransactionSynchronization {
     }
   }
 
+  TransactionKeys keys() {
+    return keys;
+  }
+
   /** Returns the live set of an open transaction, or null. A resumed transaction has a new set. */
   static @Nullable Set<TransactionSynchronization> synchronizations(ContextView context) {
     TransactionContext transaction = context.getOrDefault(TransactionContext.class, null);
@@ -82,14 +85,15 @@ final class ReactiveTransaction implements TransactionSynchronization {
   }
 
   /**
-   * Spring tells a transaction nothing if it is cancelled while suspended, but it does let go of
-   * the connection. Where even that fails, being garbage is the proof that it will not commit.
+   * Spring calls none of a transaction's callbacks if it is cancelled while suspended, so its keys
+   * would be kept for ever. They are freed instead when Spring has let go of its connections, or
+   * failing that when the transaction has been garbage-collected, and so can no longer commit.
    */
   @Override
   public Mono<Void> suspend() {
     resumption = new CompletableFuture<>();
-    if (!watched) {
-      watched = true;
+    if (!watchingForAbandonment) {
+      watchingForAbandonment = true;
       releaseWhenAbandoned(new WeakReference<>(this), connections, keys);
     }
     return Mono.empty();
@@ -102,13 +106,12 @@ final class ReactiveTransaction implements TransactionSynchronization {
 
   @Override
   public Mono<Void> beforeCommit(boolean readOnly) {
-    return ReactorBridge.await(owner, commit::begin)
-        .then(Mono.fromRunnable(commit::refuseIfUnsafe));
+    return ReactorBridge.await(owner, commit::begin).then(Mono.fromRunnable(commit::refuseIfLost));
   }
 
   /** Static, so that nothing here keeps the transaction reachable. */
   private static void releaseWhenAbandoned(
-      Reference<?> transaction, List<ResourceHolderSupport> connections, TransactionHolds keys) {
+      Reference<?> transaction, List<ResourceHolderSupport> connections, TransactionKeys keys) {
     // Spring clears this flag with the connection's holder, but R2DBC's manager does not set it.
     connections.forEach(connection -> connection.setSynchronizedWithTransaction(true));
     Flux.interval(END_CHECK_GAP)
@@ -121,9 +124,18 @@ final class ReactiveTransaction implements TransactionSynchronization {
         && connections.stream().noneMatch(ResourceHolderSupport::isSynchronizedWithTransaction);
   }
 
-  /** Runs first, so that later callbacks, which cannot see the transaction, can lock anew. */
-  private record Release(ReactiveTransaction transaction)
-      implements TransactionSynchronization, Ordered {
+  /**
+   * Frees the keys before any other after-commit callback. Such a callback cannot see the
+   * transaction, so it could not re-enter a key, and would find it busy.
+   */
+  private static final class Release implements TransactionSynchronization, Ordered {
+
+    private final ReactiveTransaction transaction;
+
+    Release(ReactiveTransaction transaction) {
+      this.transaction = transaction;
+    }
+
     @Override
     public int getOrder() {
       return HIGHEST_PRECEDENCE;

@@ -34,7 +34,7 @@ public final class DynamicDataSources implements BeanPostProcessor, PriorityOrde
 
   public DynamicDataSources(ThreadTransactions transactions) {
     this.transactions = transactions;
-    transactions.unbound = this::connections;
+    transactions.addUnboundConnections(this::connections);
   }
 
   @Override

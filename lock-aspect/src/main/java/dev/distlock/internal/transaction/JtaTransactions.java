@@ -12,7 +12,15 @@ import org.springframework.transaction.TransactionSystemException;
 import org.springframework.transaction.jta.JtaTransactionManager;
 
 /** Finds a JTA transaction that Spring did not begin. Loaded only where JTA is in use. */
-record JtaTransactions(JtaTransactionManager bean, ThreadTransactions transactions) {
+final class JtaTransactions {
+
+  private final JtaTransactionManager bean;
+  private final ThreadTransactions transactions;
+
+  JtaTransactions(JtaTransactionManager bean, ThreadTransactions transactions) {
+    this.bean = bean;
+    this.transactions = transactions;
+  }
 
   @Nullable Transaction current() {
     TransactionManager manager = bean.getTransactionManager();
@@ -26,7 +34,7 @@ record JtaTransactions(JtaTransactionManager bean, ThreadTransactions transactio
   /** Makes the JTA transaction on this thread known, if need be. Returns whether there is one. */
   boolean discover() {
     Transaction jta = current();
-    if (jta != null && transactions.all().stream().noneMatch(known -> jta.equals(known.resource))) {
+    if (jta != null && transactions.find(known -> known.runsOn(jta)).isEmpty()) {
       OpenTransaction transaction = transactions.begin(jta, this::current);
       try {
         jta.registerSynchronization(new Callbacks(transaction));
@@ -40,7 +48,13 @@ record JtaTransactions(JtaTransactionManager bean, ThreadTransactions transactio
     return jta != null;
   }
 
-  private record Callbacks(OpenTransaction transaction) implements Synchronization {
+  private static final class Callbacks implements Synchronization {
+
+    private final OpenTransaction transaction;
+
+    Callbacks(OpenTransaction transaction) {
+      this.transaction = transaction;
+    }
 
     /** JTA calls this only before a commit, and rolls back if it throws. */
     @Override

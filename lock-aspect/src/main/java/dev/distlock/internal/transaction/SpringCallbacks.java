@@ -6,7 +6,6 @@ import static org.springframework.transaction.support.TransactionSynchronization
 import static org.springframework.transaction.support.TransactionSynchronizationManager.registerSynchronization;
 
 import dev.distlock.internal.call.Commit.Outcome;
-import dev.distlock.internal.call.LockedCall;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.TransactionSynchronization;
 
@@ -15,16 +14,20 @@ import org.springframework.transaction.support.TransactionSynchronization;
  * that runs last. The keys are released after every other completion callback, since some of those
  * still write: a transactional {@code RedisTemplate} sends its {@code EXEC} there.
  */
-final class SpringCallbacks implements TransactionSynchronization {
+public final class SpringCallbacks implements TransactionSynchronization {
 
   private final OpenTransaction transaction;
-  private final @Nullable LockedCall call;
+
+  /** The one that was registered latest. */
   private @Nullable Last last;
 
-  /** The call, if there is one, may be released as soon as the transaction has committed. */
-  SpringCallbacks(OpenTransaction transaction, @Nullable LockedCall call) {
-    this.call = call;
+  SpringCallbacks(OpenTransaction transaction) {
     this.transaction = transaction;
+  }
+
+  /** Returns whether this is one of the two that the library registers. */
+  public static boolean isOurs(TransactionSynchronization callback) {
+    return callback instanceof SpringCallbacks || callback instanceof Last;
   }
 
   /**
@@ -32,20 +35,21 @@ final class SpringCallbacks implements TransactionSynchronization {
    *
    * @param adopt whether to start following one whose manager is not a bean
    */
-  static @Nullable OpenTransaction innermost(ThreadTransactions owner, boolean adopt) {
+  static @Nullable OpenTransaction innermost(ThreadTransactions transactions, boolean adopt) {
     if (!isActualTransactionActive() || !isSynchronizationActive()) {
       return null;
     }
     // Another application context has callbacks of its own.
     for (TransactionSynchronization each : getSynchronizations()) {
-      if (each instanceof SpringCallbacks ours && owner.all().contains(ours.transaction)) {
+      if (each instanceof SpringCallbacks ours
+          && transactions.find(ours.transaction::equals).isPresent()) {
         return ours.transaction;
       }
     }
     if (!adopt) {
       return null;
     }
-    var adopted = new SpringCallbacks(owner.begin(new Object(), () -> null), null);
+    var adopted = new SpringCallbacks(transactions.begin(new Object(), () -> null));
     registerSynchronization(adopted);
     adopted.registerLast();
     return adopted.transaction;
@@ -70,23 +74,19 @@ final class SpringCallbacks implements TransactionSynchronization {
   @Override
   public void afterCommit() {
     transaction.completing();
-    // The release can travel while Spring resets the connection, if ours are the only callbacks.
-    // What another callback writes now is committed by that very reset.
-    if (call != null && getSynchronizations().size() == 2) {
-      transaction.end(Outcome.COMMITTED);
-      call.releaseIfComplete();
-    }
   }
 
   @Override
   public void afterCompletion(int status) {
-    transaction.completing();
-    transaction.keys.stopRetaining();
+    transaction.completed();
   }
 
   private final class Last implements TransactionSynchronization {
 
-    /** Reaches only an adopted transaction: any other has no {@code Last} yet. */
+    /**
+     * Checks the commit of an adopted transaction. Any other has no {@code Last} yet, and is
+     * checked by its manager's listener.
+     */
     @Override
     public void beforeCommit(boolean readOnly) {
       transaction.beforeCommit(readOnly);

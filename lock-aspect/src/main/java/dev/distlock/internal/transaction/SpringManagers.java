@@ -5,7 +5,6 @@ import static org.springframework.transaction.support.TransactionSynchronization
 import static org.springframework.transaction.support.TransactionSynchronizationManager.registerSynchronization;
 
 import dev.distlock.internal.call.Commit.Outcome;
-import dev.distlock.internal.call.LockedCall;
 import java.util.ArrayList;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -17,30 +16,33 @@ import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.jta.JtaTransactionManager;
-import org.springframework.transaction.support.DefaultTransactionStatus;
 import org.springframework.transaction.support.ResourceTransactionManager;
 
 /** Has every blocking transaction manager bean report the begin and commit of its transactions. */
-public record SpringManagers(ThreadTransactions transactions)
-    implements BeanPostProcessor, PriorityOrdered {
+public final class SpringManagers implements BeanPostProcessor, PriorityOrdered {
+
+  private final ThreadTransactions transactions;
+
+  public SpringManagers(ThreadTransactions transactions) {
+    this.transactions = transactions;
+  }
 
   @Override
   public Object postProcessBeforeInitialization(Object bean, String name) {
     if (bean instanceof PlatformTransactionManager
         && bean instanceof ConfigurableTransactionManager manager) {
       var listeners = new ArrayList<>(manager.getTransactionExecutionListeners());
-      listeners.add(new Listener(transactions, manager, boundResourceOf(bean)));
+      listeners.add(new Listener(boundResourceOf(bean)));
       manager.setTransactionExecutionListeners(listeners);
-    } else if (bean instanceof PlatformTransactionManager) {
-      transactions.mayDelegate = true;
     }
     return bean;
   }
 
+  /** Returns what tells which of the manager's transactions the thread is in, if any. */
   private Supplier<@Nullable Object> boundResourceOf(Object manager) {
     if (manager instanceof JtaTransactionManager jta) {
       var followed = new JtaTransactions(jta, transactions);
-      transactions.jta.add(followed);
+      transactions.alsoLookIn(followed);
       return followed::current;
     }
     return manager instanceof ResourceTransactionManager local
@@ -54,35 +56,22 @@ public record SpringManagers(ThreadTransactions transactions)
     return LOWEST_PRECEDENCE;
   }
 
-  private record Listener(
-      ThreadTransactions transactions,
-      ConfigurableTransactionManager manager,
-      Supplier<@Nullable Object> boundResource)
-      implements TransactionExecutionListener {
+  private final class Listener implements TransactionExecutionListener {
+
+    private final Supplier<@Nullable Object> boundResource;
+
+    Listener(Supplier<@Nullable Object> boundResource) {
+      this.boundResource = boundResource;
+    }
 
     @Override
     public void afterBegin(TransactionExecution execution, @Nullable Throwable failure) {
       if (failure == null && execution.isNewTransaction()) {
         OpenTransaction transaction = transactions.begin(execution, boundResource);
         if (isSynchronizationActive()) {
-          registerSynchronization(new SpringCallbacks(transaction, mayEndWith(execution)));
+          registerSynchronization(new SpringCallbacks(transaction));
         }
       }
-    }
-
-    /**
-     * Returns the call whose own transaction this may be, if its commit is followed by no other
-     * listener, no caller's callbacks, and no clean-up of the application's own manager.
-     */
-    private @Nullable LockedCall mayEndWith(TransactionExecution execution) {
-      LockedCall call = transactions.stack.ofInnermostMethod();
-      boolean nothingFollows =
-          !transactions.mayDelegate
-              && manager.getClass().getName().startsWith("org.springframework.")
-              && manager.getTransactionExecutionListeners().size() == 1
-              && execution instanceof DefaultTransactionStatus status
-              && status.getSuspendedResources() == null;
-      return nothingFollows && call != null && call.losses.isBodyRunning() ? call : null;
     }
 
     /** Comes after every before-commit callback, and so covers the locks that those take. */
@@ -104,7 +93,7 @@ public record SpringManagers(ThreadTransactions transactions)
     }
 
     private Optional<OpenTransaction> find(TransactionExecution execution) {
-      return transactions.all().stream().filter(open -> open.id.equals(execution)).findFirst();
+      return transactions.find(open -> open.id().equals(execution));
     }
   }
 }

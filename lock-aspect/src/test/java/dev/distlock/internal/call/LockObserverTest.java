@@ -11,7 +11,7 @@ class LockObserverTest {
   @Test
   void withoutARegistryCallsAreNotWatched() {
     try (LockNode plain = LockNode.start(LockNode.LOCAL)) {
-      assertThat(plain.bean(CallFactory.class).observer().start("wait", "Jobs.run", null))
+      assertThat(plain.bean(CallFactory.class).observer().start(Phase.WAIT, "Jobs.run", null))
           .isSameAs(Observation.NOOP);
     }
   }

@@ -1,39 +1,87 @@
 package dev.distlock.internal.reactive;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatCode;
 
 import dev.distlock.async.Publishers;
 import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.ChildJvm;
-import java.util.stream.Stream;
+import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
+import org.reactivestreams.Publisher;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.aop.framework.Advised;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.NestedExceptionUtils;
+import reactor.core.Scannable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Hooks;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Operators;
+import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 
 class ReactorHooksTest {
 
-  static Stream<String> names() {
-    return Stream.of(
-            Stream.of("Mono%s", "Mono%sCallable", "Flux%s", "Flux%sCallable")
-                .map(name -> name.formatted(ReactorHooks.SUBSCRIBE_ON)),
-            ReactorHooks.LOOK_UPS.stream(),
-            Stream.of(ReactorHooks.RUN_ON))
-        .flatMap(names -> names);
+  @Test
+  void otherPipelinesKeepTheirNamesAndTags() {
+    Scheduler scheduler = Schedulers.single();
+    try (LockNode node = LockNode.start(LockNode.LOCAL, Publishers.class)) {
+      assertThat(node.context().isActive() && Main.isHooked()).isTrue();
+      Mono<Integer> mono = Mono.just(1).name("orders").tag("region", "north");
+      Flux<Integer> flux = Flux.just(1, 2).name("orders").tag("region", "north");
+
+      assertThat(
+              List.<Publisher<Integer>>of(
+                  mono.subscribeOn(scheduler),
+                  flux.subscribeOn(scheduler),
+                  mono.subscribeOn(scheduler).map(each -> each + 1),
+                  flux.subscribeOn(scheduler).map(each -> each + 1),
+                  mono.publishOn(scheduler),
+                  flux.publishOn(scheduler),
+                  flux.parallel().runOn(scheduler),
+                  mono.transform(
+                      Operators.<Integer, Integer>lift((operator, subscriber) -> subscriber))))
+          .map(Scannable::from)
+          .allSatisfy(
+              pipeline -> {
+                assertThat(pipeline.name()).isEqualTo("orders");
+                assertThat(pipeline.tagsDeduplicated()).isEqualTo(Map.of("region", "north"));
+              });
+      Scannable subscribeOn = Scannable.from(flux.subscribeOn(scheduler));
+      assertThat(subscribeOn.scan(Scannable.Attr.RUN_ON)).isSameAs(scheduler);
+      assertThat(subscribeOn.stepName()).isEqualTo("subscribeOn");
+    }
   }
 
-  @ParameterizedTest
-  @MethodSource("names")
-  void reactorStillHasEachClassThatIsMatchedByName(String name) {
-    assertThatCode(() -> Class.forName("reactor.core.publisher." + name))
-        .doesNotThrowAnyException();
+  /** In a JVM of its own, since the other hook must come before the library's. */
+  @Test
+  void startUpStopsIfTheHookWouldNotSeeACommit() {
+    try (ChildJvm child = ChildJvm.of(Hiding.class).jvmArgs("-XX:TieredStopAtLevel=1").start()) {
+      assertThat(child.awaitLine("outcome", Background.PATIENCE.multipliedBy(3)))
+          .contains("a trial commit went unseen", "Hooks.onEachOperator", "upgrade distlock");
+    }
+  }
+
+  /** To the library this is as if Reactor had renamed the operator. */
+  public static final class Hiding {
+    private Hiding() {}
+
+    public static void main(String[] args) {
+      Hooks.onEachOperator(
+          operator ->
+              operator.getClass().getSimpleName().equals("MonoDeferContextual")
+                  ? ((Mono<Object>) operator).hide()
+                  : operator);
+      try {
+        LockNode.start(LockNode.LOCAL, Publishers.class).close();
+        System.out.println("outcome: started");
+      } catch (RuntimeException e) {
+        System.out.println("outcome: " + NestedExceptionUtils.getMostSpecificCause(e));
+      }
+    }
   }
 
   /** In a JVM of its own, since other tests leave contexts open. */
@@ -75,7 +123,7 @@ class ReactorHooksTest {
 
     private static boolean isHooked() {
       Mono<?> operator = Mono.fromCallable(() -> 1).subscribeOn(Schedulers.single());
-      return !operator.getClass().getSimpleName().contains(ReactorHooks.SUBSCRIBE_ON);
+      return !operator.getClass().getSimpleName().contains("SubscribeOn");
     }
   }
 }

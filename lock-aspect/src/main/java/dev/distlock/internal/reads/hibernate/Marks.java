@@ -117,7 +117,7 @@ final class Marks {
             keys.addLast(key);
             return keys;
           });
-      key.key().freed().thenRun(() -> remove(session, key));
+      key.key().whenFreed(() -> remove(session, key));
     }
 
     private void remove(SessionImplementor session, NumberedKey key) {

@@ -1,0 +1,45 @@
+package dev.distlock.internal.call;
+
+/** When one request's {@code minHoldTime} applies. */
+enum MinHoldTime {
+  /** Unless the call fails and nothing is committed. */
+  UNLESS_FAILED,
+  ALWAYS,
+  /** Always, and it counts again from the end of the work. */
+  AFTER_THE_WORK;
+
+  /** Call it once the call has all its keys. */
+  static void begin(LockRequest request, LockedCall call) {
+    long millis = request.spec().minHoldMillis();
+    if (millis == 0) {
+      return;
+    }
+    for (String name : request.keys()) {
+      KeyInUse key = call.held(name);
+      // The engine has already applied the time of the request that took the key.
+      if (call.requests().size() > 1 || !key.wasTakenBy(call)) {
+        key.keepFor(millis);
+      }
+    }
+  }
+
+  /** Call it as the call leaves its keys. A caller's transaction may yet fail or commit. */
+  static void settle(LockRequest request, LockedCall call, boolean failed) {
+    long millis = request.spec().minHoldMillis();
+    if (millis == 0) {
+      return;
+    }
+    boolean succeededForGood = !failed && !call.isInCallersTransaction();
+    for (String name : request.keys()) {
+      KeyInUse key = call.held(name);
+      if (request.minHoldTime() == AFTER_THE_WORK) {
+        key.keepFor(millis);
+      }
+      if (request.minHoldTime() != UNLESS_FAILED || succeededForGood) {
+        key.oweMinimumHold();
+      } else if (failed) {
+        key.workFailed();
+      }
+    }
+  }
+}
