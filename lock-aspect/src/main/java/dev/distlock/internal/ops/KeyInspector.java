@@ -14,9 +14,14 @@ import java.util.Optional;
 import java.util.concurrent.CompletionException;
 
 /** Tells who has a key, on any node, and takes nothing. */
-public record KeyInspector(LockRuntime runtime) {
+public final class KeyInspector {
+  private final LockRuntime runtime;
 
-  /** Takes the final key. */
+  public KeyInspector(LockRuntime runtime) {
+    this.runtime = runtime;
+  }
+
+  /** Takes the key as it is locked, after any customizer. */
   public Optional<LockStatus> inspect(String key) {
     try {
       return Waits.valueOf(runtime.store().inspect(key)).map(status -> describe(key, status));

@@ -9,20 +9,40 @@ import dev.distlock.internal.redis.RedisLockStore;
 import dev.distlock.internal.redis.recovery.RollStatus;
 import dev.distlock.internal.store.StoreFault;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
 /** Checks the store. It names no health type, since those differ between Boot 3 and Boot 4. */
-public record LockHealth(LockRuntime runtime, Duration timeout) {
-  /** A status code, {@code UP} or {@code DOWN}, and its details. */
-  public record Report(String status, Map<String, Object> details) {}
+public final class LockHealth {
+  /** Named as Actuator names its status codes. */
+  public enum State {
+    UP,
+    DOWN
+  }
+
+  /** The result of one check. */
+  public record Report(State state, Map<String, Object> details) {
+    /** Returns Actuator's status code. */
+    public String status() {
+      return state.name();
+    }
+  }
+
+  private final LockRuntime runtime;
+  private final Duration timeout;
+
+  public LockHealth(LockRuntime runtime, Duration timeout) {
+    this.runtime = runtime;
+    this.timeout = timeout;
+  }
 
   /** Returns within the timeout, whatever Redis does. */
   public Report check() {
     if (!(runtime.store() instanceof RedisLockStore store)) {
-      return new Report("UP", Map.of("store", "local"));
+      return new Report(State.UP, Map.of("store", "local"));
     }
     Optional<StoreFault> failure =
         Waits.valueOf(
@@ -45,10 +65,12 @@ public record LockHealth(LockRuntime runtime, Duration timeout) {
     recovery.ifPresent(detail -> details.put("recovery", detail));
     Optional<StoreFault> unexplained =
         failure.filter(fault -> recovery.isEmpty() && fault.code() != StoreFault.Code.RECOVERY);
-    detailOf(rolls, RollStatus.State.UNAVAILABLE)
-        .or(() -> unexplained.map(StoreFault::describe))
-        .ifPresent(error -> details.put("error", error));
-    return new Report(details.containsKey("error") ? "DOWN" : "UP", details);
+    Optional<String> error =
+        detailOf(rolls, RollStatus.State.UNAVAILABLE)
+            .or(() -> unexplained.map(StoreFault::describe));
+    error.ifPresent(detail -> details.put("error", detail));
+    return new Report(
+        error.isPresent() ? State.DOWN : State.UP, Collections.unmodifiableMap(details));
   }
 
   private static Optional<String> detailOf(List<RollStatus> rolls, RollStatus.State state) {

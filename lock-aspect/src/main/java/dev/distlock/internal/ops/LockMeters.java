@@ -13,7 +13,12 @@ import java.util.function.ToIntFunction;
  * This node's holders, waiters, losses and recoveries. They are counted when read, so calls pay
  * nothing.
  */
-public record LockMeters(LockRuntime runtime) implements MeterBinder {
+public final class LockMeters implements MeterBinder {
+  private final LockRuntime runtime;
+
+  public LockMeters(LockRuntime runtime) {
+    this.runtime = runtime;
+  }
 
   @Override
   public void bindTo(MeterRegistry registry) {

@@ -33,12 +33,18 @@ import org.springframework.lang.Nullable;
  * servers refuse or rewrite slashes, semicolons and dots in a path.
  */
 @Endpoint(id = "distributedlocks", defaultAccess = Access.READ_ONLY)
-public record LocksEndpoint(LockRuntime runtime) {
+public final class LocksEndpoint {
 
   private static final Log LOG = LogFactory.getLog(LocksEndpoint.class);
   private static final int MAX_LISTED = 100;
   private static final Comparator<KeyActivity> BUSIEST_FIRST =
       comparingInt(KeyActivity::waiters).thenComparingLong(KeyActivity::heldMillis).reversed();
+
+  private final LockRuntime runtime;
+
+  public LocksEndpoint(LockRuntime runtime) {
+    this.runtime = runtime;
+  }
 
   /** Only Spring's own {@code Nullable} makes a parameter optional on both Boot 3 and Boot 4. */
   @ReadOperation

@@ -1,4 +1,4 @@
-/** What operators see: observations, gauges, the Actuator endpoint and health. */
+/** What operators see: gauges, the Actuator endpoint and health. */
 @NullMarked
 package dev.distlock.internal.ops;
 
