@@ -75,7 +75,7 @@ class ProxiedRedisTest extends RecoveryFixture {
   }
 
   @Test
-  void oldPrimaryWhoseInfoHidesItsReplicasDoesNotVouchForItself() {
+  void oldPrimaryWhoseInfoHidesItsReplicasDoesNotCountAsThePrimary() {
     RedisServer successor = own(redis.startReplica());
     String shown = "return type(text) == 'string' and text or ''";
     String hidden =

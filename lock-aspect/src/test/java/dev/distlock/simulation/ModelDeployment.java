@@ -21,7 +21,7 @@ final class ModelDeployment {
   /** Most of the three seconds that the library allows for. */
   private static final int NAMING_LAG_MILLIS = 2_500;
 
-  private static final int INFORMANTS = 3;
+  private static final int VIEWS = 3;
   private static final int SLOTS = 16_384;
 
   final Timeline time;
@@ -34,7 +34,10 @@ final class ModelDeployment {
   private final Dice dice;
   private final Map<Address, ModelServer> servers = new HashMap<>();
 
-  /** For each informant, the primary of each shard. A plain address follows the first. */
+  /**
+   * For each sentinel or cluster node, the primary of each shard. A plain address follows the
+   * first.
+   */
   private final List<List<Address>> views = new ArrayList<>();
 
   private final List<BiConsumer<ModelServer, List<String>>> subscribers = new ArrayList<>();
@@ -49,11 +52,11 @@ final class ModelDeployment {
     deniesInfo = dice.percent(15);
     hasReplicas = dice.percent(75);
     evicts = dice.percent(25);
-    for (int shard = 0; shard < (kind == Deployment.Kind.CLUSTER ? INFORMANTS : 1); shard++) {
+    for (int shard = 0; shard < (kind == Deployment.Kind.CLUSTER ? VIEWS : 1); shard++) {
       primaries.add(start(new Address("server", runs + 1), shard, new ModelData(), 0));
-      shardFrom.put(shard * SLOTS / INFORMANTS, shard);
+      shardFrom.put(shard * SLOTS / VIEWS, shard);
     }
-    for (int i = 0; i < INFORMANTS; i++) {
+    for (int i = 0; i < VIEWS; i++) {
       views.add(new ArrayList<>(primaries.stream().map(server -> server.address).toList()));
     }
   }
@@ -77,7 +80,7 @@ final class ModelDeployment {
         () -> primaries.set(shard, start(old.address, shard, data, old.clockOffsetMicros)));
   }
 
-  /** The old primary stays writable for a while, and one informant may never hear the news. */
+  /** The old primary stays writable for a while, and one sentinel may never hear the news. */
   void promote(int shard, long lingerNanos, long clockStepMicros) {
     ModelServer old = primaries.get(shard);
     ModelData data = old.loseReplica(dice.percent(50));
@@ -92,9 +95,9 @@ final class ModelDeployment {
           old.alive = false;
           old.demoted = kind == Deployment.Kind.CLUSTER;
         });
-    for (int i = 0; i < INFORMANTS; i++) {
+    for (int i = 0; i < VIEWS; i++) {
       List<Address> view = views.get(i);
-      boolean stray = kind == Deployment.Kind.SENTINEL && i == INFORMANTS - 1 && dice.percent(40);
+      boolean stray = kind == Deployment.Kind.SENTINEL && i == VIEWS - 1 && dice.percent(40);
       Runnable learn =
           () ->
               view.set(
@@ -133,7 +136,7 @@ final class ModelDeployment {
       case SENTINEL ->
           new Deployment(
               kind,
-              IntStream.range(0, INFORMANTS).mapToObj(i -> new Address("sentinel", i)).toList(),
+              IntStream.range(0, VIEWS).mapToObj(i -> new Address("sentinel", i)).toList(),
               "primary");
       case CLUSTER -> new Deployment(kind, List.copyOf(views.get(0)), "");
     };

@@ -6,13 +6,13 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.distlock.internal.redis.client.Address;
+import dev.distlock.internal.redis.client.ClusterNode;
 import dev.distlock.internal.redis.client.Deployment;
 import dev.distlock.internal.redis.client.RedisDriver;
 import dev.distlock.internal.redis.client.RedisLink;
 import dev.distlock.internal.redis.client.SlotMap;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -22,8 +22,6 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.luaj.vm2.LuaError;
-import org.springframework.data.redis.connection.RedisClusterNode;
-import org.springframework.data.redis.connection.RedisClusterNode.SlotRange;
 
 /** One node's connections. Each keeps its order, and is dead once it has lost a message. */
 final class ModelDriver implements RedisDriver {
@@ -150,7 +148,7 @@ final class ModelDriver implements RedisDriver {
     }
 
     @Override
-    public boolean canSendInPassing() {
+    public boolean canSendAtOnce() {
       return true;
     }
 
@@ -192,17 +190,23 @@ final class ModelDriver implements RedisDriver {
     }
 
     @Override
-    public CompletableFuture<Iterable<RedisClusterNode>> clusterNodes() {
+    public CompletableFuture<List<ClusterNode>> clusterNodes() {
       return exchange(() -> deployment.slotsAccordingTo(requireNonNull(server)))
-          .thenApply(map -> map.nodes().stream().map(node -> describe(node, map)).toList());
+          .thenApply(
+              map -> map.nodes().stream().map(node -> lineOf(node, map)).collect(joining("\n")))
+          .thenApply(ClusterNode::parseAll);
     }
 
-    private static RedisClusterNode describe(Address node, SlotMap map) {
-      BitSet slots = new BitSet();
-      map.ranges().stream()
-          .filter(range -> range.primary().equals(node))
-          .forEach(range -> slots.set(range.first(), range.last() + 1));
-      return new RedisClusterNode(node.host(), node.port(), new SlotRange(slots));
+    private static String lineOf(Address node, SlotMap map) {
+      return "id "
+          + node.host()
+          + ":"
+          + node.port()
+          + "@0 master - 0 0 1 connected"
+          + map.ranges().stream()
+              .filter(range -> range.primary().equals(node))
+              .map(range -> " " + range.first() + "-" + range.last())
+              .collect(joining());
     }
 
     @Override

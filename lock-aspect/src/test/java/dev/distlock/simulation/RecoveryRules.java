@@ -82,7 +82,7 @@ final class RecoveryRules {
         verdict.require(afterForgetting, "an old node is kept out", holder);
         time.after(
             3_000 * Timeline.MS,
-            () -> verdict.require(!holder.believes(), "a put-back hides no loss", holder));
+            () -> verdict.require(!holder.believes(), "restoring a hold hides no loss", holder));
       }
     }
   }

@@ -14,26 +14,34 @@ import dev.distlock.internal.store.StoreFault.Code;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
-import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
 /** Finds deployments on which locks cannot work, or may be unsafe. */
-record DeploymentCheck(StoreParts parts, Shards shards) {
+final class DeploymentCheck {
   private static final Log LOG = LogFactory.getLog(RedisLockStore.class);
   private static final int PROBE_STRIDE = 500;
   private static final long LONGEST_QUIET_DNS_CACHE_SECONDS = 10;
 
+  private final StoreParts parts;
+  private final Shards shards;
+
+  DeploymentCheck(StoreParts parts, Shards shards) {
+    this.parts = parts;
+    this.shards = shards;
+  }
+
   /** Waits for the first contact. Redis may be down, but must not be unfit. */
-  void atStartUp() {
+  void atStartUp(CompletableFuture<?> firstContact) {
     Duration timeout = parts.settings().timeout();
     try {
-      within(timeout.plus(parts.driver().connectTimeout()), shards.firstContact);
+      within(timeout.plus(parts.driver().connectTimeout()), firstContact);
       warnings().forEach(LOG::warn);
       if (mayHideShards() && within(timeout, serversBehindThePrimary()).size() > 1) {
         throw new IllegalStateException(
@@ -47,7 +55,7 @@ record DeploymentCheck(StoreParts parts, Shards shards) {
       }
       if (fault.code() == Code.DEMOTED
           && parts.driver().readsFromReplicas()
-          && parts.driver().deployment().kind() == Deployment.Kind.ADDRESS) {
+          && parts.deployment().kind() == Deployment.Kind.ADDRESS) {
         throw new IllegalStateException(
             "spring.data.redis.host names a replica, and locks need the primary. Name the primary there; lettuce.read-from then still finds its replicas",
             e);
@@ -75,30 +83,29 @@ record DeploymentCheck(StoreParts parts, Shards shards) {
   private CompletableFuture<Set<String>> serversBehindThePrimary() {
     Set<String> names = ConcurrentHashMap.newKeySet();
     List<CompletableFuture<?>> asked = new ArrayList<>();
-    PrimaryConnection open = shards.all().iterator().next().ready;
-    for (int slot = 0; open != null && slot < SLOT_COUNT; slot += PROBE_STRIDE) {
-      var reply = parts.peek(open.link, slot);
-      asked.add(reply.thenAccept(found -> names.add(RedisLink.text(found.get(2)))));
+    Optional<RedisLink> link = shards.all().stream().findFirst().flatMap(Shard::readyLink);
+    for (int slot = 0; link.isPresent() && slot < SLOT_COUNT; slot += PROBE_STRIDE) {
+      var peek = Peek.through(link.get(), parts.layout().rollKeys(slot), parts.node());
+      asked.add(peek.thenAccept(found -> names.add(found.server())));
     }
     return CompletableFuture.allOf(asked.toArray(CompletableFuture<?>[]::new))
         .handle((done, failure) -> names);
   }
 
   List<String> warnings() {
-    List<RollReply> rolls =
-        shards.all().stream().flatMap(shard -> Stream.ofNullable(shard.membership.roll())).toList();
+    List<RollReply> rolls = shards.rolls();
     List<String> warnings = new ArrayList<>();
     if (mayHideShards()) {
       warnings.add(
           "This cluster shows one primary. If that hides several shards, as on ElastiCache Serverless, one can lose locks unnoticed. "
               + RedisErrors.USE_ONE_SHARD);
     }
-    boolean evictsAnyKey = rolls.stream().anyMatch(roll -> roll.eviction().startsWith("allkeys"));
+    boolean evictsAnyKey = rolls.stream().anyMatch(RollReply::evictsAnyKey);
     if (parts.layout().isSharded() && evictsAnyKey) {
       warnings.add(
           "In a cluster, an allkeys policy can evict a held lock unnoticed. Choose a volatile policy or noeviction");
     }
-    long cached = DnsCache.timeFor(parts.driver().deployment()).toSeconds();
+    long cached = DnsCache.timeFor(parts.deployment()).toSeconds();
     if (cached > LONGEST_QUIET_DNS_CACHE_SECONDS
         && rolls.stream().anyMatch(roll -> roll.replicas() != RollReply.Replicas.NONE)) {
       warnings.add(

@@ -27,11 +27,16 @@ final class GrantChannel {
 
   private static final long RESUBSCRIBE_GAP = SECONDS.toNanos(2);
 
-  /** A half-open subscription shows only in waiters that keep finding out by asking. */
+  /**
+   * A subscription may die in silence. It counts as dead after this many grants without a notice.
+   */
   private static final int MAX_MISSES = 3;
 
   private static final long PROMPT_NANOS = MILLISECONDS.toNanos(100);
 
+  /**
+   * The owner's id, its ask's number, the fence and the lock key, as {@code ledger.lua} sends them.
+   */
   private static final Pattern MESSAGE =
       Pattern.compile("(\\d{1,18}) (\\d{1,9}) (\\d{1,18}) (.*)", Pattern.DOTALL);
 
@@ -61,7 +66,7 @@ final class GrantChannel {
     return current != null && current.isOpen() && misses.get() < MAX_MISSES;
   }
 
-  /** A repeated ask has won. That is a miss unless a message has just prompted it. */
+  /** A waiter has won its key by asking again. Its notice was missed, unless one has just come. */
   void wonByAsking() {
     if (parts.now() - receivedAt > PROMPT_NANOS) {
       misses.incrementAndGet();
@@ -78,7 +83,9 @@ final class GrantChannel {
 
   private CompletableFuture<?> subscribeOn(RedisLink link) {
     byte[] channel = ("distlock:" + parts.node()).getBytes(UTF_8);
-    return link.subscribe(channel, this::received)
+    return link.subscribe(
+            channel,
+            message -> parts.unforeseen().run("reading a grant notice", () -> received(message)))
         // A silent server must not hold up the next attempt.
         .orTimeout(parts.settings().timeout().toMillis(), MILLISECONDS)
         .whenComplete((confirmed, failure) -> finish(link, failure));

@@ -8,43 +8,80 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.distlock.internal.redis.client.RedisLink;
+import dev.distlock.internal.redis.client.Topology;
 import dev.distlock.internal.redis.recovery.RollMembership;
 import dev.distlock.internal.redis.recovery.RollReply;
+import dev.distlock.internal.store.Clock.Alarm;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Kind;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
-/** Keeps this node on the roll over one connection: it beats, and answers each new epoch. */
+/**
+ * Keeps this node on the roll over one connection: it beats, and answers each new epoch. One
+ * heartbeat is under way at a time, so replies come in the order of their requests.
+ */
 final class Heartbeat {
+  /** What a heartbeat tells its shard, without holding its monitor. */
+  interface Listener {
+    /** Takes the reply before this one too, which may have come on an earlier connection. */
+    void heartbeatAnswered(PrimaryConnection on, @Nullable RollReply before, RollReply reply);
+
+    void heartbeatRefused(StoreFault cause);
+  }
+
+  private static final long AT_ONCE = 0;
+
   private final StoreParts parts;
-  private final Shard shard;
-  private final RollMembership membership;
   private final PrimaryConnection connection;
-  private final VouchSearch vouches;
-  private final AtomicBoolean settling = new AtomicBoolean();
+  private final RedisLink link;
+  private final RollMembership membership;
+  private final PrimaryCheck primaryCheck;
+  private final Topology topology;
+  private final HoldRestorer restorer;
+  private final Listener listener;
+  private final Unforeseen unforeseen;
+  private final AtomicBoolean restoring = new AtomicBoolean();
 
   /** Completes when the next heartbeat is wanted, which may be before this one is answered. */
   @GuardedBy("this")
   private CompletableFuture<Boolean> due = new CompletableFuture<>();
 
-  // Whether the latest heartbeat was answered, and whether the next one was.
+  /** Completes with whether the heartbeat that was last sent was answered. */
   @GuardedBy("this")
-  private CompletableFuture<Boolean> present = completedFuture(false);
+  private CompletableFuture<Boolean> lastAnswered = completedFuture(false);
 
+  /** The same for the heartbeat that is yet to be sent. */
   @GuardedBy("this")
-  private CompletableFuture<Boolean> next = new CompletableFuture<>();
+  private CompletableFuture<Boolean> nextAnswered = new CompletableFuture<>();
 
   @GuardedBy("this")
   private boolean stopped;
 
-  Heartbeat(StoreParts parts, Shard shard, PrimaryConnection connection) {
+  Heartbeat(
+      StoreParts parts,
+      PrimaryConnection connection,
+      RollMembership membership,
+      PrimaryCheck primaryCheck,
+      Topology topology,
+      HoldRestorer restorer,
+      Listener listener) {
     this.parts = parts;
-    this.shard = shard;
-    this.membership = shard.membership;
     this.connection = connection;
-    vouches = new VouchSearch(parts, shard, connection);
+    this.link = connection.link();
+    this.membership = membership;
+    this.primaryCheck = primaryCheck;
+    this.topology = topology;
+    this.restorer = restorer;
+    this.listener = listener;
+    this.unforeseen = parts.unforeseen();
+  }
+
+  void start() {
+    sendAt(parts.now());
   }
 
   /**
@@ -53,15 +90,30 @@ final class Heartbeat {
    */
   synchronized CompletableFuture<Boolean> beat() {
     due.complete(true);
-    return next;
+    return nextAnswered;
   }
 
-  /** Starts the first heartbeat, or the one after that which has just ended. */
-  synchronized void restUntil(long instant) {
+  /** Sends a last heartbeat, whose reply is not read. */
+  void stopAfterOneMore() {
+    stop();
+    link.submit(() -> callRoll(membership.request(parts.now())));
+  }
+
+  /** Callers hold monitors, so those who await a heartbeat are told on the timer. */
+  synchronized void stop() {
+    stopped = true;
+    due.complete(false);
+    var unanswered = List.of(lastAnswered, nextAnswered);
+    parts.clock().after(0, () -> unanswered.forEach(answered -> answered.complete(false)));
+  }
+
+  /** Sends the next heartbeat at that instant, or sooner if {@link #beat} asks for it. */
+  private synchronized void sendAt(long instant) {
     if (!stopped) {
-      CompletableFuture<Boolean> rest = due;
-      rest.thenRun(parts.clock().at(instant, () -> rest.complete(true))::cancel);
-      rest.thenRunAsync(this::send, connection.link.thread());
+      CompletableFuture<Boolean> wanted = due;
+      Alarm alarm = parts.clock().at(instant, () -> wanted.complete(true));
+      wanted.thenRun(alarm::cancel);
+      wanted.thenRunAsync(() -> unforeseen.run("sending a heartbeat", this::send), link.thread());
     }
   }
 
@@ -75,49 +127,45 @@ final class Heartbeat {
         return;
       }
       due = new CompletableFuture<>();
-      answered = present = next;
-      next = new CompletableFuture<>();
+      answered = nextAnswered;
+      lastAnswered = answered;
+      nextAnswered = new CompletableFuture<>();
       request = membership.request(sentAt);
     }
     completedFuture(request)
         .thenCompose(this::callRoll)
-        .thenApply(reply -> sentAt + heard(RollReply.of(reply), sentAt, answered))
+        .thenApply(
+            reply ->
+                unforeseen.get(
+                    "reading a heartbeat's reply",
+                    () -> sentAt + heard(RollReply.of(reply), sentAt, answered)))
         .exceptionally(failure -> parts.now() + failed(failure))
-        .whenComplete(
-            (instant, bug) -> {
-              restUntil(bug == null ? instant : sentAt + BEAT_GAP);
-              answered.complete(false);
+        .exceptionally(
+            exception -> {
+              unforeseen.log("handling a failed heartbeat", exception);
+              return sentAt + BEAT_GAP;
+            })
+        .thenAccept(
+            nextAt -> {
+              unforeseen.run("planning a heartbeat", () -> sendAt(nextAt));
+              answered.complete(false); // Unless it has been answered.
             });
   }
 
   /** Goes ahead of the queued operations. If the connection ends, it may never finish. */
   private CompletableFuture<List<Object>> callRoll(List<String> request) {
-    List<byte[]> keys = parts.layout().rollKeys(shard.slot);
+    List<byte[]> keys = parts.layout().rollKeys(connection.rollSlot());
     return connection.eval(LuaScript.ROLL, keys, LuaScript.encode(request));
-  }
-
-  /** Sends a last heartbeat, whose reply is not read. */
-  void stopAfterOneMore() {
-    stop();
-    connection.link.submit(() -> callRoll(membership.request(parts.now())));
-  }
-
-  /** Callers hold monitors, so those who await a heartbeat are told on the timer. */
-  synchronized void stop() {
-    stopped = true;
-    due.complete(false);
-    var unanswered = List.of(present, next);
-    parts.clock().after(0, () -> unanswered.forEach(answered -> answered.complete(false)));
   }
 
   /** Returns the gap to the next attempt. */
   private long failed(Throwable failure) {
     if (RedisErrors.isMissingScript(failure)) {
-      return 0;
+      return AT_ONCE;
     }
     StoreFault fault = RedisErrors.ofCall(failure);
     if (fault.kind() != Kind.IN_DOUBT) {
-      shard.failed(fault); // Otherwise the connection ends, and gives its own reason.
+      listener.heartbeatRefused(fault); // Otherwise the connection ends, and gives its own reason.
     }
     connection.react(fault);
     return fault.kind() == Kind.PERMANENT ? BEAT_GAP : PATIENT_GAP;
@@ -128,45 +176,56 @@ final class Heartbeat {
     RollReply before;
     synchronized (this) {
       if (stopped) {
-        return 0; // A late reply must not overrule those on the next connection.
+        return AT_ONCE; // A late reply must not overrule those on the next connection.
       }
       before = membership.roll();
       membership.heard(reply, sentAt, parts.now());
     }
-    vouches.findFor(reply, sentAt);
-    shard.heard(connection, before, reply);
+    primaryCheck.afterHeartbeat(reply, sentAt);
+    listener.heartbeatAnswered(connection, before, reply);
     // Slots may leave a closed shard, and an indirect driver follows any slot without telling us.
     if (parts.layout().isSharded() && (!reply.open() || !parts.driver().isDirect())) {
-      shard.shards.topology.refresh();
+      topology.refresh();
     }
     answered.complete(true);
-    if (!membership.isSettled()) {
-      settle(reply.epoch());
+    if (!membership.hasRestoredHolds()) {
+      restoreHolds(reply.epoch());
     }
-    boolean listChanged = !reply.list().nodes().isEmpty();
-    if (listChanged || membership.isDoubting()) {
-      return 0; // A node that joins or leaves is waiting to be known, or our own callers are.
-    } else if (reply.open() && membership.isEnrolled() && membership.isSettled()) {
+    return gapAfter(reply);
+  }
+
+  private long gapAfter(RollReply reply) {
+    if (reply.hasNewList() || membership.isDoubting()) {
+      // A node that joins or leaves waits to hear that we know. In doubt, our own callers wait.
+      return AT_ONCE;
+    } else if (reply.open() && membership.isEnrolled() && membership.hasRestoredHolds()) {
       return membership.admitsAcquisitions(parts.now()) ? BEAT_GAP : PATIENT_GAP;
     }
-    // A large fleet in a hurry would keep Redis busy.
+    // A millisecond for each node, or a large fleet in a hurry would keep Redis busy.
     long hurried = Math.max(HURRIED_GAP, MILLISECONDS.toNanos(membership.nodes().size()));
     boolean stalled = !reply.open() && MILLISECONDS.toNanos(reply.ageMillis()) > AWAY;
     return stalled ? Math.max(hurried, PATIENT_GAP) : hurried;
   }
 
-  /** Puts this node's locks back, and then answers the roll. */
-  private void settle(String epoch) {
-    if (settling.compareAndSet(false, true)) {
-      CompletableFuture<Boolean> putBack = shard.shards.putBack();
-      putBack.whenComplete(
-          (complete, failure) -> {
-            settling.set(false);
-            if (failure == null && complete) {
-              membership.settled(epoch);
-              beat();
-            }
-          });
+  /**
+   * Restores this node's holds, and then answers the roll. If that fails, the next reply retries.
+   */
+  private void restoreHolds(String epoch) {
+    if (restoring.compareAndSet(false, true)) {
+      restorer
+          .restoreAll()
+          .whenComplete(
+              (all, failure) ->
+                  unforeseen.run(
+                      "answering the roll", () -> restored(epoch, failure == null && all)));
+    }
+  }
+
+  private void restored(String epoch, boolean all) {
+    restoring.set(false);
+    if (all) {
+      membership.holdsRestored(epoch);
+      beat();
     }
   }
 }

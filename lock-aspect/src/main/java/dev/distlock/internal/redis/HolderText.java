@@ -25,7 +25,8 @@ public final class HolderText {
         : new Holder(shown, null, null);
   }
 
-  static String of(String value) {
+  /** Says who has a busy key, for the caller that is refused. */
+  static String describe(String value) {
     Holder holder = parse(value);
     if (holder.host() != null) {
       return "process " + holder.pid() + " on host " + Text.quote(holder.host());

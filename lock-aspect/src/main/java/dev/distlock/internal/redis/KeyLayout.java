@@ -14,7 +14,7 @@ import java.util.List;
  *
  * <pre>
  * lock key       prefix name
- * its ledger     prefix 0xFF [tag] "ledger:" name
+ * its ledger key prefix 0xFF [tag] "ledger:" name
  * fence counter  prefix 0xFF [tag] "fence"
  * roll           prefix 0xFF [tag] "roll"
  * held keys      prefix 0xFF  tag  "held"
@@ -26,7 +26,7 @@ import java.util.List;
  */
 final class KeyLayout {
 
-  private static final byte[] HELPER_MARK = {(byte) 0xFF};
+  private static final byte[] HELPER_BYTE = {(byte) 0xFF};
   private static final byte[] FENCE = "fence".getBytes(US_ASCII);
   private static final byte[] ROLL = "roll".getBytes(US_ASCII);
   private static final byte[] HELD = "held".getBytes(US_ASCII);
@@ -38,17 +38,17 @@ final class KeyLayout {
   KeyLayout(String prefix, boolean cluster) {
     this.prefix = prefix;
     this.cluster = cluster;
-    byte[] marked = join(prefix.getBytes(UTF_8), HELPER_MARK);
-    helperPrefixes = cluster ? tagEverySlot(marked) : new byte[][] {marked};
+    byte[] helperPrefix = join(prefix.getBytes(UTF_8), HELPER_BYTE);
+    helperPrefixes = cluster ? tagEverySlot(helperPrefix) : new byte[][] {helperPrefix};
   }
 
-  private static byte[][] tagEverySlot(byte[] marked) {
+  private static byte[][] tagEverySlot(byte[] helperPrefix) {
     byte[][] tagged = new byte[SLOT_COUNT][];
     for (int number = 0, missing = SLOT_COUNT; missing > 0; number++) {
       byte[] tag = ("{" + number + "}").getBytes(US_ASCII);
       int slot = calculateSlot(tag);
       if (tagged[slot] == null) {
-        tagged[slot] = join(marked, tag);
+        tagged[slot] = join(helperPrefix, tag);
         missing--;
       }
     }
@@ -63,6 +63,12 @@ final class KeyLayout {
     return new StoredKey(slot, lock, ledger);
   }
 
+  /** Returns the slot of every lock, unless they are {@linkplain #isSharded sharded}. */
+  int onlySlot() {
+    return key("").slot();
+  }
+
+  /** Returns the name of the lock with this key. */
   String name(String lock) {
     return lock.substring(Math.min(prefix.length(), lock.length()));
   }

@@ -9,6 +9,7 @@ import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Code;
 import dev.distlock.internal.store.StoreFault.Kind;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -20,23 +21,24 @@ final class LinkMonitor {
   private static final String SILENT =
       "Redis did not answer within %d ms, %s distributed-lock.redis-timeout";
 
-  /** Completes at the first answer after {@link #stop}, which shows that the link still works. */
-  final CompletableFuture<Boolean> answeredLate = new CompletableFuture<>();
-
   private final Clock clock;
   private final RedisSettings settings;
   private final RedisLink link;
   private final Consumer<StoreFault> onFailure;
   private final AtomicInteger unanswered = new AtomicInteger();
-  private volatile boolean heard;
-  private volatile boolean prompt;
+  private final CompletableFuture<Boolean> answeredLate = new CompletableFuture<>();
+  private volatile boolean heardSinceLastCheck;
+  private volatile boolean lastAnswerWasPrompt;
+
+  /** Whether any answer was fast. A slow one may only show a busy server, and not a distant one. */
   private volatile boolean near;
+
   private volatile boolean stopped;
   private volatile Alarm nextCheck = Alarm.NONE;
 
-  LinkMonitor(StoreParts parts, RedisLink link, Consumer<StoreFault> onFailure) {
-    this.clock = parts.clock();
-    this.settings = parts.settings();
+  LinkMonitor(Clock clock, RedisSettings settings, RedisLink link, Consumer<StoreFault> onFailure) {
+    this.clock = clock;
+    this.settings = settings;
     this.link = link;
     this.onFailure = onFailure;
     checkLater(0);
@@ -51,8 +53,8 @@ final class LinkMonitor {
 
   private void answered(long took) {
     unanswered.decrementAndGet();
-    heard = true;
-    prompt = took < settings.attemptTimeout().toNanos() / 2;
+    heardSinceLastCheck = true;
+    lastAnswerWasPrompt = took < settings.attemptTimeout().toNanos() / 2;
     near = near || took < NEAR;
     if (stopped) {
       answeredLate.complete(true);
@@ -77,8 +79,9 @@ final class LinkMonitor {
    * link whose last answer was prompt is given up early: on a slow network none would last.
    */
   private void check(int silentChecks) {
-    int silent = unanswered.get() > 0 && !heard ? silentChecks + 1 : 0;
-    heard = false;
+    int silent = unanswered.get() > 0 && !heardSinceLastCheck ? silentChecks + 1 : 0;
+    heardSinceLastCheck = false;
+    boolean prompt = lastAnswerWasPrompt;
     if (silent >= (prompt ? CHECKS_PER_ATTEMPT : 2 * CHECKS_PER_ATTEMPT)) {
       long millis = (prompt ? settings.attemptTimeout() : settings.timeout()).toMillis();
       String message = SILENT.formatted(millis, prompt ? "half of" : "the");
@@ -94,6 +97,11 @@ final class LinkMonitor {
     if (stopped) {
       nextCheck.cancel();
     }
+  }
+
+  /** Completes at the first answer after {@link #stop}, or at once if none is owed. */
+  CompletionStage<Boolean> answeredLate() {
+    return answeredLate;
   }
 
   void stop() {

@@ -35,9 +35,12 @@ record LuaScript(String source, String sha) {
     return RedisScript.of(new ClassPathResource(file, LuaScript.class)).getScriptAsString();
   }
 
-  CompletableFuture<List<Object>> run(
-      RedisLink link, boolean byDigest, List<byte[]> keys, List<byte[]> args) {
-    return link.eval(byDigest ? sha : source, byDigest, keys, args);
+  CompletableFuture<List<Object>> bySource(RedisLink link, List<byte[]> keys, List<byte[]> args) {
+    return link.eval(source, /* byDigest= */ false, keys, args);
+  }
+
+  CompletableFuture<List<Object>> byDigest(RedisLink link, List<byte[]> keys, List<byte[]> args) {
+    return link.eval(sha, /* byDigest= */ true, keys, args);
   }
 
   static List<byte[]> encode(List<String> args) {

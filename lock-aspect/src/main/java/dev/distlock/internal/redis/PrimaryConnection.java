@@ -1,11 +1,10 @@
 package dev.distlock.internal.redis;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
-import dev.distlock.internal.redis.ScriptOperation.Verb;
 import dev.distlock.internal.redis.client.Address;
 import dev.distlock.internal.redis.client.RedisLink;
+import dev.distlock.internal.redis.recovery.RollMembership;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Code;
 import dev.distlock.internal.store.StoreFault.Kind;
@@ -31,8 +30,18 @@ import org.jspecify.annotations.Nullable;
  * twice or buffered through an outage: trying again is the engine's decision.
  */
 final class PrimaryConnection {
+  /** What a connection tells its shard. */
+  interface Listener {
+    /** Redis has answered with an error, after which the connection is still of use. */
+    void refused(StoreFault cause);
 
+    /** The listener now closes the link, or keeps it in case no other can be made. */
+    void ended(PrimaryConnection which, StoreFault cause);
+  }
+
+  /** This many rounds may be unanswered before further ones are spaced out. */
   private static final int FREE_ROUNDS = 2;
+
   private static final int MAX_ROUNDS = 16;
 
   /** Routine operations go in few, large rounds, which leaves the others to callers who wait. */
@@ -42,59 +51,110 @@ final class PrimaryConnection {
 
   private static final long ROUND_GAP = MICROSECONDS.toNanos(80);
 
-  final Address server;
-  final RedisLink link;
-  final LinkMonitor monitor;
   private final StoreParts parts;
-  private final Shard shard;
-
+  private final Address server;
+  private final RedisLink link;
+  private final int rollSlot;
+  private final RollMembership membership;
+  private final Listener listener;
+  private final LinkMonitor monitor;
   private final int maxRounds;
 
-  /** A lease or a commit depends on these, so they wait behind no crowd of asks. */
-  private final Queue<ScriptOperation> urgentRenewals = new ConcurrentLinkedQueue<>();
-
-  private final Queue<ScriptOperation> queued = new ConcurrentLinkedQueue<>();
+  // What is yet to be sent, by priority.
+  private final Queue<ScriptOperation> urgent = new ConcurrentLinkedQueue<>();
+  private final Queue<ScriptOperation> normal = new ConcurrentLinkedQueue<>();
   private final Queue<ScriptOperation> routine = new ConcurrentLinkedQueue<>();
-  private final AtomicInteger routineRounds = new AtomicInteger();
-  private final Queue<ScriptRound> inFlight = new ConcurrentLinkedQueue<>();
+
+  /** Whoever removes a round from here completes its operations: its reply, or the end. */
+  private final Queue<ScriptRound> unanswered = new ConcurrentLinkedQueue<>();
+
+  // The rounds that have been sent and not finished, and those of them with routine operations.
   private final AtomicInteger rounds = new AtomicInteger();
+  private final AtomicInteger routineRounds = new AtomicInteger();
 
   private final AtomicBoolean flushDue = new AtomicBoolean();
+
+  /** Set once, to the fault that unsent operations get from then on. */
   private final AtomicReference<@Nullable StoreFault> ending = new AtomicReference<>();
+
   private volatile long sentAt;
 
   // Used on the link's thread only.
   private final Set<String> loadedScripts = new HashSet<>();
 
-  PrimaryConnection(StoreParts parts, Shard shard, Address server, RedisLink link) {
+  PrimaryConnection(
+      StoreParts parts,
+      Address server,
+      RedisLink link,
+      int rollSlot,
+      RollMembership membership,
+      Listener listener) {
     this.parts = parts;
-    this.shard = shard;
     this.server = server;
     this.link = link;
+    this.rollSlot = rollSlot;
+    this.membership = membership;
+    this.listener = listener;
     // Each round may wait for replicas, and a heartbeat must not queue behind many that do.
     maxRounds = parts.settings().replicaAcks() > 0 ? FREE_ROUNDS : MAX_ROUNDS;
-    monitor = new LinkMonitor(parts, link, this::end);
+    monitor = new LinkMonitor(parts.clock(), parts.settings(), link, this::end);
+  }
+
+  Address server() {
+    return server;
+  }
+
+  RedisLink link() {
+    return link;
+  }
+
+  int rollSlot() {
+    return rollSlot;
   }
 
   void submit(ScriptOperation operation) {
-    if (operation.routine) {
-      routine.add(operation);
-    } else {
-      (operation.verb == Verb.RENEW ? urgentRenewals : queued).add(operation);
-    }
+    Queue<ScriptOperation> queue =
+        switch (operation.priority()) {
+          case URGENT -> urgent;
+          case NORMAL -> normal;
+          case ROUTINE -> routine;
+        };
+    queue.add(operation);
     flushSoon();
   }
 
-  /** Sends a script by source the first time. A retry in here would overtake later commands. */
+  /**
+   * Runs a script, from the link's thread. It goes by source the first time, and after a failure. A
+   * missing script is not retried here, as the retry would run after commands that were given
+   * later.
+   */
   CompletableFuture<List<Object>> eval(LuaScript script, List<byte[]> keys, List<byte[]> args) {
     return monitor
-        .watch(() -> script.run(link, !loadedScripts.add(script.sha()), keys, args))
+        .watch(
+            () ->
+                loadedScripts.add(script.sha())
+                    ? script.bySource(link, keys, args)
+                    : script.byDigest(link, keys, args))
         .whenComplete(
             (reply, failure) -> {
               if (failure != null) {
                 loadedScripts.remove(script.sha());
               }
             });
+  }
+
+  /** Runs a command, from the link's thread. */
+  CompletableFuture<List<String>> call(String command, String... args) {
+    return monitor.watch(() -> link.call(command, args));
+  }
+
+  void inOneWrite(Runnable commands) {
+    link.together(commands);
+  }
+
+  /** Runs the task on the link's thread if, after the end, the link turns out to work after all. */
+  void ifAnsweredLate(Runnable task) {
+    monitor.answeredLate().thenRunAsync(task, link.thread());
   }
 
   /** Returns when an operation was last sent. */
@@ -105,9 +165,9 @@ final class PrimaryConnection {
   private void flushSoon() {
     StoreFault ended = ending.get();
     if (ended != null) {
-      for (Queue<ScriptOperation> queue : List.of(urgentRenewals, queued, routine)) {
+      for (Queue<ScriptOperation> queue : List.of(urgent, normal, routine)) {
         for (ScriptOperation operation; (operation = queue.poll()) != null; ) {
-          operation.completeExceptionally(ended);
+          operation.fail(ended);
         }
       }
     } else if (canSend() && flushDue.compareAndSet(false, true)) {
@@ -116,12 +176,13 @@ final class PrimaryConnection {
   }
 
   /**
-   * Near Redis, rounds beyond the first keep a gap, which makes batches large. What is held back
-   * goes with the next operation or reply. Far from Redis, that could cost a whole round trip.
+   * Near Redis, rounds beyond the free ones keep a gap, which makes batches large. What is held
+   * back goes with the next operation or reply. Far from Redis that could take a whole round trip,
+   * so nothing is held back there.
    */
   private boolean canSend() {
     int out = rounds.get();
-    return (!queued.isEmpty() || !urgentRenewals.isEmpty() || canSendRoutine())
+    return (!normal.isEmpty() || !urgent.isEmpty() || canSendRoutine())
         && (out < FREE_ROUNDS
             || (out < maxRounds && (!monitor.isNear() || parts.now() - sentAt >= ROUND_GAP)));
   }
@@ -134,8 +195,8 @@ final class PrimaryConnection {
    * Sends while a round's answers are still being handed out. Otherwise all the callers that one
    * reply wakes would share the next round too, and Redis would idle while they run.
    */
-  void sendInPassing() {
-    if (link.canSendInPassing() && canSend()) {
+  void sendBetweenReplies() {
+    if (link.canSendAtOnce() && canSend()) {
       sendRound();
     }
   }
@@ -153,43 +214,55 @@ final class PrimaryConnection {
 
   private void sendRound() {
     if (!monitor.checkOpen() || ending.get() != null) {
-      return; // So what is queued is known not to have run, which matters to a release.
+      return; // What stays queued fails as refused. Sent on a dead link, it would be in doubt.
     }
     List<ScriptOperation> operations = new ArrayList<>();
     try {
       send(operations);
     } catch (RuntimeException unforeseen) {
+      parts.unforeseen().log("sending operations to Redis", unforeseen);
       end(RedisErrors.ofCall(unforeseen)); // Part of the round may have been sent.
-      operations.forEach(operation -> operation.completeExceptionally(unforeseen));
+      operations.forEach(operation -> operation.fail(unforeseen));
     }
   }
 
   private void send(List<ScriptOperation> operations) {
-    take(urgentRenewals, ScriptRound.MAX_BATCH, operations);
-    take(queued, ScriptRound.MAX_BATCH, operations);
-    int withRoutine = canSendRoutine() ? 1 : 0;
-    take(routine, withRoutine * ROUTINE_PER_ROUND, operations);
-    routineRounds.addAndGet(withRoutine);
-    ScriptRound round = new ScriptRound(parts, this, shard.membership, operations);
+    take(urgent, Batch.MAX_SIZE, operations);
+    take(normal, Batch.MAX_SIZE, operations);
+    boolean withRoutine = canSendRoutine();
+    if (withRoutine) {
+      take(routine, ROUTINE_PER_ROUND, operations);
+      routineRounds.incrementAndGet();
+    }
+    ScriptRound round = new ScriptRound(parts, this, membership, operations);
     sentAt = parts.now();
     rounds.incrementAndGet();
-    inFlight.add(round);
-    if (ending.get() != null) { // It has just ended, and may have missed this round.
-      failInFlight(requireNonNull(ending.get()));
+    unanswered.add(round);
+    StoreFault ended = ending.get();
+    if (ended != null) { // It has just ended, and may have missed this round.
+      failUnanswered(ended);
     } else {
-      round.send(link, shard.slot).thenRun(() -> finish(round, withRoutine));
+      round
+          .send()
+          .thenRun(
+              () ->
+                  parts
+                      .unforeseen()
+                      .run("finishing a round trip", () -> finish(round, withRoutine)));
     }
   }
 
-  private void finish(ScriptRound round, int withRoutine) {
+  private void finish(ScriptRound round, boolean withRoutine) {
     try {
-      // Once taken from the list, its answers stand, even if the connection now ends.
-      if (inFlight.remove(round)) {
+      // Once taken from the list, its replies stand, even if the connection now ends.
+      if (unanswered.remove(round)) {
         round.finish();
       }
     } finally {
       rounds.decrementAndGet();
-      routineRounds.addAndGet(-withRoutine);
+      if (withRoutine) {
+        routineRounds.decrementAndGet();
+      }
       flushSoon();
     }
   }
@@ -197,38 +270,39 @@ final class PrimaryConnection {
   private static void take(Queue<ScriptOperation> from, int most, List<ScriptOperation> round) {
     int full = round.size() + most;
     for (ScriptOperation next; round.size() < full && (next = from.poll()) != null; ) {
-      round.add(next); // First, so that it fails with the round if the question throws.
+      round.add(next); // First, so that it fails with the round if isWanted throws.
       if (!next.isWanted()) {
         round.remove(round.size() - 1);
-        next.completeExceptionally(new StoreFault(Kind.REFUSED, "its caller has gone", null));
+        next.fail(new StoreFault(Kind.REFUSED, "its caller has gone", null));
       }
     }
   }
 
+  /** After a call that may still run, or on a replica, no further call is safe on this link. */
   void react(StoreFault fault) {
     if (fault.kind() == Kind.IN_DOUBT || fault.code() == Code.DEMOTED) {
       end(fault);
     } else {
-      shard.refused(fault);
+      listener.refused(fault);
     }
   }
 
-  /** The shard closes the link, or keeps it in case no other can be made. */
+  /** Fails what has not been sent as refused, and what has as in doubt. */
   void end(StoreFault cause) {
     StoreFault unsent = cause.kind() == Kind.PERMANENT ? cause : cause.as(Kind.REFUSED);
     if (!ending.compareAndSet(null, unsent)) {
       return;
     }
     monitor.stop();
-    shard.ended(this, unsent);
-    failInFlight(cause);
+    listener.ended(this, unsent);
+    failUnanswered(cause);
     flushSoon();
   }
 
-  private void failInFlight(StoreFault cause) {
+  private void failUnanswered(StoreFault cause) {
     StoreFault sent = cause.as(Kind.IN_DOUBT);
-    for (ScriptRound round; (round = inFlight.poll()) != null; ) {
-      round.operations.forEach(operation -> operation.completeExceptionally(sent));
+    for (ScriptRound round; (round = unanswered.poll()) != null; ) {
+      round.abandon(sent);
     }
   }
 }

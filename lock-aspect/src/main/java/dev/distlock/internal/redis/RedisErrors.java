@@ -24,31 +24,31 @@ final class RedisErrors {
   private static final String OTHER_DATA =
       ". Other data uses this key: change the key. To change distributed-lock.key-prefix instead, stop all nodes first";
 
-  /**
-   * An error after which the script has done nothing. One with advice lasts until that is taken.
-   */
-  private record Rule(Pattern words, Code code, String advice) {
-    Rule(String words, Code code, String advice) {
-      this(Pattern.compile(words), code, advice);
+  /** An error after which the script has done nothing. */
+  private record Rule(Pattern words, Kind kind, Code code, String advice) {
+    static Rule passing(String words, Code code) {
+      return new Rule(Pattern.compile(words), Kind.REFUSED, code, "");
     }
 
-    Kind kind() {
-      return advice.isEmpty() ? Kind.REFUSED : Kind.PERMANENT;
+    /** For an error that recurs until someone takes the advice. */
+    static Rule lasting(String words, Code code, String advice) {
+      return new Rule(Pattern.compile(words), Kind.PERMANENT, code, advice);
     }
   }
 
   private static final List<Rule> RULES =
       List.of(
-          new Rule("FORGOT ", Code.RECOVERY, ""),
-          new Rule("NOCOUNTER ", Code.NO_COUNTER, ""),
-          new Rule("(MOVED|CLUSTERDOWN) ", Code.REROUTED, ""),
-          new Rule("(READONLY|MASTERDOWN) ", Code.DEMOTED, ""),
-          new Rule("(ASK|TRYAGAIN|BUSY|LOADING|OOM|MISCONF|NOREPLICAS|NOSCRIPT) ", Code.OTHER, ""),
-          new Rule("CROSSSLOT |ERR .*keys must (be )?in same slot", Code.UNFIT, SEVERAL_SHARDS),
-          new Rule("ERR bad lua script for redis cluster", Code.UNFIT, SCRIPT_CHECK),
-          new Rule("NOPERM |ACL failure|user executing the script", Code.OTHER, ACL));
+          Rule.passing("FORGOT ", Code.RECOVERY),
+          Rule.passing("NOCOUNTER ", Code.NO_COUNTER),
+          Rule.passing("(MOVED|CLUSTERDOWN) ", Code.REROUTED),
+          Rule.passing("(READONLY|MASTERDOWN) ", Code.DEMOTED),
+          Rule.passing("(ASK|TRYAGAIN|BUSY|LOADING|OOM|MISCONF|NOREPLICAS|NOSCRIPT) ", Code.OTHER),
+          Rule.lasting("CROSSSLOT |ERR .*keys must (be )?in same slot", Code.UNFIT, SEVERAL_SHARDS),
+          Rule.lasting("ERR bad lua script for redis cluster", Code.UNFIT, SCRIPT_CHECK),
+          Rule.lasting("NOPERM |ACL failure|user executing the script", Code.OTHER, ACL));
 
-  private static final Rule WRONG_TYPE = new Rule("WRONGTYPE ", Code.OTHER, OTHER_DATA);
+  /** Only for one operation's error. A whole call that fails so may have done part of its work. */
+  private static final Rule WRONG_TYPE = Rule.lasting("WRONGTYPE ", Code.OTHER, OTHER_DATA);
 
   private static final Pattern FROM_REDIS = Pattern.compile("[A-Z]{3,} ");
   private static final Pattern ADDRESS = Pattern.compile("\\S*(:\\d+|\\d+(\\.\\d+){3})\\S*");
@@ -85,7 +85,11 @@ final class RedisErrors {
     return new StoreFault(Kind.REFUSED, message, failure);
   }
 
-  /** A driver's own words name hosts in too many ways to be shown to a caller. */
+  /**
+   * Returns Redis's error without its addresses, or nothing if the failure is the driver's own.
+   * Callers may pass a message on to their clients, and drivers name hosts in too many ways to hide
+   * them.
+   */
   static String wordsOfRedis(Throwable failure) {
     String error = rootMessage(failure);
     return FROM_REDIS.matcher(error).lookingAt()

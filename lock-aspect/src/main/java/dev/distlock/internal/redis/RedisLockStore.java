@@ -4,11 +4,12 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.distlock.internal.Waits;
+import dev.distlock.internal.redis.ScriptOperation.Priority;
 import dev.distlock.internal.redis.ScriptOperation.Verb;
-import dev.distlock.internal.redis.client.Deployment;
 import dev.distlock.internal.redis.client.RedisDriver;
-import dev.distlock.internal.redis.client.RedisLink;
 import dev.distlock.internal.redis.recovery.LeaseRecord;
+import dev.distlock.internal.redis.recovery.LeaseRecords;
+import dev.distlock.internal.redis.recovery.RollMembership;
 import dev.distlock.internal.redis.recovery.RollReply;
 import dev.distlock.internal.redis.recovery.RollStatus;
 import dev.distlock.internal.redis.recovery.StoredKey;
@@ -28,8 +29,6 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicLong;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
@@ -46,11 +45,15 @@ public final class RedisLockStore implements LockStore {
   /** A fleet so visits every slot of a cluster in about twenty minutes. */
   private static final int SLOTS_PER_TIDY = 128;
 
+  /** Far above the engine's owner ids, and within the 18 digits that a grant notice may have. */
+  private static final long PROBE_IDS_BELOW = Long.MAX_VALUE / 10;
+
   private static final LeaseSpec BRIEFLY = new LeaseSpec(false, 1, 1_000, 0);
 
   private final StoreParts parts;
   private final KeyLayout layout;
-  private final ConcurrentMap<Long, LeaseRecord> leases = new ConcurrentHashMap<>();
+  private final LeaseRecords leases;
+  private final ShardEvents events;
   private final Shards shards;
   private final GrantChannel grants;
   private final AtomicLong probes = new AtomicLong();
@@ -78,7 +81,7 @@ public final class RedisLockStore implements LockStore {
     String node = pidAtHost + ":" + HexFormat.of().toHexDigits(new SecureRandom().nextLong());
     RedisLockStore store = new RedisLockStore(node, driver, settings, clock);
     try {
-      new DeploymentCheck(store.parts, store.shards).atStartUp();
+      new DeploymentCheck(store.parts, store.shards).atStartUp(store.events.firstContact());
       return store;
     } catch (IllegalStateException unfit) {
       store.close();
@@ -88,11 +91,12 @@ public final class RedisLockStore implements LockStore {
 
   /** Starts to connect under the given name, {@code pid@host:hex}, which no other node has. */
   public RedisLockStore(String node, RedisDriver driver, RedisSettings settings, Clock clock) {
-    layout =
-        new KeyLayout(settings.keyPrefix(), driver.deployment().kind() == Deployment.Kind.CLUSTER);
-    parts = new StoreParts(node, settings, driver, layout, clock, leases, () -> listener);
+    leases = new LeaseRecords(owner -> listener.revoked(owner));
+    parts = new StoreParts(node, settings, driver, clock, leases);
+    layout = parts.layout();
     grants = new GrantChannel(parts, this::granted);
-    shards = new Shards(parts, grants::reset);
+    events = new ShardEvents(grants::reset, () -> listener.available());
+    shards = new Shards(parts, events);
     nextToPrune = node.hashCode();
     shards.discover();
     tidy();
@@ -104,55 +108,53 @@ public final class RedisLockStore implements LockStore {
   }
 
   private void tidy() {
-    long now = parts.now();
-    // Atomic with the put that follows an acquisition, which removeIf is not.
-    for (Long id : leases.keySet()) {
-      leases.computeIfPresent(id, (same, record) -> record.isObsolete(now) ? null : record);
-    }
+    leases.dropObsolete(parts.now());
     int nodes = rolls().stream().mapToInt(roll -> roll.nodes().size()).reduce(1, Math::max);
     if (layout.isSharded()) {
       for (int i = 0; i <= SLOTS_PER_TIDY / nodes; i++) {
         prune(Math.floorMod(nextToPrune++, ClusterSlotHashUtil.SLOT_COUNT));
       }
     } else {
-      prune(layout.key("").slot());
+      prune(layout.onlySlot());
     }
     nextTidy = parts.clock().after(TIDY_GAP, this::tidy);
   }
 
-  /** A key that expires stays in its slot's record of held keys. */
+  /** A key that expires stays in its slot's record of held keys, until this drops it. */
   private void prune(int slot) {
     Shard shard = shards.of(slot);
-    RollReply roll = shard == null ? null : shard.membership.roll();
+    RollReply roll = shard == null ? null : shard.membership().roll();
     if (roll != null && roll.canEvict()) {
-      submitForNobody(Verb.PRUNE, new StoredKey(slot, layout.held(slot), layout.held(slot)));
+      // It has no lock of its own, so it names a key that is sure to be in the slot.
+      StoredKey inSlot = new StoredKey(slot, layout.held(slot), layout.held(slot));
+      shards.submit(ScriptOperation.onKey(Verb.PRUNE, inSlot, Priority.ROUTINE));
     }
   }
 
   @Override
   public CompletableFuture<Answer> acquire(Owner owner, Ask ask) {
     LeaseRecord record = recordOf(owner);
-    var operation =
-        new ScriptOperation(Verb.ACQUIRE, record, owner.spec().initialMillis(), ask, false);
+    var operation = ScriptOperation.acquire(record, owner.spec().initialMillis(), ask);
     return shards.submit(operation).thenApply(reply -> answer(record, ask, reply));
   }
 
-  private Answer answer(LeaseRecord record, Ask ask, Object reply) {
-    if (reply instanceof Long fence) {
+  private Answer answer(LeaseRecord record, Ask ask, Reply reply) {
+    if (reply instanceof Reply.Numeric fence) {
       if (record.hasWaited()) {
         grants.wonByAsking();
       }
-      return Answer.won(fence);
+      return Answer.won(fence.value());
     }
     if (ask.kind() == Ask.Kind.WAIT && !grants.isListening()) {
-      shards.topology.map().primaryOf(record.key.slot()).ifPresent(grants::subscribe);
+      shards.primaryOf(record.slot()).ifPresent(grants::subscribe);
     }
-    return Answer.busy(HolderText.of(RedisLink.text(((List<?>) reply).get(0))));
+    return Answer.busy(HolderText.describe(((Reply.Busy) reply).value()));
   }
 
   @Override
   public CompletableFuture<Boolean> renew(Owner owner, long millis, boolean urgent) {
-    return succeeds(new ScriptOperation(Verb.RENEW, recordOf(owner), millis, null, !urgent));
+    Priority priority = urgent ? Priority.URGENT : Priority.ROUTINE;
+    return succeeds(ScriptOperation.onHold(Verb.RENEW, recordOf(owner), millis, priority));
   }
 
   @Override
@@ -160,7 +162,8 @@ public final class RedisLockStore implements LockStore {
     if (parts.driver().isDirect()) {
       return sendRelease(owner, keepMillis, barLateAsks);
     }
-    // The second copy of a release finds no hold, so its answer proves nothing. A renewal's does.
+    // This driver may send a release twice, and the second copy finds no hold. So a renewal, which
+    // can be repeated, tells whether the owner still had one. If that fails, nothing was released.
     return renew(owner, Math.max(owner.spec().leaseMillis(), keepMillis), true)
         .exceptionally(
             failure -> {
@@ -178,21 +181,21 @@ public final class RedisLockStore implements LockStore {
     long now = parts.now();
     record.releasing(keepMillis, now + parts.settings().timeout().toNanos(), now);
     Verb verb = barLateAsks ? Verb.RELEASE_AND_BAR : Verb.RELEASE;
-    return succeeds(new ScriptOperation(verb, record, keepMillis, null, false));
+    return succeeds(ScriptOperation.onHold(verb, record, keepMillis, Priority.NORMAL));
   }
 
   private CompletableFuture<Boolean> succeeds(ScriptOperation operation) {
-    return shards.submit(operation).thenApply(ScriptOperation::isYes);
+    return shards.submit(operation).thenApply(Reply::isYes);
   }
 
   private LeaseRecord recordOf(Owner owner) {
-    LeaseRecord known = leases.get(owner.id());
+    LeaseRecord known = leases.find(owner.id());
     return known != null ? known : new LeaseRecord(owner, layout.key(owner.key()));
   }
 
   @Override
   public long trustedUntil(Owner owner) {
-    LeaseRecord record = leases.get(owner.id());
+    LeaseRecord record = leases.find(owner.id());
     return record == null ? 0 : record.trustedUntil();
   }
 
@@ -203,19 +206,21 @@ public final class RedisLockStore implements LockStore {
 
   /** A notice that cannot start a hold is passed on only as a reason to ask again. */
   private void granted(GrantNotice notice) {
-    LeaseRecord record = leases.get(notice.ownerId());
-    Shard shard = record == null ? null : shards.of(record.key.slot());
-    boolean starts = false;
-    // A grant is another node's write, so no WAIT of ours can show that the replicas have it.
-    if (record != null && shard != null && parts.settings().replicaAcks() == 0) {
-      synchronized (shard.membership) {
-        starts =
-            shard.membership.admitsAcquisitions(parts.now())
-                && record.granted(notice, shard.membership::isIn);
-      }
-    }
     var prompt = new GrantNotice(notice.key(), notice.ownerId(), notice.ask(), notice.fence(), 0);
-    listener.granted(starts ? notice : prompt);
+    listener.granted(startsHold(notice) ? notice : prompt);
+  }
+
+  private boolean startsHold(GrantNotice notice) {
+    LeaseRecord record = leases.find(notice.ownerId());
+    Shard shard = record == null ? null : shards.of(record.slot());
+    // A grant is another node's write, so no WAIT of ours can show that the replicas have it.
+    if (record == null || shard == null || parts.settings().replicaAcks() != 0) {
+      return false;
+    }
+    RollMembership membership = shard.membership();
+    return membership.withinOneEpoch(
+        () ->
+            membership.admitsAcquisitions(parts.now()) && record.granted(notice, membership::isIn));
   }
 
   @Override
@@ -225,24 +230,25 @@ public final class RedisLockStore implements LockStore {
 
   @Override
   public CompletableFuture<Optional<KeyStatus>> inspect(String key) {
-    return submitForNobody(Verb.INSPECT, layout.key(key)).thenApply(RedisLockStore::status);
+    return shards
+        .submit(ScriptOperation.onKey(Verb.INSPECT, layout.key(key), Priority.NORMAL))
+        .thenApply(
+            reply ->
+                reply instanceof Reply.Taken taken
+                    ? Optional.of(taken.status())
+                    : Optional.empty());
   }
 
   @Override
   public CompletableFuture<Boolean> evict(String key) {
-    return submitForNobody(Verb.EVICT, layout.key(key)).thenApply(ScriptOperation::isYes);
-  }
-
-  private ScriptOperation submitForNobody(Verb verb, StoredKey key) {
-    var record = new LeaseRecord(new Owner(0, "", BRIEFLY), key);
-    return shards.submit(new ScriptOperation(verb, record, 0, null, verb == Verb.PRUNE));
+    return succeeds(ScriptOperation.onKey(Verb.EVICT, layout.key(key), Priority.NORMAL));
   }
 
   /** Takes and releases a key that nobody else uses. Fails as a caller's acquire would. */
   public CompletableFuture<?> probe() {
     long id = probes.decrementAndGet();
     String key = "distlock:probe:" + parts.node() + id;
-    Owner owner = new Owner(Long.MAX_VALUE / 10 + id, key, BRIEFLY);
+    Owner owner = new Owner(PROBE_IDS_BELOW + id, key, BRIEFLY);
     return acquire(owner, new Ask(1, Ask.Kind.TRY, () -> true))
         .thenCompose(fence -> release(owner, 0, false));
   }
@@ -254,15 +260,15 @@ public final class RedisLockStore implements LockStore {
 
   /** Lets a recovery end without the node. Returns whether one was waiting for it. */
   public boolean giveUpOn(String node) {
-    return shards.all().stream().filter(shard -> shard.membership.giveUpOn(node)).count() > 0;
+    return shards.giveUpOn(node);
   }
 
   /** Returns how many recoveries this node has taken part in. */
   public long recoveries() {
-    return shards.recoveries.sum();
+    return events.recoveries();
   }
 
-  /** Takes this node off the rolls. Nobody on it may believe in a lock any more. */
+  /** Takes this node off the rolls. Nobody on it may rely on a hold any more. */
   public CompletableFuture<?> signOff() {
     grants.close();
     nextTidy.cancel();
@@ -275,15 +281,5 @@ public final class RedisLockStore implements LockStore {
     Waits.valueOf(signOff().orTimeout(patience, MILLISECONDS).handle((done, unanswered) -> true));
     shards.close();
     parts.driver().close();
-  }
-
-  private static Optional<KeyStatus> status(Object reply) {
-    if (!(reply instanceof List<?> fields)) {
-      return Optional.empty();
-    }
-    boolean shared = ScriptOperation.isYes(fields.get(0));
-    List<String> owners = fields.stream().skip(3).map(RedisLink::text).toList();
-    int waiting = ((Long) fields.get(2)).intValue();
-    return Optional.of(new KeyStatus(shared, owners, (Long) fields.get(1), waiting));
   }
 }

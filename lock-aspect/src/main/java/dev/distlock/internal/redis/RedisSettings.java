@@ -1,5 +1,7 @@
 package dev.distlock.internal.redis;
 
+import dev.distlock.internal.store.StoreFault;
+import dev.distlock.internal.store.StoreFault.Kind;
 import java.time.Duration;
 
 /**
@@ -12,5 +14,11 @@ public record RedisSettings(
   /** Half the timeout, which leaves the time to try again on a new connection. */
   Duration attemptTimeout() {
     return timeout.dividedBy(2);
+  }
+
+  /** Once Redis has been away for a whole timeout, a caller gains nothing by waiting another. */
+  StoreFault asOutageIfLong(StoreFault fault, long nanosAway) {
+    boolean isLong = nanosAway > timeout.toNanos();
+    return isLong && fault.kind() == Kind.REFUSED ? fault.as(Kind.OUTAGE) : fault;
   }
 }

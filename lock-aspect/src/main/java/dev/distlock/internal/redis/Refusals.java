@@ -16,14 +16,14 @@ final class Refusals {
       "Redis may have lost locks, and gives out no new ones until every node has put its own back";
   private static final String JOINING =
       "this node has only just joined, and the other nodes and the replicas must learn of it";
-  private static final String UNVOUCHED =
+  private static final String UNCONFIRMED =
       "neither its replicas nor a majority of those who name it confirm that this Redis is still the primary";
-  private static final String UNASKED =
+  private static final String CHECK_FAILED =
       ". With a replica missing or unknown, that needs a new connection, which failed";
 
   private Refusals() {}
 
-  static StoreFault of(RollMembership membership, @Nullable Throwable vouchFailure, long now) {
+  static StoreFault of(RollMembership membership, @Nullable Throwable checkFailure, long now) {
     RollReply roll = membership.roll();
     if (roll != null && !roll.awaited().isEmpty()) {
       var names = roll.awaited().stream().limit(AWAITED_SHOWN).map(node -> Text.quote(node.name()));
@@ -33,11 +33,11 @@ final class Refusals {
       return recovery(RECOVERING + left, new Detail("Waiting for " + names.collect(joining(", "))));
     } else if (roll == null || !roll.open() || !membership.admitsOperations()) {
       return recovery(RECOVERING, null);
-    } else if (membership.isVouched(now)) {
+    } else if (membership.isKnownPrimary(now)) {
       return recovery(JOINING, null);
     }
-    String why = vouchFailure == null ? "" : UNASKED + RedisErrors.wordsOfRedis(vouchFailure);
-    return new StoreFault(StoreFault.Kind.REFUSED, UNVOUCHED + why, vouchFailure);
+    String why = checkFailure == null ? "" : CHECK_FAILED + RedisErrors.wordsOfRedis(checkFailure);
+    return new StoreFault(StoreFault.Kind.REFUSED, UNCONFIRMED + why, checkFailure);
   }
 
   private static StoreFault recovery(String message, @Nullable Throwable detail) {

@@ -5,13 +5,17 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.distlock.internal.redis.ConnectionState.Connected;
+import dev.distlock.internal.redis.ConnectionState.Down;
+import dev.distlock.internal.redis.ConnectionState.Ready;
+import dev.distlock.internal.redis.ScriptOperation.Verb;
 import dev.distlock.internal.redis.client.Address;
 import dev.distlock.internal.redis.client.RedisLink;
+import dev.distlock.internal.redis.client.Topology;
 import dev.distlock.internal.redis.recovery.RollMembership;
 import dev.distlock.internal.redis.recovery.RollReply;
 import dev.distlock.internal.redis.recovery.RollStatus;
 import dev.distlock.internal.redis.recovery.RollStatus.State;
-import dev.distlock.internal.store.Clock.Alarm;
 import dev.distlock.internal.store.Detail;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Code;
@@ -27,131 +31,187 @@ import org.jspecify.annotations.Nullable;
  * The slots of one primary, through its restarts and failovers: outside a cluster, everything. It
  * keeps a connection to whichever server that is, and lets operations through to it.
  */
-final class Shard {
+final class Shard
+    implements Dialler.Listener,
+        PrimaryConnection.Listener,
+        Heartbeat.Listener,
+        PrimaryCheck.Listener {
   private static final Log LOG = LogFactory.getLog(RedisLockStore.class);
-  private static final long RECONNECT_GAP = MILLISECONDS.toNanos(100);
-  private static final long DIAL_PATIENCE = MILLISECONDS.toNanos(500);
   private static final long LAST_BEAT_TIME = MILLISECONDS.toNanos(200);
 
-  /** The slot that has the shard's roll. */
-  final int slot;
-
-  final RollMembership membership;
-  final Shards shards;
-
-  /** Why the last question about who is the primary got no answer. */
-  volatile @Nullable Throwable vouchFailure;
-
   private final StoreParts parts;
-  private final CompletableFuture<Boolean> left = new CompletableFuture<>();
+  private final int rollSlot;
+  private final RollMembership membership;
+  private final Topology topology;
+  private final HoldRestorer restorer;
+  private final ShardEvents events;
+  private final Dialler dialler;
+  private final CompletableFuture<Boolean> leftRoll = new CompletableFuture<>();
+
+  // What was last announced, so that each change is announced once.
   private final AtomicBoolean available = new AtomicBoolean();
   private final AtomicBoolean recovering = new AtomicBoolean();
 
-  /** Null until a heartbeat on the present connection has shown which epoch it is in. */
-  volatile @Nullable PrimaryConnection ready;
+  /** Changed under the monitor. Operations read it without. */
+  private volatile ConnectionState state;
 
-  private volatile long readyUntil;
-  private volatile @Nullable PrimaryConnection connection;
+  /** That of the latest connection, which may have ended. Changed under the monitor. */
   private volatile @Nullable Heartbeat heartbeat;
-  private volatile @Nullable StoreFault fault =
-      new StoreFault(Kind.REFUSED, "the first connection to Redis is still being made", null);
 
-  @GuardedBy("this")
-  private Alarm nextDial = Alarm.NONE;
+  /** Why the last question about who is the primary got no answer, if it got none. */
+  private volatile @Nullable Throwable primaryCheckFailure;
 
+  /** A connection that fell silent, kept until another works: Redis may be refusing new ones. */
   @GuardedBy("this")
-  private long connectedAt = Long.MIN_VALUE / 2;
+  private @Nullable PrimaryConnection spare;
 
   @GuardedBy("this")
   private boolean closed;
 
-  /** Fell silent, but is kept until another works: Redis may be refusing new connections. */
-  @GuardedBy("this")
-  private @Nullable PrimaryConnection spare;
-
-  Shard(StoreParts parts, Shards shards, int slot, RollMembership membership) {
+  Shard(
+      StoreParts parts,
+      int rollSlot,
+      RollMembership membership,
+      Topology topology,
+      HoldRestorer restorer,
+      ShardEvents events) {
     this.parts = parts;
-    this.shards = shards;
-    this.slot = slot;
+    this.rollSlot = rollSlot;
     this.membership = membership;
-    readyUntil = parts.now();
+    this.topology = topology;
+    this.restorer = restorer;
+    this.events = events;
+    dialler = new Dialler(parts, topology, rollSlot, this);
+    String why = "the first connection to Redis is still being made";
+    state = new Down(new StoreFault(Kind.REFUSED, why, null), parts.now());
   }
 
+  RollMembership membership() {
+    return membership;
+  }
+
+  // Operations.
+
   void submit(ScriptOperation operation) {
-    PrimaryConnection open = ready;
-    if (open != null
-        && (operation.ask != null
-            ? membership.admitsAcquisitions(parts.now())
-            : membership.admitsOperations())) {
-      open.submit(operation);
+    if (state instanceof Ready ready && admits(operation.verb())) {
+      ready.connection().submit(operation);
     } else {
       available.set(false);
-      operation.completeExceptionally(refusal());
+      operation.fail(refusal());
     }
+  }
+
+  private boolean admits(Verb verb) {
+    return verb.acquires()
+        ? membership.admitsAcquisitions(parts.now())
+        : membership.admitsOperations();
   }
 
   private StoreFault refusal() {
-    StoreFault last = fault;
-    if (last == null) {
-      return Refusals.of(membership, vouchFailure, parts.now());
+    ConnectionState present = state;
+    if (present instanceof Ready ready) {
+      StoreFault refusal = ready.refusal();
+      return refusal != null ? refusal : Refusals.of(membership, primaryCheckFailure, parts.now());
     }
-    return ready == null ? parts.asOutageIfLong(last, readyUntil) : last;
+    Down down = present.outage().orElseThrow();
+    return parts.settings().asOutageIfLong(down.cause(), parts.now() - down.since());
+  }
+
+  /** Wakes the asks that were refused, if they can now succeed. */
+  void announceIfAvailable() {
+    boolean now = state instanceof Ready && membership.admitsAcquisitions(parts.now());
+    if (!available.getAndSet(now) && now) {
+      events.available();
+    }
   }
 
   // The connection.
 
-  /** Returns false if no connection is wanted. */
-  synchronized boolean dialAfter(long nanos) {
-    boolean wanted = connection == null && !closed;
-    nextDial.cancel();
-    nextDial = wanted ? parts.clock().after(nanos, this::dial) : Alarm.NONE;
-    return wanted;
-  }
-
-  /**
-   * Tries the last known address at once, so that absent informants delay nothing. Attempts overlap
-   * and the first to succeed wins: a slow login gets its time, and a silent address delays no
-   * other.
-   */
-  private void dial() {
-    if (dialAfter(DIAL_PATIENCE)) {
-      shards.topology.refresh();
-      primary().ifPresent(this::connect);
+  synchronized void connect() {
+    if (!closed) {
+      dialler.start();
     }
   }
 
-  private Optional<Address> primary() {
-    return shards.topology.map().primaryOf(slot);
+  /** Returns the link to the primary, once a heartbeat on it has been answered. */
+  Optional<RedisLink> readyLink() {
+    return state instanceof Ready ready ? Optional.of(ready.connection().link()) : Optional.empty();
   }
 
-  private void connect(Address server) {
-    parts.driver().connect(server).whenComplete((link, failure) -> dialled(server, link, failure));
-  }
-
-  private void dialled(Address server, @Nullable RedisLink link, @Nullable Throwable failure) {
-    if (link == null && dialAfter(RECONNECT_GAP)) {
-      failed(RedisErrors.ofConnect(requireNonNull(failure)));
-    } else if (link != null && !adopt(server, link)) {
-      link.close();
-    }
-  }
-
-  /** Returns false unless a connection is wanted, and to this server. */
-  private synchronized boolean adopt(Address server, RedisLink link) {
-    if (connection != null || closed || !primary().equals(Optional.of(server))) {
+  @Override
+  public synchronized boolean adopt(Address server, RedisLink link) {
+    if (!(state instanceof Down down)
+        || closed
+        || !topology.primaryOf(rollSlot).equals(Optional.of(server))) {
       return false;
     }
     membership.reconnected(); // First, as another thread may beat as soon as it can.
-    nextDial.cancel();
-    connectedAt = parts.now();
-    connection = new PrimaryConnection(parts, this, server, link);
-    heartbeat = new Heartbeat(parts, this, connection);
-    heartbeat.restUntil(connectedAt);
+    dialler.stop();
+    var connection = new PrimaryConnection(parts, server, link, rollSlot, membership, this);
+    state = new Connected(connection, down);
+    var check = new PrimaryCheck(parts, connection, membership, topology, this);
+    var started = new Heartbeat(parts, connection, membership, check, topology, restorer, this);
+    heartbeat = started;
+    started.start();
     return true;
   }
 
+  @Override
+  public void dialFailed(StoreFault cause) {
+    failed(cause);
+  }
+
+  private void failed(StoreFault cause) {
+    synchronized (this) {
+      state = state.failed(cause);
+    }
+    events.rollUnreachable(cause);
+  }
+
+  @Override
+  public void refused(StoreFault cause) {
+    if (cause.code() == Code.RECOVERY) {
+      available.set(false);
+      beat();
+    } else if (cause.code() == Code.REROUTED) {
+      topology.refresh();
+    }
+  }
+
+  /** Leaves a server that is no longer named as the primary. */
+  void follow(Address primary) {
+    state
+        .anyConnection()
+        .filter(present -> !present.server().equals(primary))
+        .ifPresent(
+            replaced ->
+                replaced.end(
+                    new StoreFault(
+                        Kind.REFUSED, "the primary has moved", new Detail("to " + primary))));
+  }
+
+  @Override
+  public synchronized void ended(PrimaryConnection which, StoreFault cause) {
+    if (cause.code() == Code.SILENCE && spare == null && !closed) {
+      spare = which;
+    } else {
+      which.link().close();
+    }
+    if (state.uses(which)) {
+      requireNonNull(heartbeat).stop();
+      state = state.ended(cause, parts.now());
+      available.set(false);
+      connect();
+      PrimaryConnection old = spare;
+      if (old != null) {
+        old.ifAnsweredLate(
+            () -> parts.unforeseen().run("using a connection again", () -> useAgain(old)));
+      }
+    }
+  }
+
   private synchronized void useAgain(PrimaryConnection old) {
-    if (old.equals(spare) && old.link.isOpen() && adopt(old.server, old.link)) {
+    if (old.equals(spare) && old.link().isOpen() && adopt(old.server(), old.link())) {
       spare = null;
     }
   }
@@ -159,89 +219,50 @@ final class Shard {
   @GuardedBy("this")
   private void closeSpare() {
     if (spare != null) {
-      spare.link.close();
+      spare.link().close();
       spare = null;
-    }
-  }
-
-  /** Leaves a server that is no longer named as the primary. */
-  void follow(Address primary) {
-    PrimaryConnection present = connection;
-    if (present != null && !present.server.equals(primary)) {
-      Throwable where = new Detail("to " + primary);
-      present.end(new StoreFault(Kind.REFUSED, "the primary has moved", where));
-    }
-  }
-
-  synchronized void ended(PrimaryConnection which, StoreFault cause) {
-    if (cause.code() == Code.SILENCE && spare == null && !closed) {
-      spare = which;
-    } else {
-      which.link.close();
-    }
-    if (which.equals(connection)) {
-      requireNonNull(heartbeat).stop();
-      connection = null;
-      fault = cause;
-      readyUntil = ready != null ? parts.now() : readyUntil;
-      ready = null;
-      available.set(false);
-      dialAfter(Math.max(0, connectedAt + RECONNECT_GAP - parts.now()));
-      PrimaryConnection old = spare;
-      if (old != null) {
-        old.monitor.answeredLate.thenRunAsync(() -> useAgain(old), old.link.thread());
-      }
-    }
-  }
-
-  /** A connection or a heartbeat has been refused. */
-  void failed(StoreFault cause) {
-    fault = cause;
-    shards.firstContact.completeExceptionally(cause);
-  }
-
-  /** Redis has answered with an error, which may be news of the roll or of the slots. */
-  void refused(StoreFault cause) {
-    if (cause.code() == Code.RECOVERY) {
-      available.set(false);
-      beat();
-    } else if (cause.code() == Code.REROUTED) {
-      shards.topology.refresh();
     }
   }
 
   // The roll.
 
-  void heard(PrimaryConnection on, @Nullable RollReply before, RollReply reply) {
+  @Override
+  public void heartbeatAnswered(PrimaryConnection on, @Nullable RollReply before, RollReply reply) {
     synchronized (this) {
-      if (!on.equals(connection)) {
+      if (!state.uses(on)) {
         return;
       }
-      ready = on;
+      state = new Ready(on, null);
       closeSpare();
-      fault = null;
     }
     if (before != null && before.open() && !reply.open()) {
       recovering.set(true);
-      shards.recoveries.increment();
-      shards.onRecovery.run();
+      events.recoveryBegan();
       String why = " may have lost locks, and the nodes are putting them back";
-      LOG.warn("Recovery has begun: Redis at " + on.server + why);
+      LOG.warn("Recovery has begun: Redis at " + on.server() + why);
     } else if (reply.open() && recovering.getAndSet(false)) {
-      LOG.info("Recovery has ended: Redis at " + on.server + " gives out locks again");
+      LOG.info("Recovery has ended: Redis at " + on.server() + " gives out locks again");
     }
-    shards.firstContact.complete(true);
+    events.rollReached();
     if (membership.hasLeft()) {
-      left.complete(true);
+      leftRoll.complete(true);
     }
     announceIfAvailable();
   }
 
-  void announceIfAvailable() {
-    boolean now = ready != null && membership.admitsAcquisitions(parts.now());
-    if (!available.getAndSet(now) && now) {
-      parts.listener().get().available();
-    }
+  @Override
+  public void heartbeatRefused(StoreFault cause) {
+    failed(cause);
+  }
+
+  @Override
+  public void primaryCheckEnded(@Nullable Throwable failure) {
+    primaryCheckFailure = failure;
+  }
+
+  @Override
+  public void primaryConfirmed() {
+    announceIfAvailable();
   }
 
   /** Completes with whether a heartbeat that was sent after this call has been answered. */
@@ -258,11 +279,14 @@ final class Shard {
 
   RollStatus status() {
     RollReply roll = membership.roll();
-    boolean open = ready != null && fault == null && membership.admitsAcquisitions(parts.now());
+    boolean open =
+        state instanceof Ready ready
+            && ready.refusal() == null
+            && membership.admitsAcquisitions(parts.now());
     StoreFault refusal = refusal();
     State closedAs = refusal.code() == Code.RECOVERY ? State.RECOVERING : State.UNAVAILABLE;
     return new RollStatus(
-        primary().map(Address::toString).orElse("unknown"),
+        topology.primaryOf(rollSlot).map(Address::toString).orElse("unknown"),
         open ? State.OPEN : closedAs,
         open ? "" : refusal.describe(),
         membership.epoch(),
@@ -271,12 +295,14 @@ final class Shard {
         roll == null ? "unknown" : roll.eviction());
   }
 
+  // The end.
+
   /** Completes once no recovery here will wait for this node. */
   CompletableFuture<?> signOff() {
     membership.leave();
     beat();
-    boolean nobodyToTell = ready == null && membership.nodes().size() <= 1;
-    return nobodyToTell ? completedFuture(true) : left;
+    boolean nobodyToTell = !(state instanceof Ready) && membership.nodes().size() <= 1;
+    return nobodyToTell ? completedFuture(true) : leftRoll;
   }
 
   /** Ends the epoch of a roll that has moved, so that idle nodes look at the slots too. */
@@ -291,9 +317,12 @@ final class Shard {
     synchronized (this) {
       closed = true;
       closeSpare();
-      nextDial.cancel();
+      dialler.stop();
     }
-    Optional.ofNullable(connection).ifPresent(last -> last.end(cause));
-    fault = cause;
+    // Outside the monitor, as it fails operations, which calls the engine.
+    state.anyConnection().ifPresent(last -> last.end(cause));
+    synchronized (this) {
+      state = state.failed(cause);
+    }
   }
 }

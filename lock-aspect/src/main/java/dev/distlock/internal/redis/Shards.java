@@ -1,7 +1,6 @@
 package dev.distlock.internal.redis;
 
 import static dev.distlock.internal.redis.recovery.RollStatus.State.UNAVAILABLE;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
@@ -9,8 +8,8 @@ import dev.distlock.internal.redis.client.Address;
 import dev.distlock.internal.redis.client.DnsCache;
 import dev.distlock.internal.redis.client.SlotMap;
 import dev.distlock.internal.redis.client.Topology;
-import dev.distlock.internal.redis.recovery.LeaseRecord;
 import dev.distlock.internal.redis.recovery.RollMembership;
+import dev.distlock.internal.redis.recovery.RollReply;
 import dev.distlock.internal.redis.recovery.RollStatus;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Kind;
@@ -25,11 +24,11 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -49,46 +48,52 @@ final class Shards {
   private static final Comparator<Integer> ROLL_ORDER =
       (a, b) -> Integer.compareUnsigned(Integer.reverse(a), Integer.reverse(b));
 
-  final Topology topology;
-  final LongAdder recoveries = new LongAdder();
-  final Runnable onRecovery;
-
-  /** Completes with the outcome of the first attempt to reach a roll. */
-  final CompletableFuture<Boolean> firstContact = new CompletableFuture<>();
-
   private final StoreParts parts;
+  private final KeyLayout layout;
+  private final ShardEvents events;
+  private final Topology topology;
+  private final HoldRestorer restorer;
   private final long startedAt;
   private final StoreFault shuttingDown =
       new StoreFault(Kind.PERMANENT, "the application is shutting down", null);
   private volatile StoreFault noRoute = new StoreFault(Kind.REFUSED, NO_ROUTE, null);
+
+  // Both are replaced whole under the monitor, so that operations read them without it.
   private volatile @Nullable Shard[] bySlot;
   private volatile Map<Integer, Shard> byRollSlot = Map.of();
+
   private volatile boolean closed;
 
   @GuardedBy("this")
   private List<SlotMap.Range> ranges = List.of();
 
-  Shards(StoreParts parts, Runnable onRecovery) {
+  Shards(StoreParts parts, ShardEvents events) {
     this.parts = parts;
-    this.onRecovery = onRecovery;
+    this.layout = parts.layout();
+    this.events = events;
     startedAt = parts.now();
-    bySlot = new Shard[parts.layout().isSharded() ? ClusterSlotHashUtil.SLOT_COUNT : 1];
+    bySlot = new Shard[layout.isSharded() ? ClusterSlotHashUtil.SLOT_COUNT : 1];
     topology =
         new Topology(
-            parts.driver(), parts.clock(), parts.settings().attemptTimeout(), this::rearrange);
+            parts.driver(), parts.clock(), parts.settings().attemptTimeout(), this::slotsRead);
+    restorer = new HoldRestorer(parts, topology, this);
   }
 
   /** Keeps asking until the primaries are known, so that the node enrols without a first call. */
   void discover() {
-    topology.refresh().whenComplete((done, failure) -> discovered(failure));
+    topology
+        .refresh()
+        .whenComplete(
+            (done, failure) ->
+                parts.unforeseen().run("looking for the primaries", () -> discovered(failure)));
   }
 
   private void discovered(@Nullable Throwable failure) {
     if (failure != null) {
       noRoute = RedisErrors.ofConnect(failure);
-      // An informant that is slow to connect to may yet answer.
+      // A sentinel or cluster node that is slow to connect to may yet answer.
       if (!(NestedExceptionUtils.getMostSpecificCause(failure) instanceof TimeoutException)) {
-        firstContact.completeExceptionally(noRoute);
+        events.rollUnreachable(noRoute);
       }
     }
     rearrange(topology.map());
@@ -98,21 +103,35 @@ final class Shards {
   }
 
   @Nullable Shard of(int slot) {
-    return bySlot[parts.layout().isSharded() ? slot : 0];
+    return bySlot[indexOf(slot)];
   }
 
-  ScriptOperation submit(ScriptOperation operation) {
-    Shard shard = of(operation.record.key.slot());
+  private int indexOf(int slot) {
+    return layout.isSharded() ? slot : 0;
+  }
+
+  Optional<Address> primaryOf(int slot) {
+    return topology.primaryOf(slot);
+  }
+
+  CompletableFuture<Reply> submit(ScriptOperation operation) {
+    Shard shard = of(operation.slot());
     if (closed) {
-      operation.completeExceptionally(shuttingDown);
+      operation.fail(shuttingDown);
     } else if (shard == null) {
       topology.refresh();
-      operation.completeExceptionally(
-          byRollSlot.isEmpty() ? parts.asOutageIfLong(noRoute, startedAt) : noRoute);
+      operation.fail(
+          byRollSlot.isEmpty()
+              ? parts.settings().asOutageIfLong(noRoute, parts.now() - startedAt)
+              : noRoute);
     } else {
       shard.submit(operation);
     }
-    return operation;
+    return operation.reply();
+  }
+
+  private void slotsRead(SlotMap map) {
+    parts.unforeseen().run("following the primaries", () -> rearrange(map));
   }
 
   private void rearrange(SlotMap map) {
@@ -122,6 +141,7 @@ final class Shards {
     afterwards.forEach(Runnable::run);
   }
 
+  /** Some slots have changed their shard. They come from none if nobody was known to have them. */
   private record Move(@Nullable Shard from, Shard to) {}
 
   /** Returns what remains to be done, outside the monitor. */
@@ -130,103 +150,102 @@ final class Shards {
       return List.of();
     }
     ranges = map.ranges();
-    List<Runnable> afterwards = new ArrayList<>();
-    // A slot that nobody claims for a moment stays where it was, so that its move is seen.
-    @Nullable Shard[] next = bySlot.clone();
-    Map<Integer, Shard> kept = new TreeMap<>();
+    // A slot that nobody serves for a moment stays where it was, so that its move is seen.
+    @Nullable Shard[] nextBySlot = bySlot.clone();
+    Map<Integer, Shard> nextByRollSlot = new TreeMap<>();
     Set<Move> moves = new LinkedHashSet<>();
     for (List<Integer> slots : slotsByPrimary(map).values()) {
       int rollSlot = Collections.min(slots, ROLL_ORDER);
       Shard shard =
           byRollSlot.containsKey(rollSlot) ? byRollSlot.get(rollSlot) : newShard(rollSlot);
-      kept.put(rollSlot, shard);
+      nextByRollSlot.put(rollSlot, shard);
       for (int slot : slots) {
         if (!byRollSlot.isEmpty() && !shard.equals(of(slot))) {
           moves.add(new Move(of(slot), shard));
         }
-        next[parts.layout().isSharded() ? slot : 0] = shard;
+        nextBySlot[indexOf(slot)] = shard;
       }
     }
-    Set<Shard> serving = new HashSet<>(kept.values());
-    Arrays.setAll(next, slot -> serving.contains(next[slot]) ? next[slot] : null);
-    byRollSlot.values().stream()
+    Set<Shard> serving = new HashSet<>(nextByRollSlot.values());
+    Arrays.setAll(nextBySlot, slot -> serving.contains(nextBySlot[slot]) ? nextBySlot[slot] : null);
+
+    List<Runnable> afterwards = new ArrayList<>();
+    all().stream()
         .filter(shard -> !serving.contains(shard))
         .forEach(shard -> afterwards.add(shard::retire));
-    long now = parts.now();
-    for (SlotArrival arrival :
-        moves.stream().map(move -> SlotArrival.of(move.from, move.to, all(), now)).toList()) {
-      Shard from = arrival.from();
-      if (arrival.announce(now)) {
-        afterwards.add(arrival::check);
-      } else if (from != null && serving.contains(from)) {
-        // A node that has not seen a roll move is awaited there.
-        afterwards.add(from::beginRecovery);
-      }
-    }
-    kept.values().stream()
+    // Before the new routes are published, or an operation could reach a slot that lacks its keys.
+    afterwards.addAll(announce(moves, serving));
+    nextByRollSlot.values().stream()
         .filter(shard -> !byRollSlot.containsValue(shard))
-        .forEach(shard -> afterwards.add(() -> shard.dialAfter(0)));
-    byRollSlot = kept;
-    bySlot = next;
+        .forEach(shard -> afterwards.add(shard::connect));
+    byRollSlot = nextByRollSlot;
+    bySlot = nextBySlot;
+    return afterwards;
+  }
+
+  /** Stops the operations of the shards that gain slots. Returns what remains to be done. */
+  private List<Runnable> announce(Set<Move> moves, Set<Shard> serving) {
+    long now = parts.now();
+    // All are judged before any is announced, or a shard that both gains and gives would seem to
+    // doubt.
+    Map<Move, SlotArrival> arrivals = new LinkedHashMap<>();
+    moves.forEach(move -> arrivals.put(move, new SlotArrival(move.from(), move.to(), all(), now)));
+    List<Runnable> afterwards = new ArrayList<>();
+    arrivals.forEach(
+        (move, arrival) -> {
+          Shard from = move.from();
+          if (arrival.announce(now)) {
+            afterwards.add(
+                () -> parts.unforeseen().watch("checking slots that have moved", arrival.check()));
+          } else if (from != null && serving.contains(from)) {
+            // The new roll waits for every node. A recovery on the old one makes each look at the
+            // slots, and so find the new roll.
+            afterwards.add(from::beginRecovery);
+          }
+        });
     return afterwards;
   }
 
   private Shard newShard(int rollSlot) {
     Shard former = of(rollSlot);
-    Duration dnsCache = DnsCache.timeFor(parts.driver().deployment());
+    Duration dnsCache = DnsCache.timeFor(parts.deployment());
     RollMembership membership =
         former != null
-            ? former.membership.successor()
+            ? former.membership().successor()
             : new RollMembership(parts.node(), parts.settings().sessionTime(), dnsCache);
-    return new Shard(parts, this, rollSlot, membership);
+    return new Shard(parts, rollSlot, membership, topology, restorer, events);
   }
 
   private Map<Address, List<Integer>> slotsByPrimary(SlotMap map) {
     Map<Address, List<Integer>> slots = new LinkedHashMap<>();
-    if (parts.layout().isSharded()) {
+    if (layout.isSharded()) {
       for (SlotMap.Range range : map.ranges()) {
         IntStream.rangeClosed(range.first(), range.last())
             .forEach(slots.computeIfAbsent(range.primary(), primary -> new ArrayList<>())::add);
       }
     } else {
-      int only = parts.layout().key("").slot();
+      int only = layout.onlySlot();
       map.primaryOf(only).ifPresent(primary -> slots.put(primary, List.of(only)));
     }
     return slots;
   }
 
-  /**
-   * Confirms each hold in the present epoch of the shard that now has its slot. A shard's roll is
-   * answered only after that, as a slot that has left the shard may have left without its keys.
-   * Completes with whether every hold has been confirmed or revoked.
-   */
-  CompletableFuture<Boolean> putBack() {
-    return (parts.layout().isSharded() ? topology.refresh() : completedFuture(true))
-        .thenCompose(routes -> sendPutBacks());
-  }
-
-  private CompletableFuture<Boolean> sendPutBacks() {
-    var backs = unconfirmed().flatMap(record -> Stream.ofNullable(record.putBack(parts.now())));
-    var sent = backs.toList().stream().map(this::submit).toArray(CompletableFuture<?>[]::new);
-    return CompletableFuture.allOf(sent).handle((done, failure) -> unconfirmed().count() == 0);
-  }
-
-  private Stream<LeaseRecord> unconfirmed() {
-    return parts.leases().values().stream().filter(this::isUnconfirmed);
-  }
-
-  private boolean isUnconfirmed(LeaseRecord record) {
-    Shard shard = of(record.key.slot());
-    return record.matters(parts.now()) && (shard == null || !shard.membership.isIn(record.epoch()));
-  }
-
-  private ScriptOperation submit(LeaseRecord.PutBack back) {
-    var verb = back.renews() ? ScriptOperation.Verb.RENEW : ScriptOperation.Verb.RELEASE;
-    return submit(new ScriptOperation(verb, back.record(), back.millis(), null, true));
-  }
-
   Collection<Shard> all() {
     return byRollSlot.values();
+  }
+
+  /** Returns each shard's last reply to a heartbeat, if it has had one. */
+  List<RollReply> rolls() {
+    return all().stream().flatMap(shard -> Stream.ofNullable(shard.membership().roll())).toList();
+  }
+
+  /** Returns whether any shard's recovery was waiting for the node. */
+  boolean giveUpOn(String node) {
+    boolean awaited = false;
+    for (Shard shard : all()) {
+      awaited |= shard.membership().giveUpOn(node);
+    }
+    return awaited;
   }
 
   List<RollStatus> status() {

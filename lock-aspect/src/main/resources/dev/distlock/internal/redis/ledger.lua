@@ -1,16 +1,24 @@
 -- The part of locks.lua that keeps the holders and the line of a key that is contended or shared.
 --
+-- Keys      one operation's lock key and ledger key
+-- Uses      locks.lua's OPEN, VOID_EPOCHS, nowMicros and fence
+-- Defines   read and save, and the changes to holders and the line that lie between them
+--
 -- The lock key is a string: a holder's value, SHARED or RESTING. A stamp is what follows the owner
 -- in that value, " <epoch> <fence>"; nodes that write format 1 have none.
 --
--- The ledger is a hash that exists only while it has one of these entries:
+-- The ledger key is a hash that exists only while it has one of these entries:
 --
 --   w:<owner>  a place in line    "<expiry> <permits> <millis> <ask><stamp>"
 --   r:<owner>  a shared holder    "<expiry> <permits><stamp>"
 --   b:<owner>  a barred owner     "<expiry>"
---   summary    "<sweepAt> <keepUntil> <readers> <cap> <readUntil> <line>", where line is the
---              waiting owners in arrival order, each followed by a space. Only nodes of 0.2.0 read
---              readUntil
+--   summary    "<sweepAt> <keepUntil> <readers> <cap> <readUntil> <line>"
+--                sweepAt    when to look for expired entries
+--                keepUntil  when the last entry expires
+--                readers    how many shared holders there are
+--                cap        the fewest permits that one of them allows
+--                readUntil  when the last of them expires. Only nodes of 0.2.0 read it
+--                line       the waiting owners in arrival order, each followed by a space
 --   epoch      the last epoch in which void readers were dropped
 --
 -- A waiter that is given the key is told on the channel "distlock:<node>", where an owner value is
@@ -19,7 +27,8 @@
 local SHARED, RESTING = 'distlock:shared', 'distlock:resting'
 local UNLIMITED = 2147483647
 
--- Stands for the readers of an evicted ledger. Nobody knows how many there were, so it counts as many.
+-- This entry stands for the readers of an evicted ledger key. Nobody knows how many there were, so
+-- it counts as many, and no new reader can exceed the permits.
 local FORGOTTEN, MANY = 'r:forgotten readers', 1000000000
 local PLACE_MILLIS, BAR_MILLIS, SWEEP_GAP_MILLIS = $PLACE_MILLIS, 30000, 100
 local format = string.format
@@ -32,12 +41,13 @@ local function stampOf(value)
   return type(value) == 'string' and value:match('^%d+@%S+:%x+:%d+( [%d-]+ %d+)$')
 end
 
+-- Returns whether the stamp names an earlier epoch, and so has only come back with old data.
 local function isVoid(stamp)
   local epoch = OPEN and stamp and stamp:match('%S+')
-  return epoch and VOID:find(',' .. epoch .. ',', 1, true)
+  return epoch and VOID_EPOCHS:find(',' .. epoch .. ',', 1, true)
 end
 
--- The ledger ----------------------------------------------------------------------------------
+-- The ledger key ------------------------------------------------------------------------------
 
 local function put(key, field, expiry, rest)
   call('HSET', key.ledger, field, digits(expiry) .. rest)
@@ -93,7 +103,8 @@ local function sweep(key)
   end
 end
 
--- A lock key of another type reads as an error table: taken, and by none of our owners.
+-- Decodes a key. Its holder is the lock key's value, or false if it is free. A lock key of another
+-- type gives an error table, which counts as taken, and by none of our owners.
 local function read(lock, ledger)
   local summary, sweptIn = unpack(call('HMGET', ledger, 'summary', 'epoch'))
   summary = summary or format('%.0f 0 0 %d 0 ', now() + BAR_MILLIS, UNLIMITED)
@@ -107,6 +118,7 @@ local function read(lock, ledger)
   }
 end
 
+-- Encodes the summary, or lets the ledger key go once it has no entries.
 local function save(key)
   if not key.changed then
     return
@@ -124,12 +136,12 @@ end
 
 -- Holders -------------------------------------------------------------------------------------
 
--- The lock key lasts as long as its last reader. Its time to live says how long that is: unlike the
--- instants in the ledger, it stays true when the slot moves to another clock. It is written first:
--- out of memory, Redis lets a script go on once it has written, and PEXPIRE is always allowed.
+-- The lock key must last as long as its last reader. That is taken from its time to live, because
+-- the ledger key's instants go wrong when the slot moves to a server with another clock.
 local function putReader(key, holder, millis)
   local left = math.max(call('PTTL', key.lock), millis)
   key.readUntil = now() + left
+  -- First: out of memory, Redis allows PEXPIRE, and lets a script go on once it has written.
   call('PEXPIRE', key.lock, digits(left))
   put(key, 'r:' .. holder.owner, now() + millis, format(' %d', holder.permits) .. holder.stamp)
 end

@@ -1,4 +1,13 @@
--- The part of locks.lua that runs any operation on any key. A holder is {owner, stamp, permits}.
+-- The part of locks.lua that runs any operation on any key.
+--
+-- Argument  one operation, {verb, millis, permits, number, lock, ledger, value}
+-- Reply     that of its verb. locks.lua describes both
+-- Uses      ledger.lua and survival.lua
+-- Defines   runOnAnyKey, which reads the key, decides the operation and saves the key
+--
+-- Below, `key` is what ledger.lua's read returns, and `holder` is {owner, stamp, permits}.
+
+local MAX_VALUE_SHOWN, MAX_OWNERS_SHOWN = 400, 100
 
 -- Returns the stamp of the owner's hold, empty if it has none; or nothing if there is no hold.
 local function findHold(key, holder)
@@ -10,7 +19,8 @@ local function findHold(key, holder)
   return key.holder == holder.owner .. stamp and stamp
 end
 
--- A late message must not set a hold's epoch back, which could make it void.
+-- Returns the stamp that a confirmed hold is to have. A late message must not set the hold's epoch
+-- back, which could make it void.
 local function restamp(old, new)
   local was, is = old:match('%S+'), new:match('%S+')
   if not was or was == is or is == '-' then
@@ -34,7 +44,7 @@ end
 
 local function acquire(key, holder, verb, millis, ask)
   if type(key.holder) == 'table' then
-    error(key.holder)
+    error(key.holder) -- the key has another type
   elseif not OPEN then
     error({ err = FORGOT })
   end
@@ -60,13 +70,13 @@ local function acquire(key, holder, verb, millis, ask)
         key.line = key.line .. owner .. ' '
       end
     end
-    return { (key.holder or ''):sub(1, 400) }
+    return { (key.holder or ''):sub(1, MAX_VALUE_SHOWN) }
   end
   return fence()
 end
 
--- A release that failed for want of a counter would be sent again, and be told "not yours". So
--- without one, the line is left to the next ask.
+-- Grants a freed key to the line. A grant needs a fence, and fails if the counter is lost. The
+-- release would then be sent again, and be told "not yours". So the line is left to the next ask.
 local function passOn(key)
   local least = tonumber(LEAST_COUNTER)
   if key.line ~= '' and (least == 0 or (tonumber(call('GET', FENCE)) or 0) >= least) then
@@ -100,12 +110,13 @@ local function release(key, holder, held, keepMillis, bars)
   passOn(key)
 end
 
-local function renewOrRelease(key, holder, verb, millis, counter)
+local function renewOrRelease(key, holder, verb, millis, confirmedCounter)
   local stamp = findHold(key, holder)
-  if not stamp and counter > 0 and mayPutBack then
-    putBack(key, holder, millis, counter)
+  if not stamp and confirmedCounter > 0 and mayRestore then
+    restore(key, holder, millis, confirmedCounter)
     stamp = findHold(key, holder)
   end
+  -- After an eviction nobody knows who the readers were, so whoever says it was one is believed.
   if not stamp and holder.permits > 0 and call('HEXISTS', key.ledger, FORGOTTEN) == 1 then
     enter(key, holder, math.max(millis, SWEEP_GAP_MILLIS))
     stamp = holder.stamp
@@ -115,8 +126,12 @@ local function renewOrRelease(key, holder, verb, millis, counter)
   elseif stamp then
     prolong(key, holder, stamp, millis)
   end
+  if stamp then
+    return 1
+  end
   -- A replica must not answer "not yours". This deletes nothing, but there it fails as a write.
-  return stamp and 1 or call('HDEL', key.ledger, '')
+  call('HDEL', key.ledger, '')
+  return 0
 end
 
 local function inspect(key)
@@ -127,7 +142,7 @@ local function inspect(key)
   local reply = { key.holder == SHARED and 1 or 0, call('PTTL', key.lock), places }
   if key.holder == SHARED then
     for _, field in ipairs(call('HKEYS', key.ledger)) do
-      reply[#reply + 1] = #reply < 103 and field:match('^r:(%S+)$') or nil
+      reply[#reply + 1] = #reply < 3 + MAX_OWNERS_SHOWN and field:match('^r:(%S+)$') or nil
     end
   elseif key.holder ~= RESTING and type(key.holder) == 'string' then
     reply[4] = key.holder:sub(1, -1 - #(stampOf(key.holder) or ''))
@@ -142,31 +157,40 @@ local function evict(key)
   return taken
 end
 
-local function run(lock, ledger, verb, value, millis, permits, number)
-  if verb == 'prune' then
-    return pruneRecord()
-  end
-  local key, reply = read(lock, ledger)
+-- Reads the key, and corrects it for eviction, expiry and earlier epochs.
+local function readCurrent(lock, ledger)
+  local key = read(lock, ledger)
   if EVICTS then
     undoEviction(key)
   end
   if key.sweepAt < now() or (key.readers > 0 and key.holder ~= SHARED) then
     sweep(key)
   end
-  if OPEN and VOID ~= '' then
+  if OPEN and VOID_EPOCHS ~= '' then
     dropVoidHolders(key)
   end
-  local owner, stamp = value:match('^(%S*)(.*)')
-  local holder = { owner = owner, stamp = stamp, permits = permits }
+  return key
+end
+
+local function decide(key, holder, operation)
+  local verb, millis = operation.verb, operation.millis
   if verb == 'inspect' then
-    reply = inspect(key)
+    return inspect(key)
   elseif verb == 'evict' then
-    reply = evict(key)
+    return evict(key)
   elseif verb:sub(1, 7) == 'acquire' then
-    reply = acquire(key, holder, verb, millis, number)
-  else
-    reply = renewOrRelease(key, holder, verb, millis, tonumber(number))
+    return acquire(key, holder, verb, millis, operation.number)
   end
+  return renewOrRelease(key, holder, verb, millis, tonumber(operation.number))
+end
+
+local function runOnAnyKey(operation)
+  if operation.verb == 'prune' then
+    return pruneRecord()
+  end
+  local key = readCurrent(operation.lock, operation.ledger)
+  local owner, stamp = operation.value:match('^(%S*)(.*)')
+  local reply = decide(key, { owner = owner, stamp = stamp, permits = operation.permits }, operation)
   save(key)
   if EVICTS then
     updateRecord(key)

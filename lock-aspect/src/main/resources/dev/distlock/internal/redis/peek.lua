@@ -6,5 +6,6 @@
 
 --#include server.lua
 
-local found = redis.call('HMGET', KEYS[2], 'epoch', 'n:' .. ARGV[1])
-return { found[1] or '', (found[2] or ''):match('^%d+ (%d+)') or '0', serverName('') }
+local ROLL, node = KEYS[2], ARGV[1]
+local epoch, lastBeat = unpack(redis.call('HMGET', ROLL, 'epoch', 'n:' .. node))
+return { epoch or '', (lastBeat or ''):match('^%d+ (%d+)') or '0', serverName('') }

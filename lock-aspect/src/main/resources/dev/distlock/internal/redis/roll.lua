@@ -2,22 +2,22 @@
 --
 -- KEYS   the fence counter, first so that a proxy routes this script like locks.lua; the roll
 -- ARGV   pairs of a name and a value:
---          verb      "beat", or "leave" to sign off
---          node      the node's name
---          session   its session time, in milliseconds
---          epoch     the latest epoch that it knows, "<number>-<time>"
---          beats     how many heartbeats it has seen in that epoch's roll
---          phase     where it is in that epoch, as RollMembership.Phase describes
---          paused    "1" if it knows of every enrolled node, or all have had the time to come
---          overdue   "<name>/" for each node whose deadline has passed
---          latest    the most that this server's clock can show, unless it has jumped
---          vouched   "1" if it knows this server to be the primary
---          enrolled  "1" if others can know of it; otherwise
---          since     the first version of the list that it saw itself on, or 0
---          clock     a bound on every fence that it can know of
---          lineage, listEpoch, listVersion   which list it remembers
---          list                              with an answer or a leave: that list
---          replicated                        "1" if its last roll remembered a replica
+--   verb          "beat", or "leave" to sign off
+--   node          the node's name
+--   session       its session time, in milliseconds, as the list is to show it
+--   epoch         the latest epoch that it knows, "<number>-<time>"
+--   beats         how many heartbeats it has seen in that epoch's roll
+--   phase         where it is in that epoch, as Epoch.Phase describes
+--   pauseOver     1 if it knows of every enrolled node, or all have had the time to send a heartbeat
+--   knownPrimary  1 if it has lately confirmed that this server is the primary
+--   overdue       "<name>/" for each awaited node whose deadline has passed
+--   enrolled      1 if the other nodes know that it is on the roll
+--   listedSince   the first version of the list that it saw itself on, or 0
+--   fenceBound    a bound on every fence that it can know of
+--   latestTime    the most that this server's clock can show, unless it has jumped
+--   lineage, listEpoch, listVersion   which list of nodes it remembers
+--   list          that list, when it answers the roll or leaves; otherwise empty
+--   replicated    1 if its last roll remembered a replica
 -- Reply  pairs of a name and a value, as RollReply describes.
 --
 -- The roll is a hash with no expiry. Stored format: version 2.
@@ -27,42 +27,66 @@
 --   void      the epochs before it in this data, between commas
 --   nodes     "<name>/<session>/<state> " for each node; the states are named below. A 0 before the
 --             session marks a node whose deadline may outlast an epoch
---   lineage, basisEpoch, basisVersion   which list the remembered nodes come from
+--   lineage   the epoch in which the list was first made, or "mixed". Only lists of one lineage
+--             can be compared by age
+--   basisEpoch, basisVersion            which list the remembered nodes come from
 --   version, beats                      count the changes to the list, and the heartbeats
 --   vouched   when the server was first known to be the primary in this epoch
---   quick      "1" if the epoch needs no least pause
+--   quick     "1" once a node has answered whose pause is over. The epoch cannot open before
 --   sweepAt   when a node may first have been silent for its session time
 --   skew      what fences add to this server's clock, in microseconds
 --   replicas  "<address>=<when last seen> " for each replica that is remembered
 --   n:<name>  a node's last heartbeat: "<time> <beats> <version it knew> <enrolled>"
 --   k:<key>, pruneAt   the record of held keys, which survival.lua describes
 
-local ROLL = KEYS[2]
 local call = redis.call
 
 -- A node's state in a closed epoch. In an open one, every node has answered.
 local REMEMBERED, PRESENT, ANSWERED, GONE = 'r', 'p', 'a', 'g'
 local ENTRY = '(%S+)/(%d+)/(%a) '
-local REPLICA_MEMORY = $REPLICA_MEMORY_MILLIS
-local VOID_EPOCHS = 4
+local MAX_VOID_EPOCHS = 4
 
-local me = {}
-for i = 1, #ARGV, 2 do
-  me[ARGV[i]] = ARGV[i + 1]
-end
-
---#include server.lua
-
--- This deletes nothing. But it fails on a replica, and lets the script write when memory is full.
-call('HDEL', ROLL, '')
-
+-- Lua's own conversion keeps only 14 digits.
 local function digits(number)
   return string.format('%.0f', number)
+end
+
+local function flag(yes)
+  return yes and '1' or '0'
 end
 
 local function numberOf(epoch)
   return tonumber(epoch:match('^%d+')) or 0
 end
+
+--#include server.lua
+--#include replicas.lua
+
+-- Decode --------------------------------------------------------------------------------------
+
+local FENCE, ROLL = KEYS[1], KEYS[2]
+
+local function decodeSender()
+  local given = {}
+  for i = 1, #ARGV, 2 do
+    given[ARGV[i]] = ARGV[i + 1]
+  end
+  return {
+    leaves = given.verb == 'leave', node = given.node, session = given.session,
+    epoch = given.epoch, beats = tonumber(given.beats), phase = given.phase,
+    pauseOver = given.pauseOver == '1', knownPrimary = given.knownPrimary == '1',
+    overdue = given.overdue,
+    enrolled = given.enrolled == '1', listedSince = tonumber(given.listedSince),
+    fenceBound = tonumber(given.fenceBound), latestTime = tonumber(given.latestTime),
+    lineage = given.lineage, listEpoch = given.listEpoch, listVersion = given.listVersion,
+    list = given.list, replicated = given.replicated == '1',
+  }
+end
+
+local me = decodeSender()
+
+-- This deletes nothing. But it fails on a replica, and lets the script write when memory is full.
+call('HDEL', ROLL, '')
 
 local time = call('TIME')
 local micros = time[1] * 1000000 + time[2]
@@ -70,8 +94,7 @@ local now = math.floor(micros / 1000)
 local replication = info('replication')
 local server = serverName(replication)
 
--- The roll ------------------------------------------------------------------------------------
-
+-- The roll's fields stay texts, and a missing one is empty.
 local FIELDS = { 'epoch', 'open', 'began', 'server', 'void', 'nodes', 'lineage', 'basisEpoch',
   'basisVersion', 'version', 'beats', 'quick', 'sweepAt', 'skew', 'replicas', 'vouched' }
 local stored, roll = call('HMGET', ROLL, unpack(FIELDS)), {}
@@ -82,6 +105,8 @@ end
 local function count(field)
   return tonumber(roll[field]) or 0
 end
+
+-- The list of nodes ---------------------------------------------------------------------------
 
 local function entry(name, session, state)
   return name .. '/' .. session .. '/' .. state .. ' '
@@ -115,21 +140,23 @@ local function setOwnState(state)
   end
 end
 
+-- Returns when the node last beat, which version of the list it knew, and whether it was enrolled.
 local function lastBeatOf(name)
   local at, version, enrolled =
     (call('HGET', ROLL, 'n:' .. name) or '0 0 0 0'):match('^(%d+) %d+ (%d+) (%d)')
   return tonumber(at), tonumber(version), enrolled == '1'
 end
 
--- Recovery ------------------------------------------------------------------------------------
+-- A closed epoch ------------------------------------------------------------------------------
 
 local function mayHaveForgotten()
   if roll.epoch == '' or me.phase == 'INHERITED' or not isSameServer(server, roll.server) then
     return true
   elseif roll.epoch == me.epoch then
-    return me.phase == 'DOUBTING' or count('beats') < tonumber(me.beats)
+    return me.phase == 'DOUBTING' or count('beats') < me.beats
   end
-  return numberOf(roll.epoch) <= numberOf(me.epoch) -- a node never goes back
+  -- Another epoch is news to the node only if it is a later one. Otherwise the data is old.
+  return numberOf(roll.epoch) <= numberOf(me.epoch)
 end
 
 local function beginEpoch()
@@ -138,7 +165,7 @@ local function beginEpoch()
   end
   local earlier = {}
   for epoch in (roll.epoch .. roll.void):gmatch('[^,]+') do
-    earlier[#earlier + 1] = #earlier < VOID_EPOCHS and epoch or nil
+    earlier[#earlier + 1] = #earlier < MAX_VOID_EPOCHS and epoch or nil
   end
   roll.void = #earlier > 0 and ',' .. table.concat(earlier, ',') .. ',' or ''
   roll.epoch = digits(math.max(numberOf(roll.epoch), numberOf(me.epoch)) + 1) .. '-' .. digits(micros)
@@ -183,7 +210,7 @@ local function findAwaited()
   for name, session, state in roll.nodes:gmatch(ENTRY) do
     if state == REMEMBERED or state == PRESENT then
       awaited[#awaited + 1] = entry(name, session, state)
-      allOverdue = allOverdue and me.vouched == '1'
+      allOverdue = allOverdue and me.knownPrimary
         and (' ' .. me.overdue):find(' ' .. name .. '/', 1, true)
     end
   end
@@ -200,23 +227,25 @@ local function open()
   end
 end
 
+-- Takes a heartbeat in a closed epoch, and opens that if it can. Returns who is still awaited.
 local function recover()
   local state = stateIn(roll.nodes, me.node)
-  if me.vouched == '1' and roll.vouched == '' then
+  if me.knownPrimary and roll.vouched == '' then
     roll.vouched = digits(now)
   end
   if me.list ~= '' and state ~= ANSWERED then
     addRememberedNodes()
   end
-  if me.verb == 'leave' then
+  if me.leaves then
     setOwnState(GONE)
-  elseif me.phase == 'SETTLED' then
-    roll.quick = me.paused == '1' and '1' or roll.quick
+  elseif me.phase == 'RESTORED' then
+    roll.quick = me.pauseOver and '1' or roll.quick
     setOwnState(ANSWERED)
   elseif state ~= ANSWERED then
     setOwnState(PRESENT)
   end
-  roll.skew = digits(math.max(count('skew'), tonumber(me.clock) - micros))
+  -- New fences must exceed the lost ones, even if this server's clock is behind.
+  roll.skew = digits(math.max(count('skew'), me.fenceBound - micros))
   local awaited, allOverdue = findAwaited()
   if allOverdue and roll.quick == '1' then
     open()
@@ -225,7 +254,7 @@ local function recover()
   return awaited
 end
 
--- Ordinary life -------------------------------------------------------------------------------
+-- An open epoch -------------------------------------------------------------------------------
 
 local function strikeOffSilentNodes()
   local soonest = now + tonumber(me.session)
@@ -239,51 +268,78 @@ local function strikeOffSilentNodes()
   roll.sweepAt = digits(soonest)
 end
 
--- Returns who knows that this node has joined or left, as RollReply.Witnesses describes.
-local function findWitnesses()
-  local since = me.verb == 'beat' and me.since ~= '0' and tonumber(me.since) or count('version')
-  local witnesses = 'ALL'
+local function attend()
+  if me.leaves then
+    update(function(name, session, state)
+      return name ~= me.node and state
+    end)
+    return
+  end
+  setOwnState(ANSWERED)
+  -- After a jump of the clock, or on a replaced primary, every node would look silent.
+  if me.knownPrimary and me.enrolled and now >= count('sweepAt') and micros <= me.latestTime then
+    strikeOffSilentNodes()
+  end
+end
+
+-- Decide --------------------------------------------------------------------------------------
+
+if mayHaveForgotten() then
+  beginEpoch()
+end
+if me.epoch ~= roll.epoch then
+  -- What the node says of its own epoch does not hold for this one.
+  me.phase, me.knownPrimary, me.listedSince = 'RESTORING', false, 0
+end
+
+roll.beats = digits(count('beats') + 1)
+local knownVersion = me.listEpoch == roll.epoch and me.listVersion or '0'
+if not me.leaves then
+  call('HSET', ROLL, 'n:' .. me.node,
+    digits(now) .. ' ' .. roll.beats .. ' ' .. knownVersion .. ' ' .. flag(me.enrolled))
+end
+
+local wasOpen, nodesBefore, awaited = roll.open == '1', roll.nodes, ''
+if wasOpen then
+  attend()
+else
+  awaited = recover()
+end
+local isOpen = roll.open == '1'
+if isOpen and (not wasOpen or roll.nodes ~= nodesBefore) then
+  roll.version = digits(count('version') + 1)
+end
+
+local replicas = checkReplicas({
+  replication = replication, remembered = roll.replicas, now = now,
+  infoDenied = server == '', knownPrimary = me.knownPrimary,
+  formerServerHadSome = me.replicated and me.epoch ~= roll.epoch,
+})
+roll.replicas = replicas.remembered
+
+-- Encode --------------------------------------------------------------------------------------
+
+for i, field in ipairs(FIELDS) do
+  if roll[field] ~= stored[i] then
+    call('HSET', ROLL, field, roll[field])
+  end
+end
+
+-- Returns who knows that this node has joined or left, as RollReply.KnownTo describes.
+local function findWhoKnows()
+  local since = not me.leaves and me.listedSince ~= 0 and me.listedSince or count('version')
+  local knownTo = 'ALL'
   for name, _, state in roll.nodes:gmatch(ENTRY) do
     if name ~= me.node and state ~= GONE then
       local _, version, enrolled = lastBeatOf(name)
-      local knows = roll.open == '1' and version >= since
+      local knows = isOpen and version >= since
       if knows and enrolled then
-        return 'ENROLLED'
+        return 'AN_ENROLLED_NODE'
       end
-      witnesses = knows and witnesses or 'TOO_FEW'
+      knownTo = knows and knownTo or 'TOO_FEW'
     end
   end
-  return witnesses
-end
-
--- Returns what the replicas show, and the least offset that they have acknowledged.
-local function checkReplicas()
-  local remembered, heard, acknowledged, missing = {}, {}, 2 ^ 53, false
-  for ip, port, offset, lag in
-    replication:gmatch('ip=([^,]*),port=(%d+),state=online,offset=(%d+),lag=(%d+)') do
-    remembered[#remembered + 1] = ip .. ':' .. port .. '=' .. digits(now) .. ' '
-    heard[ip .. ':' .. port] = true
-    -- A replica shows offset 0 for as long as it loads its snapshot.
-    acknowledged = offset == '0' and acknowledged or math.min(acknowledged, tonumber(offset))
-    missing = missing or tonumber(lag) > 1
-  end
-  -- The node's last server had replicas, of which this one may never have heard.
-  if me.replicated == '1' and me.epoch ~= roll.epoch and not roll.replicas:find('former=') then
-    roll.replicas = roll.replicas .. 'former=' .. digits(now) .. ' '
-  end
-  for address, seen in roll.replicas:gmatch('(%S+)=(%d+) ') do
-    if not heard[address] and (me.vouched ~= '1' or now - tonumber(seen) < REPLICA_MEMORY) then
-      remembered[#remembered + 1] = address .. '=' .. seen .. ' '
-      missing = true
-    end
-  end
-  roll.replicas = table.concat(remembered)
-  local _, listed = replication:gsub('ip=[^,]*,port=', '')
-  local hidden = server == '' or listed ~= tonumber(replication:match('\nconnected_slaves:(%d+)'))
-  if hidden or missing then
-    return hidden and 'UNKNOWN' or 'MISSING', 0
-  end
-  return #remembered == 0 and 'NONE' or 'PRESENT', #remembered == 0 and 0 or acknowledged
+  return knownTo
 end
 
 local function evictionPolicy()
@@ -292,58 +348,17 @@ local function evictionPolicy()
     or memory:match('\nmaxmemory_policy:([%w-]+)') or 'unknown'
 end
 
--- The heartbeat -------------------------------------------------------------------------------
-
-if mayHaveForgotten() then
-  beginEpoch()
-end
-if me.epoch ~= roll.epoch then
-  me.phase, me.vouched, me.since = 'PUTTING_BACK', '0', '0'
-end
-
-roll.beats = digits(count('beats') + 1)
-local known = me.listEpoch == roll.epoch and me.listVersion or '0'
-if me.verb == 'beat' then
-  call('HSET', ROLL, 'n:' .. me.node, digits(now) .. ' ' .. roll.beats .. ' ' .. known .. ' ' .. me.enrolled)
-end
-
-local wasOpen, listed, awaited = roll.open == '1', roll.nodes, ''
-if not wasOpen then
-  awaited = recover()
-elseif me.verb == 'leave' then
-  update(function(name, session, state)
-    return name ~= me.node and state
-  end)
-else
-  setOwnState(ANSWERED)
-  -- After a jump of the clock, every node would look silent.
-  if me.vouched == '1' and me.enrolled == '1' and now >= count('sweepAt') and micros <= tonumber(me.latest) then
-    strikeOffSilentNodes()
-  end
-end
-local isOpen = roll.open == '1'
-if isOpen and (not wasOpen or roll.nodes ~= listed) then
-  roll.version = digits(count('version') + 1)
-end
-local replicas, acknowledged = checkReplicas()
-
-for i, field in ipairs(FIELDS) do
-  if roll[field] ~= stored[i] then
-    call('HSET', ROLL, field, roll[field])
-  end
-end
-
 return {
   'epoch', roll.epoch, 'open', roll.open, 'void', roll.void, 'beats', roll.beats,
   'server', server, 'time', digits(micros),
   'age', roll.vouched == '' and '0' or digits(math.max(0, now - count('vouched'))),
-  'joined', wasOpen and me.verb == 'beat' and not stateIn(listed, me.node) and '1' or '0',
+  'joined', flag(wasOpen and not me.leaves and not stateIn(nodesBefore, me.node)),
   'awaited', awaited,
   'lineage', roll.lineage, 'version', digits(count('version')),
-  'list', isOpen and known ~= roll.version and roll.nodes or '',
-  'witnesses', me.enrolled ~= '1' and findWitnesses() or 'TOO_FEW',
-  'skew', roll.skew, 'clock', digits(math.max(micros + count('skew'), tonumber(call('GET', KEYS[1])) or 0)),
-  'replicas', replicas, 'acknowledged', digits(acknowledged),
+  'list', isOpen and knownVersion ~= roll.version and roll.nodes or '',
+  'knownTo', me.enrolled and 'TOO_FEW' or findWhoKnows(), -- an enrolled node does not ask
+  'skew', roll.skew, 'clock', digits(math.max(micros + count('skew'), tonumber(call('GET', FENCE)) or 0)),
+  'replicas', replicas.state, 'acknowledged', digits(replicas.acknowledged),
   'offset', replication:match('\nmaster_repl_offset:(%d+)') or '0',
   'eviction', evictionPolicy(),
 }

@@ -1,9 +1,13 @@
 -- The part of locks.lua that lets a hold outlive Redis's memory of it.
 --
+-- Keys      one operation's lock key and ledger key; the fence counter; the record of held keys
+-- Uses      ledger.lua
+-- Defines   undoEviction, updateRecord and pruneRecord; vacate, dropVoidHolders and restore
+--
 -- A holder's value is "<owner> <epoch> <fence>". The epoch is the last in which the hold was
--- confirmed. Every live hold is put back before a new epoch opens, so one that still names an
+-- confirmed. Every live hold is restored before a new epoch opens, so one that still names an
 -- earlier epoch has only come back with old data, and is void. The epoch "-" is never void; a hold
--- with a minimum time has it. The fence is 0 unless the hold is being put back.
+-- with a minimum time has it. The fence is 0 unless the hold is being restored.
 --
 -- On a server that can evict, each held key is also recorded in a hash with no expiry:
 --
@@ -19,6 +23,7 @@ end
 
 -- Eviction ------------------------------------------------------------------------------------
 
+-- Writes a key again that the record shows as held, if eviction has taken it or its readers.
 local function undoEviction(key)
   local expiry, cap, value =
     (call('HGET', ROLL, 'k:' .. key.lock) or '0 0 '):match('^(%d+) (%d+) (.*)')
@@ -29,7 +34,7 @@ local function undoEviction(key)
   end
   local stats = redis.pcall('INFO', 'stats')
   if type(stats) == 'string' and stats:find('\nevicted_keys:0\r') then
-    return -- someone deleted it
+    return -- nothing was ever evicted, so someone deleted it on purpose
   end
   allowWrites(key)
   if not key.holder then
@@ -43,13 +48,14 @@ local function undoEviction(key)
 end
 
 local function updateRecord(key)
-  record(key.lock, 0) -- first, in case memory is full
+  recordHeldKey(key.lock, 0) -- first, in case memory is full
   if key.holder == SHARED or key.holder == RESTING or stampOf(key.holder) then
-    record(key.lock, call('PTTL', key.lock), key.cap, key.holder)
+    recordHeldKey(key.lock, call('PTTL', key.lock), key.cap, key.holder)
   end
 end
 
--- In Cluster the nodes prune each slot's record in turn, so that none needs a field for when.
+-- Drops the entries of keys that have expired. In the roll, pruneAt limits how often. A slot's own
+-- record must vanish when empty, so it has no such field, and the nodes visit the slots in turn.
 local function pruneRecord()
   if CHECK == 'none' then
     call('HDEL', ROLL, 'pruneAt') -- as 0.2.0 left it
@@ -103,10 +109,11 @@ local function isForeign(holder)
     and not (type(holder) == 'string' and holder:find('^%d+@%S+:%x+:%d+'))
 end
 
--- Every acquisition raises the counter. If it has not risen since the hold was last confirmed,
--- nobody has had the key in between, and what is in it now is older than the hold.
-local function putBack(key, holder, millis, counter)
-  if (tonumber(call('GET', FENCE)) or 0) > counter then
+-- Writes a hold again that Redis has lost. Every acquisition raises the counter. So if that has not
+-- risen since the hold was last confirmed, nobody has had the key in between, and what is in it now
+-- is older than the hold. Of two holds that are restored to one key, the higher fence stays.
+local function restore(key, holder, millis, confirmedCounter)
+  if (tonumber(call('GET', FENCE)) or 0) > confirmedCounter then
     return
   end
   allowWrites(key)

@@ -13,24 +13,35 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
  * Works with any connection factory, through its blocking API. The factory chooses the server. Each
  * connection is kept, so that an exhausted pool cannot stop renewals, and has one thread.
  */
-record FactoryDriver(
-    RedisConnectionFactory factory, Deployment deployment, ThreadFactory threads, Semaphore links)
-    implements RedisDriver {
+final class FactoryDriver implements RedisDriver {
   /** Threads of ended connections linger until the driver's own timeout frees them. */
   private static final int MAX_LINKS = 128;
 
-  static RedisDriver of(RedisConnectionFactory factory, ThreadFactory threads) {
-    return new FactoryDriver(factory, deploymentOf(factory), threads, new Semaphore(MAX_LINKS));
+  private final RedisConnectionFactory factory;
+  private final Deployment deployment;
+  private final ThreadFactory threads;
+  private final Semaphore links = new Semaphore(MAX_LINKS);
+
+  FactoryDriver(RedisConnectionFactory factory, ThreadFactory threads) {
+    this.factory = factory;
+    this.deployment = deploymentOf(factory);
+    this.threads = threads;
   }
 
-  /** The one way to ask any factory without reaching Redis. */
+  /** A factory that is not for a cluster says so by refusing, and does not reach Redis for that. */
   private static Deployment deploymentOf(RedisConnectionFactory factory) {
     try {
       factory.getClusterConnection().close();
       return new Deployment(Deployment.Kind.CLUSTER, List.of(Address.CONFIGURED), "");
-    } catch (InvalidDataAccessApiUsageException | InvalidDataAccessResourceUsageException e) {
+    } catch (InvalidDataAccessApiUsageException
+        | InvalidDataAccessResourceUsageException noCluster) {
       return Deployment.ONE_ADDRESS;
     }
+  }
+
+  @Override
+  public Deployment deployment() {
+    return deployment;
   }
 
   @Override

@@ -11,7 +11,6 @@ import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
-import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisNode;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
@@ -37,9 +36,7 @@ final class JedisDriver implements RedisDriver {
   JedisDriver(JedisConnectionFactory factory, ThreadFactory threads) {
     this.factory = factory;
     this.threads = threads;
-    // The factory has no accessor for what it has made of its settings and customizers.
-    Object made = new DirectFieldAccessor(factory).getPropertyValue("clientConfig");
-    settings = (JedisClientConfig) requireNonNull(made);
+    settings = DriverFields.jedisConfig(factory, JedisClientConfig.class);
   }
 
   @Override
@@ -61,7 +58,9 @@ final class JedisDriver implements RedisDriver {
         .toList();
   }
 
-  /** Jedis itself may be dialling addresses, so a name need not resolve unless TLS checks it. */
+  /**
+   * Only with TLS, which checks the name. Otherwise it may be one that this host cannot resolve.
+   */
   @Override
   public boolean dialsHostNames() {
     return settings.isSsl();
@@ -91,7 +90,7 @@ final class JedisDriver implements RedisDriver {
   /** A sentinel has credentials of its own, and no databases. */
   private JedisClientConfig settingsFor(Address server) {
     RedisSentinelConfiguration sentinel = factory.getSentinelConfiguration();
-    if (sentinel == null || !deployment().informants().contains(server)) {
+    if (sentinel == null || !deployment().seeds().contains(server)) {
       return settings;
     }
     String password = sentinel.getSentinelPassword().map(String::new).orElse(null);

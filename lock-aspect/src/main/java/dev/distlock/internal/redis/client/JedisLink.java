@@ -4,6 +4,7 @@ import java.net.Socket;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.JedisClientConfig;
@@ -15,13 +16,23 @@ import redis.clients.jedis.util.IOUtils;
  * One Jedis socket. A command goes into the socket's buffer, and a task that reads its reply joins
  * the thread's queue. So replies are read in order, and the commands of one task share a write.
  */
-record JedisLink(Socket socket, Connection connection, LinkThread thread) implements RedisLink {
+final class JedisLink implements RedisLink {
+  private final Socket socket;
+  private final Connection connection;
+  private final LinkThread thread;
 
-  /** Jedis would reconnect without credentials; given the same closed socket, it fails instead. */
   JedisLink(Socket socket, JedisClientConfig config, LinkThread thread) {
-    this(socket, new Connection(() -> socket, config), thread);
-    // Whoever waits for an answer closes a link that stays silent.
+    this.socket = socket;
+    this.thread = thread;
+    // Jedis would reconnect without credentials; given the same closed socket, it fails instead.
+    connection = new Connection(() -> socket, config);
+    // No read timeout: a subscription is silent for long, and other links are watched for silence.
     connection.setSoTimeout(0);
+  }
+
+  @Override
+  public Executor thread() {
+    return thread;
   }
 
   @Override

@@ -1,6 +1,5 @@
 package dev.distlock.internal.redis.client;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.distlock.internal.redis.client.Deployment.Kind;
@@ -16,24 +15,33 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /**
  * Opens the library's own Lettuce connections, with the addresses, credentials and TLS of the
  * application's client. They neither reconnect nor resend, and the application's slow commands and
  * {@code MULTI} cannot reach them.
- *
- * @param template the first address of the application's client, with its settings
  */
-record LettuceDriver(
-    Deployment deployment,
-    boolean readsFromReplicas,
-    RedisURI template,
-    RedisClient client,
-    LettuceLoop loop)
-    implements RedisDriver {
+final class LettuceDriver implements RedisDriver {
+  private final Deployment deployment;
+  private final boolean readsFromReplicas;
+
+  /** The first address of the application's client, with its settings. */
+  private final RedisURI template;
+
+  private final LettuceLoop loop;
+  private final RedisClient client;
+
+  LettuceDriver(LettuceConnectionFactory factory, ThreadFactory threads) {
+    AbstractRedisClient theirs = factory.getRequiredNativeClient();
+    deployment = deploymentOf(theirs);
+    readsFromReplicas = factory.getClientConfiguration().getReadFrom().isPresent();
+    template = seedsOf(theirs).get(0);
+    loop = new LettuceLoop(theirs.getResources(), threads);
+    client = RedisClient.create(loop.resources());
+    ClientOptions.Builder options = theirs.getOptions().mutate();
+    client.setOptions(options.autoReconnect(false).timeoutOptions(TimeoutOptions.create()).build());
+  }
 
   /** A static list of replicas leaves the application's client without an address. */
   static boolean canDial(LettuceConnectionFactory factory) {
@@ -41,24 +49,11 @@ record LettuceDriver(
     return first.getHost() != null || first.getSocket() != null || !first.getSentinels().isEmpty();
   }
 
-  static RedisDriver of(LettuceConnectionFactory factory, ThreadFactory threads) {
-    AbstractRedisClient theirs = factory.getRequiredNativeClient();
-    LettuceLoop loop = new LettuceLoop(theirs.getResources(), threads);
-    RedisClient client = RedisClient.create(loop.resources);
-    ClientOptions.Builder options = theirs.getOptions().mutate();
-    client.setOptions(options.autoReconnect(false).timeoutOptions(TimeoutOptions.create()).build());
-    boolean readsFromReplicas = factory.getClientConfiguration().getReadFrom().isPresent();
-    RedisURI template = seedsOf(theirs).get(0);
-    return new LettuceDriver(deploymentOf(theirs), readsFromReplicas, template, client, loop);
-  }
-
-  /** Lettuce has no accessor for these, and connecting without them blocks and cannot time out. */
-  @SuppressWarnings("unchecked")
+  /** Lettuce's public way to use these addresses is a connect that blocks, and cannot time out. */
   private static List<RedisURI> seedsOf(AbstractRedisClient client) {
-    DirectFieldAccessor fields = new DirectFieldAccessor(client);
     return client instanceof RedisClusterClient
-        ? (List<RedisURI>) requireNonNull(fields.getPropertyValue("initialUris"))
-        : List.of((RedisURI) requireNonNull(fields.getPropertyValue("redisURI")));
+        ? DriverFields.lettuceClusterUris(client, RedisURI.class)
+        : List.of(DriverFields.lettuceUri(client, RedisURI.class));
   }
 
   /** Asks the client and not the factory, which may have been given a client made by hand. */
@@ -78,6 +73,16 @@ record LettuceDriver(
   }
 
   @Override
+  public Deployment deployment() {
+    return deployment;
+  }
+
+  @Override
+  public boolean readsFromReplicas() {
+    return readsFromReplicas;
+  }
+
+  @Override
   public Duration connectTimeout() {
     return client.getOptions().getSocketOptions().getConnectTimeout();
   }
@@ -86,14 +91,14 @@ record LettuceDriver(
   public CompletableFuture<RedisLink> connect(Address server) {
     return completedFuture(server)
         .thenCompose(to -> client.connectAsync(ByteArrayCodec.INSTANCE, uriOf(to)))
-        .thenApply(connection -> new LettuceLink(connection, loop.thread(), new AtomicBoolean()));
+        .thenApply(connection -> new LettuceLink(connection, loop.thread()));
   }
 
   @Override
   public CompletableFuture<RedisLink> connectToSubscribe(Address server) {
     return completedFuture(server)
         .thenCompose(to -> client.connectPubSubAsync(ByteArrayCodec.INSTANCE, uriOf(to)))
-        .thenApply(connection -> new LettuceLink(connection, loop.thread(), new AtomicBoolean()));
+        .thenApply(connection -> new LettuceLink(connection, loop.thread()));
   }
 
   private RedisURI uriOf(Address server) {

@@ -10,13 +10,27 @@ import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import io.netty.channel.EventLoop;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 
 /** One Lettuce connection. */
-record LettuceLink(
-    StatefulRedisConnection<byte[], byte[]> connection, EventLoop thread, AtomicBoolean closed)
-    implements RedisLink {
+final class LettuceLink implements RedisLink {
+  private final StatefulRedisConnection<byte[], byte[]> connection;
+  private final EventLoop thread;
+
+  /** Lettuce closes in the background, and warns of a second close. */
+  private final AtomicBoolean closed = new AtomicBoolean();
+
+  LettuceLink(StatefulRedisConnection<byte[], byte[]> connection, EventLoop thread) {
+    this.connection = connection;
+    this.thread = thread;
+  }
+
+  @Override
+  public Executor thread() {
+    return thread;
+  }
 
   @Override
   public CompletableFuture<List<Object>> send(String command, List<byte[]> words) {
@@ -41,7 +55,7 @@ record LettuceLink(
   }
 
   @Override
-  public boolean canSendInPassing() {
+  public boolean canSendAtOnce() {
     return thread.inEventLoop();
   }
 

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class LettuceLoop extends DefaultEventLoopGroupProvider {
 
-  final ClientResources resources;
+  private final ClientResources resources;
   private volatile @Nullable EventLoop thread;
 
   LettuceLoop(ClientResources theirs, ThreadFactory threads) {
@@ -42,6 +42,10 @@ final class LettuceLoop extends DefaultEventLoopGroupProvider {
     T group = super.allocate(kind);
     thread = group.next();
     return group;
+  }
+
+  ClientResources resources() {
+    return resources;
   }
 
   EventLoop thread() {

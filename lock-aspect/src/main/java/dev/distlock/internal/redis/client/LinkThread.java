@@ -42,7 +42,8 @@ final class LinkThread implements Executor {
 
   synchronized void stop(Runnable cleanUp) {
     if (!isStopped()) {
-      // Submitted, because closing a broken connection throws, and that is no news.
+      // Closing a broken connection throws. Submitting keeps that from the uncaught-exception
+      // handler.
       thread.submit(cleanUp);
       thread.shutdown();
     }

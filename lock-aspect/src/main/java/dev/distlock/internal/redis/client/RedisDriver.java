@@ -1,11 +1,8 @@
 package dev.distlock.internal.redis.client;
 
-import java.lang.reflect.InaccessibleObjectException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
-import org.apache.commons.logging.LogFactory;
-import org.springframework.beans.BeansException;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
@@ -13,21 +10,19 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 /** What differs between Redis clients: how connections are made. No method blocks but close. */
 public interface RedisDriver extends AutoCloseable {
 
-  /** Prefers connections of the library's own, made with the factory's settings. */
+  /**
+   * Prefers connections of the library's own, made with the factory's settings.
+   *
+   * @throws IllegalStateException if the settings of a Lettuce or Jedis factory cannot be read
+   */
   static RedisDriver of(RedisConnectionFactory factory, ThreadFactory threads) {
-    try {
-      if (factory instanceof JedisConnectionFactory jedis) {
-        return new JedisDriver(jedis, threads);
-      }
-      if (factory instanceof LettuceConnectionFactory lettuce && LettuceDriver.canDial(lettuce)) {
-        return LettuceDriver.of(lettuce, threads);
-      }
-    } catch (BeansException | InaccessibleObjectException unreadable) {
-      // The settings are private fields, which a later driver may rename.
-      String warning = "Locks borrow the factory's connections, as its settings cannot be read: ";
-      LogFactory.getLog(RedisDriver.class).warn(warning + unreadable);
+    if (factory instanceof JedisConnectionFactory jedis) {
+      return new JedisDriver(jedis, threads);
     }
-    return FactoryDriver.of(factory, threads);
+    if (factory instanceof LettuceConnectionFactory lettuce && LettuceDriver.canDial(lettuce)) {
+      return new LettuceDriver(lettuce, threads);
+    }
+    return new FactoryDriver(factory, threads);
   }
 
   Deployment deployment();

@@ -11,8 +11,6 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.data.redis.connection.RedisClusterNode;
-import org.springframework.data.redis.connection.convert.Converters;
 
 /**
  * A connection to one server, with the one thread that sends on it and completes its futures.
@@ -48,16 +46,8 @@ public interface RedisLink {
         .thenApply(reply -> reply.stream().map(RedisLink::text).toList());
   }
 
-  default CompletableFuture<Iterable<RedisClusterNode>> clusterNodes() {
-    return call("CLUSTER", "NODES")
-        .thenApply(reply -> reply.get(0).lines().flatMap(RedisLink::nodeOn).toList());
-  }
-
-  /** Takes one line, as Spring's set of all would drop a node that has a failed one's address. */
-  private static Stream<RedisClusterNode> nodeOn(String line) {
-    // Nothing reads the link state, and Spring cannot parse this one in a Turkish locale.
-    String readable = line.replace(" disconnected", " connected");
-    return Converters.toSetOfRedisClusterNodes(readable).stream();
+  default CompletableFuture<List<ClusterNode>> clusterNodes() {
+    return call("CLUSTER", "NODES").thenApply(reply -> ClusterNode.parseAll(reply.get(0)));
   }
 
   /**
@@ -73,7 +63,7 @@ public interface RedisLink {
   }
 
   /** Returns whether this is the link's thread, and a command would not block it. */
-  default boolean canSendInPassing() {
+  default boolean canSendAtOnce() {
     return false;
   }
 

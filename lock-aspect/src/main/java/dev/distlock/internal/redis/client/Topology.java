@@ -10,17 +10,16 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
 /** Knows where the primaries are, and finds out whether a server still is one. */
 public final class Topology {
-  /** A whole fleet refreshes throughout a failover. */
+  /** Every node refreshes throughout a failover, which must not swamp those who are asked. */
   private static final long REFRESH_GAP = MILLISECONDS.toNanos(200);
 
   private final RedisDriver driver;
   private final Deployment deployment;
-  private final Informants informants;
+  private final TopologyPoller poller;
   private final Clock clock;
   private final Consumer<SlotMap> listener;
   private volatile SlotMap map;
@@ -39,7 +38,7 @@ public final class Topology {
   public Topology(RedisDriver driver, Clock clock, Duration timeout, Consumer<SlotMap> listener) {
     this.driver = driver;
     this.deployment = driver.deployment();
-    this.informants = new Informants(driver, clock, timeout, new ConcurrentHashMap<>());
+    this.poller = new TopologyPoller(driver, clock, timeout);
     this.clock = clock;
     this.listener = listener;
     map = deployment.kind() == Kind.ADDRESS ? SlotMap.allOn(Address.CONFIGURED) : SlotMap.EMPTY;
@@ -49,7 +48,15 @@ public final class Topology {
     return map;
   }
 
-  /** Completes once the informants have answered a question that was put after this call. */
+  /** Returns the slot's primary, as the last refresh found it. */
+  public Optional<Address> primaryOf(int slot) {
+    return map.primaryOf(slot);
+  }
+
+  /**
+   * Completes once the sentinels or cluster nodes have answered a question that was put after this
+   * call.
+   */
   public synchronized CompletableFuture<?> refresh() {
     if (deployment.kind() == Kind.ADDRESS || closed) {
       return completedFuture(true);
@@ -70,9 +77,9 @@ public final class Topology {
     }
     nextAt = clock.now() + REFRESH_GAP;
     List<Address> whom =
-        map.nodes().isEmpty() || !driver.isDirect() ? deployment.informants() : map.nodes();
-    informants.keepOnly(whom);
-    return informants
+        map.nodes().isEmpty() || !driver.isDirect() ? deployment.seeds() : map.nodes();
+    poller.keepOnly(whom);
+    return poller
         .poll(whom, SlotMap::ranges)
         .whenComplete(
             (tally, failure) -> {
@@ -84,12 +91,12 @@ public final class Topology {
 
   /**
    * Asks whether a majority of the sentinels, or of the cluster's primaries, names this server as
-   * the slot's primary. Not for a plain address, which has no informants.
+   * the slot's primary. Not for a plain address, where there is nobody to ask.
    */
   public CompletableFuture<Boolean> isNamedByMajority(Address server, int slot) {
     boolean byPrimaries = deployment.kind() == Kind.CLUSTER && driver.isDirect();
-    return informants
-        .poll(byPrimaries ? map.primaries() : deployment.informants(), view -> view.primaryOf(slot))
+    return poller
+        .poll(byPrimaries ? map.primaries() : deployment.seeds(), view -> view.primaryOf(slot))
         .thenApply(
             tally ->
                 tally.majority() && tally.answer().primaryOf(slot).equals(Optional.of(server)));
@@ -97,6 +104,6 @@ public final class Topology {
 
   public void close() {
     closed = true;
-    informants.keepOnly(List.of());
+    poller.keepOnly(List.of());
   }
 }

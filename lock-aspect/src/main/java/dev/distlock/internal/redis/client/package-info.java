@@ -1,4 +1,7 @@
-/** Connections to Redis, through Lettuce or any connection factory. */
+/**
+ * Connections to Redis, through Lettuce, Jedis or any connection factory; and finding the
+ * primaries.
+ */
 @NullMarked
 package dev.distlock.internal.redis.client;
 

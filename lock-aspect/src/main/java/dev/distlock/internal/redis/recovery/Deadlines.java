@@ -19,40 +19,47 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Until when this node may believe in its locks, and until when it must suppose that an absent node
+ * Until when this node may rely on its holds, and until when it must suppose that an absent node
  * does. Both count on the monotonic clock, and each is safe only because of the other.
  *
  * <p>An absent node keeps its deadline from one epoch to the next, or repeated flushes would stop
- * locks for ever. So it must not come back, extend its beliefs and vanish again unseen. Those who
+ * locks for ever. So it must not come back, extend its leases and vanish again unseen. Those who
  * wait for it therefore look at least every {@link Timing#BEAT_GAP}, and a node that has been away
  * extends nothing until it has been back for longer than that.
  */
 final class Deadlines {
   private static final long NOT_YET = Long.MAX_VALUE / 2;
 
+  /** Since when a node has been awaited, and when it can no longer rely on any hold. */
   private record Absence(long since, long deadline) {}
 
   private final Map<String, Absence> absences = new HashMap<>();
 
-  /** From then on nobody is vouched for on an earlier primary, give or take the naming lag. */
+  /** After this, plus the naming lag, no node can confirm an earlier server as the primary. */
   private long solePrimaryFrom = NOT_YET;
 
-  private long vouchesCountFrom = NEVER;
-  private long countedVouch = NEVER;
+  /**
+   * A node that has been away does not renew its session before this, so that those who wait for it
+   * see it.
+   */
+  private long mayRenewSessionFrom = NEVER;
+
+  /** The last time since then that the server was confirmed as the primary. */
+  private long sessionRenewedAt = NEVER;
 
   /** The next epoch may be on another server, or in another roll, with nothing to show it. */
   void loseTrack() {
-    vouchesCountFrom = NOT_YET;
+    mayRenewSessionFrom = NOT_YET;
   }
 
   /** Takes the last reply of the previous epoch, and the first of the next. */
   void enter(@Nullable RollReply last, long lastSentAt, RollReply first, long now) {
     boolean moved = last != null && !last.server().equals(first.server());
-    if (moved || now - lastSentAt > AWAY || lastSentAt < vouchesCountFrom) {
-      vouchesCountFrom = now + LEAST_PAUSE;
+    if (moved || now - lastSentAt > AWAY || lastSentAt < mayRenewSessionFrom) {
+      mayRenewSessionFrom = now + LEAST_PAUSE;
     }
     Set<String> stillAbsent = new HashSet<>();
-    if (last == null || moved || first.server().isEmpty()) {
+    if (last == null || moved || first.isInfoDenied()) {
       solePrimaryFrom = NOT_YET;
     } else if (now - lastSentAt < BEAT_GAP) {
       last.awaited().stream()
@@ -60,14 +67,14 @@ final class Deadlines {
           .forEach(node -> stillAbsent.add(node.name()));
     }
     absences.keySet().retainAll(stillAbsent);
-    // After a shorter absence, a node would not know that it had been away.
+    // A node that was absent for less would not know it, and could extend its leases at once.
     absences.values().removeIf(absence -> lastSentAt - absence.since < AWAY + AWAY / 10);
   }
 
   /** Only time on a server that is known to be the primary counts against an absent node. */
-  void vouched(RollReply reply, Duration dnsCache, long sentAt, long now) {
-    if (sentAt >= vouchesCountFrom) {
-      countedVouch = Math.max(countedVouch, sentAt);
+  void primaryConfirmed(RollReply reply, Duration dnsCache, long sentAt, long now) {
+    if (sentAt >= mayRenewSessionFrom) {
+      sessionRenewedAt = Math.max(sessionRenewedAt, sentAt);
     }
     // The roll's age spares a node that starts during the wait from beginning it again.
     long since = now - MILLISECONDS.toNanos(reply.ageMillis());
@@ -80,14 +87,17 @@ final class Deadlines {
     }
   }
 
-  /** Returns the vouch that no belief of this node may outlast by its session time. */
-  long countedVouch() {
-    return countedVouch;
+  /** This node relies on no hold for longer than its session time after this. */
+  long sessionRenewedAt() {
+    return sessionRenewedAt;
   }
 
-  /** Until then an absent node may be acquiring on the old primary, where our keys expire. */
-  boolean isSolePrimaryAt(long vouch) {
-    return vouch > solePrimaryFrom + NAMING_LAG + FRESH;
+  /**
+   * Returns whether nobody can acquire on an earlier primary any more. Until then an absent node
+   * could take a key there that has expired, so restoring it here must not extend its lease.
+   */
+  boolean isSolePrimaryAt(long confirmedAt) {
+    return confirmedAt > solePrimaryFrom + NAMING_LAG + FRESH;
   }
 
   /** Names those whose deadline has passed, as {@code roll.lua} expects. */

@@ -9,37 +9,60 @@ import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.GrantNotice;
 import dev.distlock.internal.store.Owner;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
-/** What the store must remember of one owner, to put its hold back. */
+/** What the store must remember of one owner, to restore its hold when Redis has lost it. */
 public final class LeaseRecord {
-  public final Owner owner;
-  public final StoredKey key;
+  /** A waiter asks again well within this time, or has gone. */
+  private static final long WAITER_MEMORY = SECONDS.toNanos(5);
 
+  /** In a stamp, the epoch of a hold that is to outlive its holder, and so is never void. */
+  private static final String ANY_EPOCH = "-";
+
+  /** What confirms a hold in a new epoch. */
+  public sealed interface Restoration {
+    record Renewal(long millis) implements Restoration {}
+
+    /** For a released hold, whose key is to stay taken for the rest of its minimum time. */
+    record Release(long keepMillis) implements Restoration {}
+
+    /** The engine's own release is under way, and restores the hold first. */
+    record Pending() implements Restoration {}
+  }
+
+  private final Owner owner;
+  private final StoredKey key;
+
+  /** The epoch of the last answer about this owner. */
   @GuardedBy("this")
   private String epoch = "";
 
+  /** 0 until the owner has a hold. */
   @GuardedBy("this")
   private long fence;
 
+  /** The slot's fence counter when the hold was last confirmed. */
   @GuardedBy("this")
   private long counter;
 
   @GuardedBy("this")
   private long trustedUntil;
 
+  /** When the minimum hold ends. */
   @GuardedBy("this")
   private long keepUntil;
 
+  /** The number of the last ask that kept a place in line; 0 if there was none. */
   @GuardedBy("this")
   private int ask;
 
   @GuardedBy("this")
   private long askedAt;
 
+  /** Whether the engine has asked for the release. */
   @GuardedBy("this")
   private boolean releasing;
 
+  /** Whether Redis refused a renewal before that. The release may still follow. */
   @GuardedBy("this")
   private boolean refused;
 
@@ -48,7 +71,19 @@ public final class LeaseRecord {
     this.key = key;
   }
 
-  /** The engine believes in the hold no longer than this. */
+  public Owner owner() {
+    return owner;
+  }
+
+  public StoredKey key() {
+    return key;
+  }
+
+  public int slot() {
+    return key.slot();
+  }
+
+  /** The engine relies on the hold no longer than this. */
   public synchronized long trustedUntil() {
     return refused ? 0 : trustedUntil;
   }
@@ -56,18 +91,18 @@ public final class LeaseRecord {
   /** Returns the stamp for an operation, as {@code survival.lua} describes it. */
   public synchronized String stamp(RollReply roll, long now) {
     boolean hasMinimum = fence == 0 ? owner.spec().minHoldMillis() > 0 : keepUntil > now;
-    return " " + (hasMinimum ? "-" : roll.epoch()) + " " + (roll.open() ? 0 : fence);
+    return " " + (hasMinimum ? ANY_EPOCH : roll.epoch()) + " " + (roll.open() ? 0 : fence);
   }
 
-  /** Returns the counter with which an operation puts the hold back first, or 0 if it must not. */
-  public synchronized long putBackCounter(
+  /** Returns the counter with which an operation restores the hold first, or 0 if it must not. */
+  public synchronized long restoreCounter(
       boolean renews, RollReply roll, ClockBounds clock, long now) {
-    return !roll.open() && matters(now) && !(releasing && renews)
+    return !roll.open() && needsKey(now) && !(releasing && renews)
         ? Math.max(counter, clock.counterBeforeJump())
         : 0;
   }
 
-  public synchronized void waits(int ask, Confirmation by) {
+  synchronized void waits(int ask, Confirmation by) {
     this.ask = ask;
     askedAt = by.sentAt();
     epoch = by.epoch();
@@ -89,7 +124,7 @@ public final class LeaseRecord {
     return true;
   }
 
-  public synchronized void acquired(long fence, Confirmation by, long now) {
+  synchronized void acquired(long fence, Confirmation by, long now) {
     this.fence = fence;
     refused = false;
     long minimum = MILLISECONDS.toNanos(owner.spec().minHoldMillis());
@@ -115,46 +150,45 @@ public final class LeaseRecord {
     trustedUntil = Math.max(trustedUntil, Math.min(leaseEnd, by.trustedUntil()));
   }
 
-  /** Returns whether this ends the hold. A renewal may well come after its own release. */
-  public synchronized boolean renewalRefused() {
+  /** Returns whether this ends the hold. A renewal that its own release overtook is refused too. */
+  synchronized boolean renewalRefused() {
     refused |= !releasing;
     return refused;
   }
 
-  /** From now on the hold matters only for the verdict on its release, and for its minimum. */
-  public synchronized void releasing(long keepMillis, long verdictDue, long now) {
+  /**
+   * From now on the hold is restored only until its release is answered, or for its minimum time.
+   */
+  public synchronized void releasing(long keepMillis, long answerDue, long now) {
     releasing = true;
-    trustedUntil = Math.min(trustedUntil, verdictDue);
+    trustedUntil = Math.min(trustedUntil, answerDue);
     keepUntil = keepMillis == 0 ? 0 : now + MILLISECONDS.toNanos(keepMillis);
   }
 
-  public synchronized void released(boolean held, Confirmation by) {
+  synchronized void released(boolean held, Confirmation by) {
     trustedUntil = 0;
     epoch = by.epoch();
     counter = held ? Math.max(counter, by.counter()) : counter;
   }
 
-  public synchronized boolean matters(long now) {
+  /** Returns whether the key must stay taken for this owner, and so be restored if it is lost. */
+  synchronized boolean needsKey(long now) {
     return fence > 0 && Math.max(trustedUntil, keepUntil) > now;
   }
 
-  public synchronized boolean isObsolete(long now) {
-    return !matters(now) && (releasing || now - askedAt > SECONDS.toNanos(5));
+  synchronized boolean isObsolete(long now) {
+    return !needsKey(now) && (releasing || now - askedAt > WAITER_MEMORY);
   }
 
   public synchronized String epoch() {
     return epoch;
   }
 
-  /** Returns what confirms the hold in a new epoch; null while the engine's own release will. */
-  public synchronized @Nullable PutBack putBack(long now) {
+  public synchronized Restoration restoration(long now) {
     long keepMillis = Math.max(0, NANOSECONDS.toMillis(keepUntil - now));
     if (!releasing) {
-      return new PutBack(this, true, Math.max(owner.spec().leaseMillis(), keepMillis));
+      return new Restoration.Renewal(Math.max(owner.spec().leaseMillis(), keepMillis));
     }
-    return trustedUntil > now ? null : new PutBack(this, false, keepMillis);
+    return trustedUntil > now ? new Restoration.Pending() : new Restoration.Release(keepMillis);
   }
-
-  /** A renewal, or else a release that keeps the key for the rest of its minimum hold. */
-  public record PutBack(LeaseRecord record, boolean renews, long millis) {}
 }

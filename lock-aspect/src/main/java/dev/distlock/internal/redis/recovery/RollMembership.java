@@ -7,40 +7,32 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.distlock.internal.redis.recovery.Enrolment.Standing;
+import dev.distlock.internal.redis.recovery.Epoch.Phase;
 import dev.distlock.internal.redis.recovery.RollReply.Entry;
+import dev.distlock.internal.redis.recovery.RollReply.KnownTo;
 import dev.distlock.internal.redis.recovery.RollReply.Replicas;
 import dev.distlock.internal.redis.recovery.RollReply.RollList;
-import dev.distlock.internal.redis.recovery.RollReply.Witnesses;
 import dev.distlock.internal.store.Clock;
 import java.time.Duration;
-import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Stream;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
 /**
- * What this node knows of one primary's roll, and so which of its answers count.
+ * What this node knows of one primary's roll, and so which of that primary's answers count.
  *
  * <p>Whenever Redis may have forgotten, a new <em>epoch</em> begins, closed. It opens when every
- * node on the <em>roll</em> has put its locks back, or can no longer believe in them.
+ * node on the <em>roll</em> has restored its holds, or can no longer rely on them.
  *
- * <p>This class only decides. Others send the heartbeats, and put the locks back. Its monitor also
- * guards its {@link Enrolment}, {@link Deadlines} and {@link ServerClock}.
+ * <p>This class only decides. Others send the heartbeats, and restore the holds. Its monitor also
+ * guards its {@link Epoch}, {@link Enrolment}, {@link Deadlines} and {@link ServerClock}.
  */
 public final class RollMembership {
-  /** Where this node is in its present epoch. */
-  private enum Phase {
-    PUTTING_BACK,
-    /** Each of its locks has been confirmed in this epoch, or is no longer believed in. */
-    SETTLED,
-    /** Redis may have forgotten with no sign in the roll. The next heartbeat ends the epoch. */
-    DOUBTING,
-    /** As doubting, but the epoch and the list are those of another shard's roll. */
-    INHERITED
-  }
+  /** As a slot's least counter: it may be missing, and the next acquisition may start it. */
+  public static final long NO_COUNTER = 0;
+
+  /** As a slot's least counter: any value will do, but a missing one may have been flushed. */
+  public static final long SOME_COUNTER = 1;
 
   private final String node;
   private final Duration sessionTime;
@@ -56,39 +48,32 @@ public final class RollMembership {
   private Enrolment enrolment = new Enrolment(Standing.JOINING);
 
   @GuardedBy("this")
+  private Epoch epoch = Epoch.beforeFirstHeartbeat();
+
+  /** The reply to the last heartbeat that was answered, which is of the present epoch. */
+  @GuardedBy("this")
   private @Nullable RollReply roll;
 
+  /** When that heartbeat was sent. */
   @GuardedBy("this")
   private long heardAt = NEVER;
 
+  /** The nodes of the last open epoch, for which the next one must wait. */
   @GuardedBy("this")
-  private RollList list = new RollList("", "", 0, "");
+  private RollList list = RollList.NONE;
 
   @GuardedBy("this")
   private long listReadAt = NEVER;
 
+  /** How many arrivals of slots from other shards may yet turn out to have lost keys. */
   @GuardedBy("this")
   private int uncheckedMoves;
-
-  // What belongs to the present epoch.
-  @GuardedBy("this")
-  private Phase phase = Phase.PUTTING_BACK;
-
-  @GuardedBy("this")
-  private long vouchedAt = NEVER;
-
-  @GuardedBy("this")
-  private long pauseEndsAt;
-
-  @GuardedBy("this")
-  private final long[] counters = new long[ClusterSlotHashUtil.SLOT_COUNT];
 
   /** Takes how long this JVM may go on finding a replaced primary under its host name. */
   public RollMembership(String node, Duration sessionTime, Duration dnsCache) {
     this.node = node;
     this.sessionTime = sessionTime;
     this.dnsCache = dnsCache;
-    Arrays.fill(counters, 1);
   }
 
   /** Returns the membership of a new shard, which takes over some of this one's slots. */
@@ -96,8 +81,8 @@ public final class RollMembership {
   public synchronized RollMembership successor() {
     RollMembership next = new RollMembership(node, sessionTime, dnsCache);
     next.roll = roll;
-    next.phase = Phase.INHERITED;
-    // Versions of two rolls do not compare.
+    next.epoch = epoch.inherited();
+    // A lineage of its own, as the versions of two rolls' lists do not compare.
     next.list = new RollList("inherited " + node, list.epoch(), list.version(), list.nodes());
     next.listReadAt = listReadAt;
     next.heardAt = heardAt;
@@ -106,39 +91,45 @@ public final class RollMembership {
     return next;
   }
 
-  /** Returns the arguments of {@code roll.lua}, for a heartbeat that is sent at once. */
+  // Heartbeats.
+
+  /** A heartbeat is about to be sent. Returns its arguments for {@code roll.lua}. */
   public synchronized List<String> request(long now) {
-    heardAt = heardAt == NEVER ? now : heardAt; // A new node's silence counts from here.
+    if (heardAt == NEVER) {
+      heardAt = now; // A new node's silence counts from here.
+    }
     if (now >= Clock.deadline(heardAt, sessionTime.toMillis())) {
       enrolment.startAgain(); // It may have been struck off.
     }
     if (enrolment.standing() == Standing.ABOUT_TO_LEAVE) {
       enrolment = new Enrolment(Standing.LEAVING);
     }
-    boolean answers = phase == Phase.SETTLED && roll != null && !roll.open();
-    Map<String, Object> me = new LinkedHashMap<>();
-    me.put("verb", enrolment.isLeaving() ? "leave" : "beat");
-    me.put("node", node);
-    me.put("session", "0" + sessionTime.toMillis());
-    me.put("epoch", epoch());
-    me.put("beats", roll == null ? 0 : roll.beats());
-    me.put("phase", phase);
-    me.put("paused", now >= pauseEndsAt);
-    me.put("vouched", isVouched(now));
-    me.put("overdue", deadlines.overdue(awaited(), now));
-    me.put("enrolled", isEnrolled());
-    me.put("since", enrolment.since());
-    me.put("clock", serverClock.fenceBound(now));
-    me.put("latest", serverClock.latest(now));
-    me.put("lineage", list.lineage());
-    me.put("listEpoch", list.epoch());
-    me.put("listVersion", list.version());
-    me.put("list", answers || enrolment.isLeaving() ? list.nodes() : "");
-    me.put("replicated", roll != null && roll.replicas() != Replicas.NONE);
-    return me.entrySet().stream()
-        .flatMap(pair -> Stream.of(pair.getKey(), pair.getValue()))
-        .map(word -> word instanceof Boolean yes ? (yes ? "1" : "0") : word.toString())
-        .toList();
+    return arguments(now);
+  }
+
+  @GuardedBy("this")
+  private List<String> arguments(long now) {
+    boolean answersRoll = hasRestoredHolds() && roll != null && !roll.open();
+    RollArguments arguments = new RollArguments();
+    arguments.put("verb", enrolment.isLeaving() ? "leave" : "beat");
+    arguments.put("node", node);
+    arguments.put("session", Entry.listedSession(sessionTime));
+    arguments.put("epoch", epoch.name());
+    arguments.put("beats", roll == null ? 0 : roll.beats());
+    arguments.put("phase", epoch.phase().name());
+    arguments.put("pauseOver", epoch.isPauseOver(now));
+    arguments.put("knownPrimary", isKnownPrimary(now));
+    arguments.put("overdue", deadlines.overdue(awaited(), now));
+    arguments.put("enrolled", isEnrolled());
+    arguments.put("listedSince", enrolment.listedSince());
+    arguments.put("fenceBound", serverClock.fenceBound(now));
+    arguments.put("latestTime", serverClock.latest(now));
+    arguments.put("lineage", list.lineage());
+    arguments.put("listEpoch", list.epoch());
+    arguments.put("listVersion", list.version());
+    arguments.put("list", answersRoll || enrolment.isLeaving() ? list.nodes() : "");
+    arguments.put("replicated", roll != null && roll.replicas() != Replicas.NONE);
+    return arguments.words();
   }
 
   /** Takes the reply to a heartbeat. Replies come in the order of their requests. */
@@ -146,7 +137,7 @@ public final class RollMembership {
     if (!isIn(reply.epoch())) {
       enter(reply, now);
     } else if (reply.joined()) {
-      enrolment.startAgain();
+      enrolment.startAgain(); // It had been struck off.
     }
     if (!serverClock.read(reply, roll, sentAt, now)) {
       doubt();
@@ -154,7 +145,7 @@ public final class RollMembership {
     roll = reply;
     heardAt = sentAt;
     if (reply.open()) {
-      list = reply.list().nodes().isEmpty() ? list : reply.list();
+      list = reply.hasNewList() ? reply.list() : list;
       listReadAt = sentAt;
     }
     enrolment.heard(reply, now);
@@ -166,46 +157,44 @@ public final class RollMembership {
     deadlines.enter(roll, heardAt, first, now);
     // Whoever joined since so recent a reading has not been enrolled yet, and need not be awaited.
     boolean listIsCurrent = roll != null && roll.open() && now - listReadAt < LEAST_PAUSE;
-    pauseEndsAt = listIsCurrent ? now : now + LEAST_PAUSE;
-    phase = Phase.PUTTING_BACK;
-    vouchedAt = NEVER;
-    Arrays.fill(counters, 1);
+    epoch = Epoch.entered(first.epoch(), listIsCurrent ? now : now + LEAST_PAUSE);
+    // An epoch that opened without this node has dropped it from the list.
     if (!isEnrolled() || first.open()) {
       enrolment.startAgain();
     }
   }
 
   /** The server that gave this reply was still the primary after the request was sent. */
-  public synchronized void vouched(RollReply reply, long sentAt, long now) {
-    if (isIn(reply.epoch()) && !isDoubting()) {
-      vouchedAt = Math.max(vouchedAt, sentAt);
-      deadlines.vouched(reply, dnsCache, sentAt, now);
+  public synchronized void primaryConfirmed(RollReply reply, long sentAt, long now) {
+    if (trusts(reply.epoch())) {
+      epoch.primaryConfirmed(sentAt);
+      deadlines.primaryConfirmed(reply, dnsCache, sentAt, now);
       enrolIfKnown(requireNonNull(roll), now);
     }
   }
 
   @GuardedBy("this")
   private void enrolIfKnown(RollReply reply, long now) {
-    boolean unwitnessed = reply.witnesses() == Witnesses.TOO_FEW && enrolment.isOverdue(now);
-    if (unwitnessed && reply.server().isEmpty() && enrolment.standing() == Standing.JOINING) {
+    boolean othersAreSilent = reply.knownTo() == KnownTo.TOO_FEW && enrolment.allCouldHaveRead(now);
+    if (othersAreSilent && reply.isInfoDenied() && enrolment.standing() == Standing.JOINING) {
       doubt(); // Without INFO, only a node that was here before can tell whether the data is old.
     } else {
-      enrolment.advanceIfKnown(reply, vouchedAt, now);
+      enrolment.advanceIfKnown(reply, epoch.primaryConfirmedAt(), now);
     }
   }
 
-  /** From now on each heartbeat signs off. Nobody on this node may believe in a lock any more. */
-  public synchronized void leave() {
-    enrolment = enrolment.isLeaving() ? enrolment : new Enrolment(Standing.ABOUT_TO_LEAVE);
-  }
+  // Other events.
 
-  public synchronized boolean hasLeft() {
-    return enrolment.standing() == Standing.LEFT;
+  /** From now on each heartbeat signs off. Nobody on this node may rely on a hold any more. */
+  public synchronized void leave() {
+    if (!enrolment.isLeaving()) {
+      enrolment = new Enrolment(Standing.ABOUT_TO_LEAVE);
+    }
   }
 
   /** Without {@code INFO}, a new connection may lead to another server unnoticed. */
   public synchronized void reconnected() {
-    if (roll != null && roll.server().isEmpty()) {
+    if (roll != null && roll.isInfoDenied()) {
       deadlines.loseTrack();
       doubt();
     }
@@ -213,11 +202,7 @@ public final class RollMembership {
 
   /** Stops all operations, and ends the epoch at the next heartbeat. */
   public synchronized void doubt() {
-    phase = isDoubting() ? phase : Phase.DOUBTING;
-  }
-
-  public synchronized boolean isDoubting() {
-    return phase == Phase.DOUBTING || phase == Phase.INHERITED;
+    epoch.doubt();
   }
 
   /**
@@ -226,42 +211,87 @@ public final class RollMembership {
    */
   public synchronized boolean slotsArrived(long fenceBound) {
     serverClock.sawFence(fenceBound);
-    uncheckedMoves += phase == Phase.INHERITED ? 0 : 1;
-    return phase != Phase.INHERITED;
+    if (epoch.phase() == Phase.INHERITED) {
+      return false;
+    }
+    uncheckedMoves++;
+    return true;
   }
 
   public synchronized void moveChecked() {
     uncheckedMoves--;
   }
 
-  public synchronized void settled(String epoch) {
-    phase = phase == Phase.PUTTING_BACK && isIn(epoch) ? Phase.SETTLED : phase;
+  /** Each hold has been confirmed or revoked since that epoch began. The next heartbeat says so. */
+  public synchronized void holdsRestored(String epochName) {
+    if (isIn(epochName)) {
+      epoch.holdsRestored();
+    }
   }
 
-  public synchronized boolean isSettled() {
-    return phase == Phase.SETTLED;
+  /** Notes a slot's fence counter, as a script of this epoch left it. */
+  public synchronized void sawCounter(int slot, long counter) {
+    serverClock.sawFence(counter);
+    epoch.sawCounter(slot, counter);
   }
 
-  /** Returns the present epoch; empty until the first heartbeat is answered. */
+  /** Waits no longer for the node. Returns whether it was awaited. */
+  public synchronized boolean giveUpOn(String absent) {
+    boolean awaited = awaited().stream().anyMatch(entry -> entry.name().equals(absent));
+    if (awaited) {
+      deadlines.giveUpOn(absent);
+    }
+    return awaited;
+  }
+
+  // Which answers count.
+
+  /**
+   * Runs a step that judges an answer and records the hold that it gives. No epoch can begin in
+   * between, or the hold could be recorded too late to be restored. The step must not block.
+   */
+  public synchronized <T> T withinOneEpoch(Supplier<T> step) {
+    return step.get();
+  }
+
+  /** Returns the present epoch's name; empty until the first heartbeat is answered. */
   public synchronized String epoch() {
-    return roll == null ? "" : roll.epoch();
+    return epoch.name();
   }
 
-  public boolean isIn(String epoch) {
-    return epoch().equals(epoch);
+  public boolean isIn(String epochName) {
+    return epoch().equals(epochName);
   }
 
-  public synchronized boolean isVouched(long now) {
-    return now - vouchedAt < FRESH;
+  /** Returns whether an answer from that epoch counts. */
+  public synchronized boolean trusts(String epochName) {
+    return isIn(epochName) && !epoch.isDoubted();
+  }
+
+  public synchronized boolean isDoubting() {
+    return epoch.isDoubted();
+  }
+
+  public synchronized boolean hasRestoredHolds() {
+    return epoch.phase() == Phase.RESTORED;
+  }
+
+  /** Returns whether the server was confirmed as the primary within {@link Timing#FRESH}. */
+  public synchronized boolean isKnownPrimary(long now) {
+    return now - epoch.primaryConfirmedAt() < FRESH;
   }
 
   public synchronized boolean isEnrolled() {
     return enrolment.standing() == Standing.ENROLLED;
   }
 
-  /** While this is false, a key may be missing that nobody could put back yet. */
+  public synchronized boolean hasLeft() {
+    return enrolment.standing() == Standing.LEFT;
+  }
+
+  /** While this is false, a key may be missing that nobody could restore yet. */
   public synchronized boolean admitsOperations() {
-    return !isDoubting() && uncheckedMoves == 0;
+    return !epoch.isDoubted() && uncheckedMoves == 0;
   }
 
   public synchronized boolean admitsAcquisitions(long now) {
@@ -269,32 +299,29 @@ public final class RollMembership {
         && roll.open()
         && admitsOperations()
         && isEnrolled()
-        && isVouched(now)
+        && isKnownPrimary(now)
         && trustedUntil() > now + FRESH;
   }
 
-  /** Returns the latest instant to which a confirmation in this epoch may extend a belief. */
+  /** Returns the latest instant to which a confirmation in this epoch may extend a lease. */
   public synchronized long trustedUntil() {
+    long confirmedAt = epoch.primaryConfirmedAt();
     boolean open = roll != null && roll.open();
-    boolean extend = open ? vouchedAt != NEVER : deadlines.isSolePrimaryAt(vouchedAt);
-    return extend ? Clock.deadline(deadlines.countedVouch(), sessionTime.toMillis()) : NEVER;
+    boolean mayExtend = open ? confirmedAt != NEVER : deadlines.isSolePrimaryAt(confirmedAt);
+    return mayExtend ? Clock.deadline(deadlines.sessionRenewedAt(), sessionTime.toMillis()) : NEVER;
   }
 
-  /** Notes a slot's fence counter, as a script of this epoch left it. */
-  public synchronized void sawCounter(int slot, long counter) {
-    serverClock.sawFence(counter);
-    counters[slot] = counter;
-  }
-
-  /** Returns the least that the slot's counter can be. A missing one may have been flushed. */
+  /** Returns the least that the slot's fence counter can be, unless Redis has lost it. */
   public synchronized long leastCounter(int slot) {
-    return counters[slot];
+    return epoch.leastCounter(slot);
   }
 
   /** Returns what a script needs to know of the server's clock. */
   public synchronized ClockBounds clockBounds(long now) {
     return serverClock.bounds(now);
   }
+
+  // The roll, as last read.
 
   /** Returns null until the first heartbeat is answered. */
   public synchronized @Nullable RollReply roll() {
@@ -312,14 +339,5 @@ public final class RollMembership {
   /** Returns the seconds until the last awaited node is given up. */
   public synchronized long secondsLeft(long now) {
     return deadlines.secondsLeft(awaited(), now);
-  }
-
-  /** Waits no longer for the node. Returns whether it was awaited. */
-  public synchronized boolean giveUpOn(String absent) {
-    boolean awaited = awaited().stream().anyMatch(entry -> entry.name().equals(absent));
-    if (awaited) {
-      deadlines.giveUpOn(absent);
-    }
-    return awaited;
   }
 }

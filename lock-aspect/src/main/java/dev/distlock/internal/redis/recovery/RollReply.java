@@ -3,6 +3,7 @@ package dev.distlock.internal.redis.recovery;
 import static java.util.Objects.requireNonNull;
 
 import dev.distlock.internal.redis.client.RedisLink;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +40,7 @@ public record RollReply(
     boolean joined,
     List<Entry> awaited,
     RollList list,
-    Witnesses witnesses,
+    KnownTo knownTo,
     long skew,
     long clock,
     Replicas replicas,
@@ -58,9 +59,8 @@ public record RollReply(
   }
 
   /** Which other nodes know that the sender has joined the list, or has left it. */
-  public enum Witnesses {
-    /** At least one that is enrolled. */
-    ENROLLED,
+  public enum KnownTo {
+    AN_ENROLLED_NODE,
     /** All, though none of them is enrolled. There may be no other node. */
     ALL,
     TOO_FEW
@@ -74,6 +74,15 @@ public record RollReply(
    */
   public record Entry(String name, long sessionMillis, boolean keepsDeadline) {
     private static final Pattern FORM = Pattern.compile("(\\S+)/(\\d+)/(\\w) ");
+    private static final String REMEMBERED = "r";
+
+    /** Goes before the session time, where nodes of 0.2.0 read it as a leading zero. */
+    private static final String KEEPS_DEADLINE = "0";
+
+    /** Returns the session time as the list shows it for a node of this release. */
+    static String listedSession(Duration sessionTime) {
+      return KEEPS_DEADLINE + sessionTime.toMillis();
+    }
 
     static List<Entry> allOf(String nodes) {
       return FORM.matcher(nodes).results().map(Entry::of).toList();
@@ -81,13 +90,16 @@ public record RollReply(
 
     private static Entry of(MatchResult entry) {
       String session = entry.group(2);
-      boolean absent = entry.group(3).equals("r");
-      return new Entry(entry.group(1), Long.parseLong(session), absent && session.startsWith("0"));
+      boolean keepsDeadline =
+          entry.group(3).equals(REMEMBERED) && session.startsWith(KEEPS_DEADLINE);
+      return new Entry(entry.group(1), Long.parseLong(session), keepsDeadline);
     }
   }
 
   /** One version of the roll's list, in the script's own form. */
-  public record RollList(String lineage, String epoch, long version, String nodes) {}
+  public record RollList(String lineage, String epoch, long version, String nodes) {
+    static final RollList NONE = new RollList("", "", 0, "");
+  }
 
   public static RollReply of(List<Object> pairs) {
     Map<String, String> fields = new HashMap<>();
@@ -109,7 +121,7 @@ public record RollReply(
         Entry.allOf(text.apply("awaited")),
         new RollList(
             text.apply("lineage"), epoch, number.applyAsLong("version"), text.apply("list")),
-        Witnesses.valueOf(text.apply("witnesses")),
+        KnownTo.valueOf(text.apply("knownTo")),
         number.applyAsLong("skew"),
         number.applyAsLong("clock"),
         Replicas.valueOf(text.apply("replicas")),
@@ -120,6 +132,21 @@ public record RollReply(
 
   public boolean canEvict() {
     return !eviction.equals("noeviction");
+  }
+
+  /** Returns whether the server also evicts keys that have no expiry, such as fence counters. */
+  public boolean evictsAnyKey() {
+    return eviction.startsWith("allkeys");
+  }
+
+  /** Without {@code INFO}, nothing in a reply tells this server from another. */
+  boolean isInfoDenied() {
+    return server.isEmpty();
+  }
+
+  /** Returns whether the reply brings a version of the list that the sender lacked. */
+  public boolean hasNewList() {
+    return !list.nodes().isEmpty();
   }
 
   /** Returns the server's time when the epoch began, which is part of the epoch's name. */

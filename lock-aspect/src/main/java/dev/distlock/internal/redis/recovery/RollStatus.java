@@ -7,7 +7,7 @@ import java.util.List;
  *
  * @param state whether locks are given out there, and if not, why
  * @param detail the reason in words; empty while they are
- * @param awaited during a recovery, the nodes that have yet to put their locks back
+ * @param awaited during a recovery, the nodes that have yet to restore their holds
  * @param evictionPolicy {@code noeviction} also where memory has no limit; {@code unknown} where
  *     {@code INFO} is denied
  */
@@ -22,7 +22,7 @@ public record RollStatus(
   /** Whether a primary gives this node locks. */
   public enum State {
     OPEN,
-    /** Not yet: the nodes are putting their locks back, or this one is joining them. */
+    /** Not yet: the nodes are restoring their holds, or this one is joining them. */
     RECOVERING,
     UNAVAILABLE
   }

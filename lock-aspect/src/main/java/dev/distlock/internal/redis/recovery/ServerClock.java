@@ -9,16 +9,23 @@ import org.jspecify.annotations.Nullable;
  * of that clock are in microseconds; {@code now} is the node's own.
  */
 final class ServerClock {
-  private long time;
+  /** Stands for a clock that has not been read yet. No server shows it. */
+  private static final long UNREAD = 0;
+
+  // The last reading that was accepted, and when its request was sent.
+  private long time = UNREAD;
   private long timeAt;
-  private long fenceClock;
+
+  // The same for the clock that makes fences, which adds the skew of an open epoch.
+  private long fenceClock = UNREAD;
   private long fenceClockAt;
+
   private long highestFence;
   private long counterBeforeJump;
 
   /** Returns the most that the clock can show by now, unless it has jumped. */
   long latest(long now) {
-    return time == 0 ? Long.MAX_VALUE : time + passed(now - timeAt + Timing.CLOCK_JUMP);
+    return time == UNREAD ? Long.MAX_VALUE : time + passed(now - timeAt + Timing.CLOCK_JUMP);
   }
 
   /**
@@ -28,7 +35,8 @@ final class ServerClock {
   boolean read(RollReply reply, @Nullable RollReply last, long sentAt, long now) {
     if (last != null && last.server().equals(reply.server()) && reply.time() > latest(now)) {
       counterBeforeJump = fenceBound(now);
-      // A known epoch may have begun at such a time too, before the clock last stepped back.
+      // Only a new epoch that began after the jump has made up for it. The known epoch's name may
+      // show such a time too, if the clock has stepped back since, so that proves nothing.
       if (reply.epoch().equals(last.epoch()) || reply.began() <= latest(now)) {
         return false;
       }
@@ -54,10 +62,13 @@ final class ServerClock {
     highestFence = Math.max(highestFence, fence);
   }
 
-  /** No fence is ahead of the clock that made it, so this also covers those of dead nodes. */
+  /**
+   * Returns a bound on every fence so far. No fence is ahead of the clock that made it, so this
+   * also covers the fences of dead nodes.
+   */
   long fenceBound(long now) {
     return Math.max(
-        highestFence + 1, fenceClock == 0 ? 0 : fenceClock + passed(now - fenceClockAt));
+        highestFence + 1, fenceClock == UNREAD ? 0 : fenceClock + passed(now - fenceClockAt));
   }
 
   /** Allows 2% for drift. */

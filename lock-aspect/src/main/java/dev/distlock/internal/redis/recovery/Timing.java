@@ -15,10 +15,12 @@ public final class Timing {
   /** A node that has been silent for this long may have been counted as absent. */
   public static final long AWAY = 2 * BEAT_GAP;
 
-  /** An acquisition counts only this soon after a vouch. */
+  /** An acquisition counts only this soon after its server was confirmed as the primary. */
   static final long FRESH = SECONDS.toNanos(3);
 
-  /** How long a replaced primary may still be vouched for, apart from any DNS cache. */
+  /**
+   * How long a replaced primary may still be confirmed as the primary, apart from any DNS cache.
+   */
   static final long NAMING_LAG = SECONDS.toNanos(3);
 
   /** A server's clock that gains more than this on the node's has jumped. */

@@ -1,6 +1,6 @@
 /**
- * What a node does so that locks outlive Redis's memory of them: the roll, heartbeats and put-back.
- * docs/recovery.md says why that is safe, and why it ends.
+ * What a node does so that locks outlive Redis's memory of them: the roll, its epochs, and
+ * restoring holds. docs/recovery.md says why that is safe, and why it ends.
  */
 @NullMarked
 package dev.distlock.internal.redis.recovery;

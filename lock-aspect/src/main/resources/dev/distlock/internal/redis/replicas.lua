@@ -1,0 +1,58 @@
+-- The part of roll.lua that tells whether a replica could have taken this server's place.
+-- It has no keys, and calls no command.
+--
+-- Arguments of checkReplicas
+--   replication          that section of INFO
+--   remembered           the roll's field "replicas"
+--   now                  the server's time, in milliseconds
+--   infoDenied           whether INFO is denied
+--   knownPrimary         whether the sender has lately confirmed that this server is the primary
+--   formerServerHadSome  whether the sender comes from another epoch, in which there were replicas
+-- Result
+--   state                as RollReply.Replicas describes
+--   acknowledged         the least offset that the replicas have acknowledged, if all are present
+--   remembered           the new value of the roll's field
+
+local REPLICA_MEMORY_MILLIS = $REPLICA_MEMORY_MILLIS
+
+local function checkReplicas(given)
+  local remembered, online, acknowledged, missing = {}, {}, 2 ^ 53, false
+  for ip, port, offset, lag in
+    given.replication:gmatch('ip=([^,]*),port=(%d+),state=online,offset=(%d+),lag=(%d+)') do
+    remembered[#remembered + 1] = ip .. ':' .. port .. '=' .. digits(given.now) .. ' '
+    online[ip .. ':' .. port] = true
+    -- A replica shows offset 0 for as long as it loads its snapshot.
+    acknowledged = offset == '0' and acknowledged or math.min(acknowledged, tonumber(offset))
+    missing = missing or tonumber(lag) > 1
+  end
+
+  -- This server may never have heard of the former one's replicas, which can still be promoted.
+  local earlier = given.remembered
+  if given.formerServerHadSome and not earlier:find('former=') then
+    earlier = earlier .. 'former=' .. digits(given.now) .. ' '
+  end
+  -- Only a server that is known to be the primary forgets a replica. A replaced one that did would
+  -- take itself for a primary without replicas.
+  for address, seen in earlier:gmatch('(%S+)=(%d+) ') do
+    local forgotten = given.knownPrimary and given.now - tonumber(seen) >= REPLICA_MEMORY_MILLIS
+    if not online[address] and not forgotten then
+      remembered[#remembered + 1] = address .. '=' .. seen .. ' '
+      missing = true
+    end
+  end
+
+  local _, listed = given.replication:gsub('ip=[^,]*,port=', '')
+  local state = 'PRESENT'
+  if given.infoDenied or listed ~= tonumber(given.replication:match('\nconnected_slaves:(%d+)')) then
+    state = 'UNKNOWN'
+  elseif missing then
+    state = 'MISSING'
+  elseif #remembered == 0 then
+    state = 'NONE'
+  end
+  return {
+    state = state,
+    acknowledged = state == 'PRESENT' and acknowledged or 0,
+    remembered = table.concat(remembered),
+  }
+end
