@@ -31,7 +31,7 @@
     <spring-boot.version>3.5.16</spring-boot.version>
     <!-- Starts Redis servers and child JVMs for the tests, the demo and the benchmarks. -->
     <testkit.sources>${project.basedir}/../lock-aspect/src/testkit/java</testkit.sources>
-    <excludedGroups>matrix</excludedGroups>
+    <excludedGroups>matrix,interleavings</excludedGroups>
     <!-- Tests run too briefly to repay the optimizing compiler, which would take a core from them. -->
     <!-- On two cores, Java 17 would not use the common pool, as it does on users' machines. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -Djava.util.concurrent.ForkJoinPool.common.parallelism=3</argLine>
@@ -192,7 +192,18 @@
       <!-- Adds the slow tests: every topology, driver and server version, and a short chaos run. -->
       <id>matrix</id>
       <properties>
+        <excludedGroups>interleavings</excludedGroups>
+      </properties>
+    </profile>
+    <profile>
+      <!-- Runs only the interleaving checker. -Dinterleavings.seconds sets the time for each race. -->
+      <id>interleavings</id>
+      <properties>
+        <groups>interleavings</groups>
         <excludedGroups/>
+        <interleavings.seconds>120</interleavings.seconds>
+        <!-- These runs are long enough to repay the optimizing compiler. -->
+        <argLine>-Dinterleavings.seconds=${interleavings.seconds}</argLine>
       </properties>
     </profile>
     <profile>

@@ -44,10 +44,6 @@ final class CallbackPool implements Executor {
     pool.shutdown();
   }
 
-  boolean isShutdown() {
-    return pool.isShutdown();
-  }
-
   /**
    * Repeats until the clock closes. The pool is stalled if its queue has not moved since last time.
    *

@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -29,7 +30,7 @@ public final class LockRuntime
   private static final Duration SPRINGS_PHASE_TIMEOUT = Duration.ofSeconds(30);
 
   private final ConfigurableApplicationContext context;
-  private final BiFunction<Clock, ThreadFactory, LockStore> stores;
+  private final Function<ThreadFactory, RunningEngine> engines;
   private final LateLocks lateLocks;
   private final Duration timeout;
   private final LockThreads threads = new LockThreads();
@@ -53,14 +54,28 @@ public final class LockRuntime
       BiFunction<Clock, ThreadFactory, LockStore> stores,
       LateLocks lateLocks,
       Duration timeout) {
-    this.context = context;
-    this.stores = stores;
-    this.lateLocks = lateLocks;
-    this.timeout = timeout;
-    grace =
+    this(
+        context,
+        lateLocks,
+        timeout,
         Binder.get(context.getEnvironment())
             .bind("spring.lifecycle.timeout-per-shutdown-phase", Duration.class)
-            .orElse(SPRINGS_PHASE_TIMEOUT);
+            .orElse(SPRINGS_PHASE_TIMEOUT),
+        threads -> RunningEngine.start(stores, threads, timeout));
+  }
+
+  /** Takes any source of engines, so that a test can supply the clock and the threads. */
+  LockRuntime(
+      ConfigurableApplicationContext context,
+      LateLocks lateLocks,
+      Duration timeout,
+      Duration grace,
+      Function<ThreadFactory, RunningEngine> engines) {
+    this.context = context;
+    this.lateLocks = lateLocks;
+    this.timeout = timeout;
+    this.grace = grace;
+    this.engines = engines;
   }
 
   public LockEngine engine() {
@@ -88,7 +103,7 @@ public final class LockRuntime
   private synchronized RunningEngine open() {
     RunningEngine present = current;
     if (present == null) {
-      present = new RunningEngine(stores, threads, timeout);
+      present = engines.apply(threads);
       current = present;
     }
     return present;

@@ -14,18 +14,36 @@ import java.util.function.BiFunction;
 /** An engine with its store and its threads, from one start of the context to the next stop. */
 final class RunningEngine {
 
-  private final SystemClock clock;
+  private final Clock clock;
   private final LockStore store;
   private final LockEngine engine;
-  private final CallbackPool callbacks;
+  private final Executor callbacks;
+  private final Runnable stopThreads;
+  private volatile boolean closed;
 
   RunningEngine(
+      Clock clock, LockStore store, LockEngine engine, Executor callbacks, Runnable stopThreads) {
+    this.clock = clock;
+    this.store = store;
+    this.engine = engine;
+    this.callbacks = callbacks;
+    this.stopThreads = stopThreads;
+  }
+
+  /** Starts one with the real clock, and a pool for callbacks. */
+  static RunningEngine start(
       BiFunction<Clock, ThreadFactory, LockStore> stores, ThreadFactory threads, Duration timeout) {
-    clock = new SystemClock(threads);
+    SystemClock clock = new SystemClock(threads);
     try {
-      store = stores.apply(clock, threads);
-      engine = new LockEngine(store, clock, timeout);
-      callbacks = new CallbackPool(threads, clock);
+      LockStore store = stores.apply(clock, threads);
+      LockEngine engine = new LockEngine(store, clock, timeout);
+      CallbackPool callbacks = new CallbackPool(threads, clock);
+      Runnable stopThreads =
+          () -> {
+            clock.close();
+            callbacks.shutdown();
+          };
+      return new RunningEngine(clock, store, engine, callbacks, stopThreads);
     } catch (RuntimeException e) {
       clock.close();
       throw e;
@@ -50,19 +68,15 @@ final class RunningEngine {
 
   /** Waits until every holder has finished, or until {@link #close} has ended their locks. */
   void awaitIdle() {
-    Waits.poll(() -> isClosed() || engine.isIdle(), TimeLimits.LONGEST);
+    Waits.poll(() -> closed || engine.isIdle(), TimeLimits.LONGEST);
   }
 
   /** The engine goes first, since refusing its callers needs both the timer and the pool. */
   synchronized void close() {
-    if (!isClosed()) {
+    if (!closed) {
       engine.close();
-      clock.close();
-      callbacks.shutdown();
+      stopThreads.run();
+      closed = true;
     }
-  }
-
-  private boolean isClosed() {
-    return callbacks.isShutdown();
   }
 }
