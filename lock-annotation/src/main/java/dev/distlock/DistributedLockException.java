@@ -5,8 +5,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A lock could not be taken or kept. This class itself is thrown for a lock that cannot work as
- * written: for example, when reads cannot be {@linkplain DistributedLock#freshReads fresh}, or when
- * a shared holder asks for its own key exclusively.
+ * written: for example, in a MySQL transaction whose reads would be {@linkplain
+ * DistributedLock#freshReads stale}, or when a shared holder asks for its own key exclusively.
  */
 public class DistributedLockException extends RuntimeException {
 

@@ -134,7 +134,7 @@ public final class LockOptions {
     return values.untilTransactionEnds;
   }
 
-  /** Returns whether reads must be fresh; empty where the configured choice applies. */
+  /** Returns whether to check for stale reads; empty where the configured choice applies. */
   public Optional<Boolean> freshReads() {
     return Optional.ofNullable(values.freshReads);
   }

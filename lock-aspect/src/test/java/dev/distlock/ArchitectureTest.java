@@ -27,11 +27,13 @@ import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.NullMarked;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.reactivestreams.Publisher;
 
 class ArchitectureTest {
 
-  private static final JavaClasses LIBRARY =
+  static final JavaClasses LIBRARY =
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
           .importPackages("dev.distlock");
@@ -148,6 +150,20 @@ class ArchitectureTest {
     return name.equals("wait")
         || BLOCKING.entrySet().stream()
             .anyMatch(each -> owner.isAssignableTo(each.getKey()) && name.matches(each.getValue()));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "org.aspectj.apache.bcel., ClassFileReader",
+    "org.springframework.expression.spel.ast.SpelNodeImpl, KeyPartGuards",
+    "org.springframework.asm., HibernateFit"
+  })
+  void eachPrivateApiIsUsedInOneClass(String api, String user) {
+    assertThat(LIBRARY.stream().flatMap(type -> type.getDirectDependenciesFromSelf().stream()))
+        .filteredOn(use -> use.getTargetClass().getName().startsWith(api))
+        .map(use -> use.getOriginClass().getName().replaceAll(".*\\.|\\$.*", ""))
+        .filteredOn(name -> !name.equals("LibraryHints"))
+        .containsOnly(user);
   }
 
   @Test

@@ -28,8 +28,8 @@ import org.springframework.core.Ordered;
  *     unavailable. "auto" and 0 wait for none: the holders restore their locks after a failover.
  * @param sessionTime How long a node keeps its locks without Redis, and how long a recovery waits
  *     for an absent node; 10s or more.
- * @param freshReads Whether a locked method must see what the previous holder wrote to the
- *     database.
+ * @param freshReads Whether to check that work under a lock does not write from JPA entities, or
+ *     run in a MySQL snapshot, that are older than the lock.
  * @param allowSelfCalls Methods, by class and name, whose calls through "this" to a locked method
  *     are meant to take no lock, such as com.acme.Orders.importAll.
  * @param store Where locks are kept. "local" excludes only the threads of this process, and is for

@@ -7,7 +7,6 @@ import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.ChildJvm;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.reactivestreams.Publisher;
 import org.springframework.aop.config.AopConfigUtils;
@@ -22,6 +21,7 @@ import reactor.core.publisher.Mono;
 import reactor.core.publisher.Operators;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
+import reactor.util.function.Tuples;
 
 class ReactorHooksTest {
 
@@ -48,7 +48,7 @@ class ReactorHooksTest {
           .allSatisfy(
               pipeline -> {
                 assertThat(pipeline.name()).isEqualTo("orders");
-                assertThat(pipeline.tagsDeduplicated()).isEqualTo(Map.of("region", "north"));
+                assertThat(pipeline.tags()).containsExactly(Tuples.of("region", "north"));
               });
       Scannable subscribeOn = Scannable.from(flux.subscribeOn(scheduler));
       assertThat(subscribeOn.scan(Scannable.Attr.RUN_ON)).isSameAs(scheduler);
