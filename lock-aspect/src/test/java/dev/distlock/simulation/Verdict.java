@@ -17,14 +17,14 @@ final class Verdict {
     this.time = time;
   }
 
-  void require(boolean kept, String rule, Object... witnesses) {
+  void require(boolean kept, String rule, Object... involved) {
     if (!kept && broken == null) {
       broken =
           "At %d ms, a rule was broken: %s. %s"
               .formatted(
                   time.now() / Timeline.MS,
                   rule,
-                  Arrays.stream(witnesses).map(String::valueOf).collect(joining("; ")));
+                  Arrays.stream(involved).map(String::valueOf).collect(joining("; ")));
       time.trace(broken);
     }
   }

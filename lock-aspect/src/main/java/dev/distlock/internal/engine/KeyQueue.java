@@ -125,7 +125,7 @@ final class KeyQueue {
     mutex.run(
         () -> {
           waiters.cutLongWaitsShort();
-          if (node.admission().isClosed()) {
+          if (node.waitPolicy().isClosed()) {
             waiters.refuseAll(waiter -> true, Refusal.shuttingDown(key));
             List.copyOf(leases).forEach(lease -> lease.lose(Loss.SHUTDOWN));
           }
@@ -226,14 +226,14 @@ final class KeyQueue {
   // The decisions.
 
   private void addOrRefuse(Waiter waiter) {
-    Admission admission = node.admission();
+    WaitPolicy waitPolicy = node.waitPolicy();
     boolean mayWait = waiters.mayWait(waiter);
-    if (admission.isClosed()) {
+    if (waitPolicy.isClosed()) {
       waiters.refuse(waiter, Refusal.shuttingDown(key));
     } else if (!mayWait && isKnownBusyFor(waiter)) {
       refuseAsBusy(waiter);
-    } else if (admission.isFull()) {
-      waiters.refuse(waiter, Refusal.overloaded(key, Admission.MAX_WAITERS));
+    } else if (waitPolicy.isFull()) {
+      waiters.refuse(waiter, Refusal.overloaded(key, WaitPolicy.MAX_WAITERS));
     } else if (mayWait) {
       waiters.addWaiting(waiter);
     } else {

@@ -42,7 +42,7 @@ final class KeyQueues implements StoreListener {
   }
 
   /**
-   * Applies a change of {@link Admission} to those who are here already. A queue that this misses
+   * Applies a change of {@link WaitPolicy} to those who are here already. A queue that this misses
    * is newer than the change, and sees it when it admits its first waiter.
    */
   void windDown() {

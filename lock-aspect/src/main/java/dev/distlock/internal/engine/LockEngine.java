@@ -86,14 +86,14 @@ public final class LockEngine implements AutoCloseable {
    * key can still be taken, since work that is finishing may need one.
    */
   public void stopWaiting(Duration grace) {
-    node.admission().limitWaitsTo(grace.toNanos());
+    node.waitPolicy().limitWaitsTo(grace.toNanos());
     queues.windDown();
   }
 
   /** Refuses all calls. Remaining holders lose their locks, whose keys are left to expire. */
   @Override
   public void close() {
-    node.admission().close();
+    node.waitPolicy().close();
     gate.openForGood();
     queues.windDown();
     node.store().close();

@@ -12,7 +12,7 @@ final class Node {
   private final LockStore store;
   private final Clock clock;
   private final long timeoutNanos;
-  private final Admission admission = new Admission();
+  private final WaitPolicy waitPolicy = new WaitPolicy();
   private final LeaseCounts leaseCounts = new LeaseCounts();
   private final PendingReleases pendingReleases = new PendingReleases();
   private final AtomicLong lastOwnerId = new AtomicLong();
@@ -36,8 +36,8 @@ final class Node {
     return timeoutNanos;
   }
 
-  Admission admission() {
-    return admission;
+  WaitPolicy waitPolicy() {
+    return waitPolicy;
   }
 
   LeaseCounts leaseCounts() {

@@ -15,7 +15,7 @@ final class WaiterLine {
 
   private final KeyQueue queue;
   private final KeyMutex mutex;
-  private final Admission admission;
+  private final WaitPolicy waitPolicy;
   private final long timeoutNanos;
 
   private final Deque<Waiter> all = new ArrayDeque<>(1);
@@ -26,7 +26,7 @@ final class WaiterLine {
   WaiterLine(KeyQueue queue, KeyMutex mutex, Node node) {
     this.queue = queue;
     this.mutex = mutex;
-    admission = node.admission();
+    waitPolicy = node.waitPolicy();
     timeoutNanos = node.timeoutNanos();
   }
 
@@ -34,7 +34,7 @@ final class WaiterLine {
 
   /** Returns whether the waiter wants to wait for a busy key, and no shutdown forbids it. */
   boolean mayWait(Waiter waiter) {
-    return waiter.hasWaitTime() && admission.allowsWaitOf(waiter.waitUntil() - mutex.now());
+    return waiter.hasWaitTime() && waitPolicy.allowsWaitOf(waiter.waitUntil() - mutex.now());
   }
 
   void addWaiting(Waiter waiter) {
@@ -49,14 +49,14 @@ final class WaiterLine {
 
   private void add(Waiter waiter) {
     all.add(waiter);
-    admission.waiterJoined();
+    waitPolicy.waiterJoined();
   }
 
   // Running out of time.
 
   /** In a shutdown, this also leaves the waiter no more than the store timeout from now. */
   void makeOverdue(Waiter waiter) {
-    if (!admission.isRunning()) {
+    if (!waitPolicy.isRunning()) {
       waiter.giveUpBy(mutex.now() + timeoutNanos);
     }
     if (!waiter.isOverdue()) {
@@ -110,7 +110,7 @@ final class WaiterLine {
   private void remove(Waiter waiter) {
     if (waiter.isInLine()) {
       all.remove(waiter);
-      admission.waiterLeft();
+      waitPolicy.waiterLeft();
     }
     if (waiter.isOverdue()) {
       overdue.remove(waiter);

@@ -23,6 +23,7 @@ final class CallbackPool implements Executor {
   private final ThreadPoolExecutor pool;
   private final Clock clock;
 
+  @SuppressWarnings("ErroneousThreadPoolConstructorChecker") // It grows through its core size.
   CallbackPool(ThreadFactory threads, Clock clock) {
     this.clock = clock;
     pool =

@@ -9,7 +9,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -39,7 +38,7 @@ final class Execution {
   private final Queue<Choice> choices;
   private final List<Choice> alternatives = new ArrayList<>();
   private final List<Switch> switches = new ArrayList<>();
-  private final Map<Object, RaceThread> monitorOwners = new IdentityHashMap<>();
+  private final IdentityHashMap<Object, RaceThread> monitorOwners = new IdentityHashMap<>();
   private final CompletableFuture<Void> ended = new CompletableFuture<>();
   private int step;
 

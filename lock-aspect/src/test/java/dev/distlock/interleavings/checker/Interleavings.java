@@ -87,7 +87,7 @@ public final class Interleavings {
     String covered =
         result == Search.EXHAUSTED
             ? "every schedule"
-            : "every schedule with up to " + (bound - 1) + " preemptions";
+            : "every schedule with up to " + (bound - 1) + " preemption(s)";
     System.out.printf("%s passed %s (%,d runs, %,d ms)%n", name, covered, schedules, millis());
   }
 

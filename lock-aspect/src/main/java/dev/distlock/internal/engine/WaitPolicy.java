@@ -3,7 +3,7 @@ package dev.distlock.internal.engine;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Says whether this node takes another waiter, and for how long one may wait. */
-final class Admission {
+final class WaitPolicy {
 
   /** Over all keys. It bounds memory: whatever else piles up belongs to a waiter or a holder. */
   static final int MAX_WAITERS = 200_000;
