@@ -9,6 +9,7 @@ import dev.distlock.internal.redis.client.RedisLink;
 import dev.distlock.internal.redis.client.Topology;
 import dev.distlock.internal.store.Clock.Alarm;
 import dev.distlock.internal.store.StoreFault;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,14 +81,12 @@ final class Dialler {
   }
 
   private void connect(Address server) {
-    parts
-        .driver()
-        .connect(server)
-        .whenComplete(
-            (link, failure) ->
-                parts
-                    .unforeseen()
-                    .run("taking over a new connection", () -> attempted(server, link, failure)));
+    CompletableFuture<RedisLink> attempt = parts.driver().connect(server);
+    CallbackGuard guard = parts.guard();
+    guard.whenDone(
+        "taking over a new connection",
+        attempt,
+        (link, failure) -> attempted(server, link, failure));
   }
 
   private void attempted(Address server, @Nullable RedisLink link, @Nullable Throwable failure) {

@@ -85,7 +85,7 @@ final class GrantChannel {
     byte[] channel = ("distlock:" + parts.node()).getBytes(UTF_8);
     return link.subscribe(
             channel,
-            message -> parts.unforeseen().run("reading a grant notice", () -> received(message)))
+            message -> parts.guard().run("reading a grant notice", () -> received(message)))
         // A silent server must not hold up the next attempt.
         .orTimeout(parts.settings().timeout().toMillis(), MILLISECONDS)
         .whenComplete((confirmed, failure) -> finish(link, failure));

@@ -43,7 +43,7 @@ final class Heartbeat {
   private final Topology topology;
   private final HoldRestorer restorer;
   private final Listener listener;
-  private final Unforeseen unforeseen;
+  private final CallbackGuard guard;
   private final AtomicBoolean restoring = new AtomicBoolean();
 
   /** Completes when the next heartbeat is wanted, which may be before this one is answered. */
@@ -77,7 +77,7 @@ final class Heartbeat {
     this.topology = topology;
     this.restorer = restorer;
     this.listener = listener;
-    this.unforeseen = parts.unforeseen();
+    this.guard = parts.guard();
   }
 
   void start() {
@@ -113,7 +113,7 @@ final class Heartbeat {
       CompletableFuture<Boolean> wanted = due;
       Alarm alarm = parts.clock().at(instant, () -> wanted.complete(true));
       wanted.thenRun(alarm::cancel);
-      wanted.thenRunAsync(() -> unforeseen.run("sending a heartbeat", this::send), link.thread());
+      wanted.thenRunAsync(() -> guard.run("sending a heartbeat", this::send), link.thread());
     }
   }
 
@@ -136,18 +136,18 @@ final class Heartbeat {
         .thenCompose(this::callRoll)
         .thenApply(
             reply ->
-                unforeseen.get(
+                guard.get(
                     "reading a heartbeat's reply",
                     () -> sentAt + heard(RollReply.of(reply), sentAt, answered)))
         .exceptionally(failure -> parts.now() + failed(failure))
         .exceptionally(
             exception -> {
-              unforeseen.log("handling a failed heartbeat", exception);
+              guard.log("handling a failed heartbeat", exception);
               return sentAt + BEAT_GAP;
             })
         .thenAccept(
             nextAt -> {
-              unforeseen.run("planning a heartbeat", () -> sendAt(nextAt));
+              guard.run("planning a heartbeat", () -> sendAt(nextAt));
               answered.complete(false); // Unless it has been answered.
             });
   }
@@ -212,12 +212,10 @@ final class Heartbeat {
    */
   private void restoreHolds(String epoch) {
     if (restoring.compareAndSet(false, true)) {
-      restorer
-          .restoreAll()
-          .whenComplete(
-              (all, failure) ->
-                  unforeseen.run(
-                      "answering the roll", () -> restored(epoch, failure == null && all)));
+      guard.whenDone(
+          "answering the roll",
+          restorer.restoreAll(),
+          (all, failure) -> restored(epoch, Boolean.TRUE.equals(all)));
     }
   }
 

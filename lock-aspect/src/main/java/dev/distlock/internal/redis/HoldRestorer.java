@@ -30,7 +30,7 @@ final class HoldRestorer {
    */
   CompletableFuture<Boolean> restoreAll() {
     return (parts.layout().isSharded() ? topology.refresh() : completedFuture(true))
-        .thenCompose(refreshed -> parts.unforeseen().get("restoring holds", this::send));
+        .thenCompose(refreshed -> parts.guard().get("restoring holds", this::send));
   }
 
   private CompletableFuture<Boolean> send() {

@@ -68,14 +68,11 @@ final class PrimaryCheck {
             && connection.lastUsedAt() > askedAt;
     if (addressIsDue || (!shown && sentAt - askedAt >= Timing.PATIENT_GAP)) {
       askedAt = sentAt;
-      isStillNamed(reply)
-          .whenComplete(
-              (named, failure) ->
-                  parts
-                      .unforeseen()
-                      .run(
-                          "checking which server is the primary",
-                          () -> asked(reply, sentAt, failure == null && named, failure)));
+      CallbackGuard guard = parts.guard();
+      guard.whenDone(
+          "checking which server is the primary",
+          isStillNamed(reply),
+          (named, failure) -> asked(reply, sentAt, Boolean.TRUE.equals(named), failure));
     }
   }
 

@@ -220,7 +220,7 @@ final class PrimaryConnection {
     try {
       send(operations);
     } catch (RuntimeException unforeseen) {
-      parts.unforeseen().log("sending operations to Redis", unforeseen);
+      parts.guard().log("sending operations to Redis", unforeseen);
       end(RedisErrors.ofCall(unforeseen)); // Part of the round may have been sent.
       operations.forEach(operation -> operation.fail(unforeseen));
     }
@@ -242,13 +242,8 @@ final class PrimaryConnection {
     if (ended != null) { // It has just ended, and may have missed this round.
       failUnanswered(ended);
     } else {
-      round
-          .send()
-          .thenRun(
-              () ->
-                  parts
-                      .unforeseen()
-                      .run("finishing a round trip", () -> finish(round, withRoutine)));
+      Runnable finish = () -> finish(round, withRoutine);
+      round.send().thenRun(() -> parts.guard().run("finishing a round trip", finish));
     }
   }
 

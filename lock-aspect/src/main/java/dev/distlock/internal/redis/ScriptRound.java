@@ -152,7 +152,7 @@ final class ScriptRound {
       try {
         finish(sent);
       } catch (RuntimeException unforeseen) {
-        parts.unforeseen().log("handing out Redis's replies", unforeseen);
+        parts.guard().log("handing out Redis's replies", unforeseen);
         sent.batch.operations().forEach(operation -> operation.fail(unforeseen));
       }
     }

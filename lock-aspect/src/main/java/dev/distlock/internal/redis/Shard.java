@@ -205,7 +205,7 @@ final class Shard
       PrimaryConnection old = spare;
       if (old != null) {
         old.ifAnsweredLate(
-            () -> parts.unforeseen().run("using a connection again", () -> useAgain(old)));
+            () -> parts.guard().run("using a connection again", () -> useAgain(old)));
       }
     }
   }

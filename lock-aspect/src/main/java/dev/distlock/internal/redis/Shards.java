@@ -51,6 +51,7 @@ final class Shards {
   private final StoreParts parts;
   private final KeyLayout layout;
   private final ShardEvents events;
+  private final CallbackGuard guard;
   private final Topology topology;
   private final HoldRestorer restorer;
   private final long startedAt;
@@ -71,6 +72,7 @@ final class Shards {
     this.parts = parts;
     this.layout = parts.layout();
     this.events = events;
+    this.guard = parts.guard();
     startedAt = parts.now();
     bySlot = new Shard[layout.isSharded() ? ClusterSlotHashUtil.SLOT_COUNT : 1];
     topology =
@@ -81,11 +83,8 @@ final class Shards {
 
   /** Keeps asking until the primaries are known, so that the node enrols without a first call. */
   void discover() {
-    topology
-        .refresh()
-        .whenComplete(
-            (done, failure) ->
-                parts.unforeseen().run("looking for the primaries", () -> discovered(failure)));
+    guard.whenDone(
+        "looking for the primaries", topology.refresh(), (done, failure) -> discovered(failure));
   }
 
   private void discovered(@Nullable Throwable failure) {
@@ -131,7 +130,7 @@ final class Shards {
   }
 
   private void slotsRead(SlotMap map) {
-    parts.unforeseen().run("following the primaries", () -> rearrange(map));
+    guard.run("following the primaries", () -> rearrange(map));
   }
 
   private void rearrange(SlotMap map) {
@@ -195,8 +194,7 @@ final class Shards {
         (move, arrival) -> {
           Shard from = move.from();
           if (arrival.announce(now)) {
-            afterwards.add(
-                () -> parts.unforeseen().watch("checking slots that have moved", arrival.check()));
+            afterwards.add(() -> guard.watch("checking slots that have moved", arrival.check()));
           } else if (from != null && serving.contains(from)) {
             // The new roll waits for every node. A recovery on the old one makes each look at the
             // slots, and so find the new roll.

@@ -14,7 +14,7 @@ final class StoreParts {
   private final KeyLayout layout;
   private final Clock clock;
   private final LeaseRecords leases;
-  private final Unforeseen unforeseen = new Unforeseen();
+  private final CallbackGuard guard = new CallbackGuard();
 
   StoreParts(
       String node, RedisSettings settings, RedisDriver driver, Clock clock, LeaseRecords leases) {
@@ -56,8 +56,8 @@ final class StoreParts {
     return leases;
   }
 
-  Unforeseen unforeseen() {
-    return unforeseen;
+  CallbackGuard guard() {
+    return guard;
   }
 
   long now() {

@@ -158,7 +158,7 @@ public final class RollMembership {
     // Whoever joined since so recent a reading has not been enrolled yet, and need not be awaited.
     boolean listIsCurrent = roll != null && roll.open() && now - listReadAt < LEAST_PAUSE;
     epoch = Epoch.entered(first.epoch(), listIsCurrent ? now : now + LEAST_PAUSE);
-    // An epoch that opened without this node has dropped it from the list.
+    // An epoch that opened without this node may have dropped it from the list.
     if (!isEnrolled() || first.open()) {
       enrolment.startAgain();
     }
