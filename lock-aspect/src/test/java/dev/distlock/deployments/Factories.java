@@ -1,5 +1,6 @@
 package dev.distlock.deployments;
 
+import dev.distlock.autoconfigure.LockConnectionFactory;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ReadFrom;
 import java.util.List;
@@ -54,6 +55,15 @@ final class Factories {
           return new AbstractRedisClient(super.getRequiredNativeClient().getResources()) {};
         }
       };
+    }
+  }
+
+  /** The way out that the start-up failure names. */
+  static class OfDecoratedUnreadableClient extends OfUnreadableClient {
+    @Bean(defaultCandidate = false)
+    @LockConnectionFactory
+    RedisConnectionFactory locks(LettuceConnectionFactory lettuce) {
+      return (RedisConnectionFactory) new ProxyFactory(lettuce).getProxy();
     }
   }
 

@@ -12,6 +12,7 @@ import dev.distlock.testkit.RedisServer;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.springframework.beans.NotReadablePropertyException;
 
 /** A driver that cannot wait for replicas, or a user who may not lock, is told so. */
 @Tag("matrix")
@@ -68,10 +69,21 @@ class UnsupportedSettingsTest extends Fixture {
   }
 
   @Test
-  void lettuceWhoseSettingsCannotBeReadLendsItsConnections() {
+  void lettuceWhoseSettingsCannotBeReadStopsTheStart() {
+    RedisServer redis = own(RedisServer.start());
+
+    assertThatThrownBy(
+            () -> own(LockNode.start(redis.springProperties(), Factories.OfUnreadableClient.class)))
+        .hasRootCauseInstanceOf(NotReadablePropertyException.class)
+        .cause()
+        .hasMessageContainingAll("'redisURI'", "@LockConnectionFactory");
+  }
+
+  @Test
+  void lettuceWhoseSettingsCannotBeReadLendsItsConnectionsBehindADecorator() {
     RedisServer redis = own(RedisServer.start());
     LockNode node =
-        own(LockNode.start(redis.springProperties(), Factories.OfUnreadableClient.class));
+        own(LockNode.start(redis.springProperties(), Factories.OfDecoratedUnreadableClient.class));
 
     try (LockHandle lock = node.locks().acquire(KEY, PATIENTLY)) {
       assertThat(redis.commands().get("lock:" + lock.key())).isNotNull();
