@@ -29,32 +29,23 @@ public final class Waits {
 
   /** Waits until the future is done, however it ends. */
   public static void await(CompletableFuture<?> future) throws InterruptedException {
-    await(future, FOREVER);
+    if (!future.isDone()) {
+      untilDone(future, FOREVER).run();
+    }
   }
 
   /** Returns whether the future was done in time. */
   public static boolean await(CompletableFuture<?> future, Duration limit)
       throws InterruptedException {
-    return await(future, limit.toNanos());
+    untilDone(future, limit.toNanos()).run();
+    return future.isDone();
   }
 
-  private static boolean await(CompletableFuture<?> future, long limitNanos)
-      throws InterruptedException {
-    if (future.isDone()) {
-      return true;
-    }
-    Thread waiter = Thread.currentThread();
-    future.handle(
-        (value, failure) -> {
-          LockSupport.unpark(waiter);
-          return waiter;
-        });
-    return new Parking(future::isDone, FOREVER, limitNanos).run();
-  }
-
-  /** Returns the future's value as {@link Futures#valueOf} does. An interrupt stays pending. */
+  /** Waits, and returns the value as {@link Futures#valueOf} does. An interrupt stays pending. */
   public static <T> T valueOf(CompletableFuture<T> future) {
-    uninterruptibly(() -> await(future));
+    if (!future.isDone()) {
+      untilDone(future, FOREVER).runUninterruptibly();
+    }
     return Futures.valueOf(future);
   }
 
@@ -64,8 +55,7 @@ public final class Waits {
    * @return whether the condition came true in time
    */
   public static boolean poll(BooleanSupplier condition, Duration limit) {
-    Parking parking = new Parking(condition, POLL_NANOS, limit.toNanos());
-    uninterruptibly(parking::run);
+    new Parking(condition, POLL_NANOS, limit.toNanos()).runUninterruptibly();
     return condition.getAsBoolean();
   }
 
@@ -83,24 +73,15 @@ public final class Waits {
     }
   }
 
-  private interface Wait {
-    void run() throws InterruptedException;
-  }
-
-  private static void uninterruptibly(Wait wait) {
-    boolean interrupted = false;
-    boolean ended = false;
-    while (!ended) {
-      try {
-        wait.run();
-        ended = true;
-      } catch (InterruptedException e) {
-        interrupted = true;
-      }
-    }
-    if (interrupted) {
-      Thread.currentThread().interrupt();
-    }
+  private static Parking untilDone(CompletableFuture<?> future, long limitNanos) {
+    Thread waiter = Thread.currentThread();
+    // Not whenComplete, which would wrap each failure in an exception with a new stack trace.
+    future.handle(
+        (value, failure) -> {
+          LockSupport.unpark(waiter);
+          return waiter;
+        });
+    return new Parking(future::isDone, FOREVER, limitNanos);
   }
 
   /**
@@ -121,14 +102,25 @@ public final class Waits {
       start = limitNanos == FOREVER ? 0 : System.nanoTime();
     }
 
-    /** Returns whether the condition came true in time. */
-    boolean run() throws InterruptedException {
+    void run() throws InterruptedException {
       try {
         ForkJoinPool.managedBlock(this);
       } catch (RejectedExecutionException noSpareThreadLeft) {
         block();
       }
-      return condition.getAsBoolean();
+    }
+
+    void runUninterruptibly() {
+      try {
+        run();
+      } catch (InterruptedException first) {
+        // Without the pool from here on: one that is shutting down would throw at every try.
+        while (!isReleasable()) {
+          Thread.interrupted();
+          park();
+        }
+        Thread.currentThread().interrupt();
+      }
     }
 
     @Override
@@ -142,14 +134,18 @@ public final class Waits {
         if (Thread.interrupted()) {
           throw new InterruptedException();
         }
-        long nanos = Math.min(gapNanos, nanosLeft());
-        if (nanos == FOREVER) {
-          LockSupport.park(this);
-        } else {
-          LockSupport.parkNanos(this, nanos);
-        }
+        park();
       }
       return true;
+    }
+
+    private void park() {
+      long nanos = Math.min(gapNanos, nanosLeft());
+      if (nanos == FOREVER) {
+        LockSupport.park(this);
+      } else {
+        LockSupport.parkNanos(this, nanos);
+      }
     }
 
     private long nanosLeft() {

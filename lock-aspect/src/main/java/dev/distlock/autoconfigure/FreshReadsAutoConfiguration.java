@@ -9,6 +9,7 @@ import dev.distlock.internal.reads.hibernate.HibernateLibrary;
 import dev.distlock.internal.transaction.ThreadTransactions;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
@@ -41,7 +42,7 @@ public final class FreshReadsAutoConfiguration {
   @ConditionalOnClass(
       name = {"org.hibernate.Session", "org.springframework.orm.jpa.EntityManagerHolder"})
   HibernateLibrary distributedLockHibernateLibrary(
-      ListableBeanFactory beans, DistributedLockProperties properties) {
+      ConfigurableListableBeanFactory beans, DistributedLockProperties properties) {
     return new HibernateLibrary(beans, properties.freshReads());
   }
 

@@ -23,11 +23,14 @@ import java.util.UUID;
 import org.hibernate.annotations.ColumnDefault;
 import org.hibernate.annotations.ColumnTransformer;
 import org.hibernate.annotations.DynamicUpdate;
+import org.hibernate.annotations.Generated;
 import org.hibernate.annotations.OptimisticLockType;
 import org.hibernate.annotations.OptimisticLocking;
 import org.hibernate.annotations.PartitionKey;
 import org.hibernate.annotations.SQLRestriction;
+import org.hibernate.annotations.SQLSelect;
 import org.hibernate.annotations.SQLUpdate;
+import org.hibernate.generator.EventType;
 
 /** Entities with the mappings that applications use. */
 final class Model {
@@ -120,6 +123,24 @@ final class Model {
     @Id @GeneratedValue Long id;
   }
 
+  /** Its statement loads another number than the row has. */
+  @Entity(name = "Discounted")
+  @SQLSelect(sql = "select id, units - 10 as units from discounted where id = ?")
+  static class Discounted extends Counted {
+    @Id @GeneratedValue Long id;
+  }
+
+  @Entity(name = "Article")
+  static class Article extends Counted {
+    @Id @GeneratedValue Long id;
+    String slug;
+  }
+
+  @Entity(name = "Listed")
+  static class Listed extends Counted {
+    @Id Long id;
+  }
+
   /** Counts the calls of its getter. */
   @Entity(name = "Watched")
   static class Watched {
@@ -193,6 +214,13 @@ final class Model {
 
     @Column(columnDefinition = "float4")
     BigDecimal inexact = new BigDecimal("1234567.891");
+
+    @Generated(event = {EventType.INSERT, EventType.UPDATE})
+    @ColumnDefault("3")
+    int computed;
+
+    @Column(columnDefinition = "numeric(10, 2)")
+    long truncated;
 
     @Column(table = "more_numbers")
     int secondary;

@@ -16,6 +16,7 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executors;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -87,8 +88,7 @@ class PostgresStaleWriteTest extends StaleWriteContract {
       statement.execute("select 1 from stock where sku = '" + first + "' for update");
       Background<Object> flushing =
           Background.start(Executors.callable(() -> shop.inTransaction(request)));
-      String blocked = "select count(*) from pg_locks where not granted";
-      eventually().until(() -> shop.jdbc.queryForObject(blocked, int.class) > 0);
+      awaitBlocked();
 
       statement.execute("select 1 from stock where sku = '" + sku + "' for update nowait");
 
@@ -96,6 +96,68 @@ class PostgresStaleWriteTest extends StaleWriteContract {
       flushing.result();
     }
     assertThat(shop.units(sku)).isEqualTo(999);
+  }
+
+  /** The other transaction has inserted a child, and then updates the parent. */
+  @Test
+  void checkTakesTheLockOfAnUpdateThatChangesAUniqueColumn() throws SQLException {
+    shop.jdbc.execute("create unique index on article (slug)");
+    Model.Article saved = shop.save(new Model.Article());
+    Consumer<Model.Article> rename =
+        article ->
+            shop.stock.lockedAndTransactional(
+                sku,
+                () -> {
+                  article.units++;
+                  article.slug = "new";
+                });
+    try (Connection other = DriverManager.getConnection(server.url());
+        Statement statement = other.createStatement()) {
+      other.setAutoCommit(false);
+      statement.execute("select 1 from article for key share");
+      Background<Object> renaming =
+          Background.start(Executors.callable(() -> withLoaded(saved, rename)));
+      awaitBlocked();
+
+      statement.execute("select 1 from article for no key update nowait");
+
+      other.commit();
+      renaming.result();
+    }
+    assertThat(shop.jdbc.queryForList("select units from article", int.class)).containsExactly(1);
+  }
+
+  @Test
+  void entityOnAViewThatRefusesRowLocksIsWritten() {
+    shop.jdbc.execute(
+        """
+        alter table listed rename to listed_rows;
+        create view listed as select id, max(units) units from listed_rows group by id;
+        create rule store as on update to listed
+          do instead update listed_rows set units = new.units where id = new.id;
+        insert into listed_rows (id, units) values (1, 5)
+        """);
+    shop.inView(() -> addOne(shop.entities.find(Model.Listed.class, 1L)));
+    assertThat(shop.jdbc.queryForList("select units from listed", int.class)).containsExactly(6);
+  }
+
+  @Test
+  void methodThatNeedsNoDatabaseRunsThoughTheConnectionHasDied() {
+    List<String> ran = new ArrayList<>();
+    Runnable failing =
+        () -> {
+          assertThatThrownBy(
+                  () -> shop.jdbc.execute("select pg_terminate_backend(pg_backend_pid())"))
+              .isInstanceOf(DataAccessException.class);
+          shop.stock.locked(sku, () -> ran.add("refund"));
+        };
+    assertThatThrownBy(() -> shop.inTransaction(failing));
+    assertThat(ran).containsExactly("refund");
+  }
+
+  private void awaitBlocked() {
+    String blocked = "select count(*) from pg_locks where not granted";
+    eventually().until(() -> shop.jdbc.queryForObject(blocked, int.class) > 0);
   }
 
   @Test

@@ -311,6 +311,7 @@ abstract class StaleWriteContract {
                 numbers.converted++;
                 numbers.shifted++;
                 numbers.defaulted++;
+                numbers.computed++;
                 numbers.inexact = numbers.inexact.add(BigDecimal.TEN);
               };
           shop.stock.lockedAndTransactional(sku, changeAll);
@@ -323,7 +324,16 @@ abstract class StaleWriteContract {
   }
 
   @Test
-  void entityWithAnUpdateStatementOfItsOwnIsNotRefused() {
+  void wholeNumberOnAColumnWithAFractionIsNotRefused() {
+    Numbers saved = shop.save(new Numbers());
+    shop.elsewhere("update numbers set truncated = 5.25 where id = ?", saved.id);
+    withLoaded(saved, numbers -> shop.stock.lockedAndTransactional(sku, () -> numbers.truncated++));
+    assertThat(stored("truncated", saved)).isEqualByComparingTo("6");
+  }
+
+  @Test
+  void entityWithStatementsOfItsOwnIsNotRefused() {
+    withLoaded(shop.save(new Model.Discounted()), this::addOne);
     withLoaded(
         shop.save(new Model.Doubling()),
         loaded -> {
@@ -385,7 +395,7 @@ abstract class StaleWriteContract {
     return shop.jdbc.queryForObject(sql, BigDecimal.class, row.id);
   }
 
-  private void addOne(Counted entity) {
+  void addOne(Counted entity) {
     shop.stock.lockedAndTransactional(sku, () -> entity.units++);
   }
 

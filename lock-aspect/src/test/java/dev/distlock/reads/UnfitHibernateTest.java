@@ -24,6 +24,7 @@ import org.springframework.asm.MethodVisitor;
 import org.springframework.asm.SpringAsmInfo;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Scope;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.orm.jpa.JpaTransactionManager;
@@ -73,6 +74,13 @@ class UnfitHibernateTest {
     assertThat(outcome("false")).endsWith("9 units");
   }
 
+  @Test
+  void onAHibernateThatFitsTheSameApplicationStartsWithTheChecksOn() {
+    try (LockNode node = LockNode.start(LockNode.LOCAL, Application.class)) {
+      assertThat(node.context().isActive()).isTrue();
+    }
+  }
+
   private String outcome(String freshReads) {
     String classPath = patch + File.pathSeparator + System.getProperty("java.class.path");
     ChildJvm child = ChildJvm.of(Main.class).classPath(classPath).args(freshReads).start();
@@ -100,6 +108,13 @@ class UnfitHibernateTest {
       factory.setJpaVendorAdapter(new HibernateJpaVendorAdapter());
       factory.setManagedTypes(PersistenceManagedTypes.of(Stock.class.getName()));
       return factory;
+    }
+
+    /** As an application with a factory for each tenant has. Nobody must ask for one. */
+    @Bean(autowireCandidate = false)
+    @Scope("prototype")
+    EntityManagerFactory ofTenant(String name) {
+      throw new AssertionError(name);
     }
 
     @Bean

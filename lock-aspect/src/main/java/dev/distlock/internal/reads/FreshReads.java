@@ -1,5 +1,6 @@
 package dev.distlock.internal.reads;
 
+import static org.springframework.transaction.support.TransactionSynchronizationManager.getCurrentTransactionIsolationLevel;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.getResourceMap;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.isActualTransactionActive;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.isCurrentTransactionReadOnly;
@@ -76,7 +77,11 @@ public final class FreshReads implements ReadGuard {
   private static void refuseOldSnapshot(
       TakenKey key, List<DataSession> sessions, List<Connection> unbound) {
     List<Connection> writing = new ArrayList<>(unbound);
-    if (isActualTransactionActive() && !isCurrentTransactionReadOnly()) {
+    // Null stands for the pool's level, which only the server knows.
+    Integer isolation = getCurrentTransactionIsolationLevel();
+    if (isActualTransactionActive()
+        && !isCurrentTransactionReadOnly()
+        && (isolation == null || isolation == Connection.TRANSACTION_REPEATABLE_READ)) {
       for (DataSession session : sessions) {
         Connection connection = session.connection();
         if (connection != null && session.isInTransaction()) {

@@ -29,7 +29,7 @@ final class MySqlSnapshot {
     try {
       return !isUnopened(connection) && isTaken(connection);
     } catch (SQLException e) {
-      return falseIfStreaming(e);
+      return falseIfUnusable(connection, e);
     }
   }
 
@@ -38,7 +38,7 @@ final class MySqlSnapshot {
     try {
       return !isUnopened(connection) && !connection.getAutoCommit() && isTaken(connection);
     } catch (SQLException e) {
-      return falseIfStreaming(e);
+      return falseIfUnusable(connection, e);
     }
   }
 
@@ -94,11 +94,23 @@ final class MySqlSnapshot {
     }
   }
 
-  /** While it streams a result, MySQL's driver runs no statement: not ours, nor the method's. */
-  private static boolean falseIfStreaming(SQLException e) {
-    if (String.valueOf(e.getMessage()).startsWith("Streaming result set")) {
+  /**
+   * A connection that runs no statement gives the method no stale data either, and the method may
+   * not need it. MySQL's driver runs none while it streams a result.
+   */
+  private static boolean falseIfUnusable(Connection connection, SQLException e) {
+    boolean broken = String.valueOf(e.getSQLState()).startsWith("08") || isClosed(connection);
+    if (broken || String.valueOf(e.getMessage()).startsWith("Streaming result set")) {
       return false;
     }
     throw new UncategorizedSQLException("Checking a lock's freshReads", null, e);
+  }
+
+  private static boolean isClosed(Connection connection) {
+    try {
+      return connection.isClosed();
+    } catch (SQLException e) {
+      return true;
+    }
   }
 }

@@ -27,15 +27,18 @@ import org.jspecify.annotations.Nullable;
  * @param attribute its path from the entity
  * @param loaded the value that the entity had when it was last read or written
  */
-record ChangedNumber(String attribute, SelectableMapping column, BigDecimal loaded) {
+record ChangedNumber(
+    String attribute, SelectableMapping column, BigDecimal loaded, boolean isWhole) {
 
   static List<ChangedNumber> allIn(PreUpdateEvent update) {
     EntityPersister entity = update.getPersister();
     Type[] types = entity.getPropertyTypes();
     List<ChangedNumber> found = new ArrayList<>();
     for (int i = 0; i < types.length; i++) {
-      AttributeMapping attribute = entity.getAttributeMapping(i);
-      find(found, "", attribute, types[i], update.getOldState()[i], update.getState()[i]);
+      if (entity.getPropertyUpdateability()[i]) {
+        AttributeMapping attribute = entity.getAttributeMapping(i);
+        find(found, "", attribute, types[i], update.getOldState()[i], update.getState()[i]);
+      }
     }
     return found;
   }
@@ -51,7 +54,12 @@ record ChangedNumber(String attribute, SelectableMapping column, BigDecimal load
       BigDecimal before = exact(loaded);
       BigDecimal after = exact(written);
       if (before != null && (after == null || before.compareTo(after) != 0) && isPlain(column)) {
-        found.add(new ChangedNumber(prefix + attribute.getAttributeName(), column, before));
+        found.add(
+            new ChangedNumber(
+                prefix + attribute.getAttributeName(),
+                column,
+                before,
+                !(loaded instanceof BigDecimal)));
       }
     } else if (attribute instanceof EmbeddableValuedModelPart part
         && type instanceof ComponentType component

@@ -40,7 +40,8 @@ final class HibernateFit {
               UpdateCheck.class,
               Marks.class,
               ChangedNumber.class,
-              StoredRow.class)) {
+              StoredRow.class,
+              RowLocks.class)) {
         for (Class<?> type : host.getNestMembers()) {
           for (Call call : callsIn(type)) {
             link(call);

@@ -1,29 +1,29 @@
 package dev.distlock.internal.reads.hibernate;
 
-import static org.springframework.beans.factory.BeanFactoryUtils.beansOfTypeIncludingAncestors;
-
 import dev.distlock.internal.call.TakenKey;
 import dev.distlock.internal.reads.DataLibrary;
 import dev.distlock.internal.reads.DataSession;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
 import java.sql.Connection;
+import java.util.List;
+import java.util.stream.Stream;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.hibernate.engine.spi.SessionImplementor;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.orm.jpa.EntityManagerFactoryInfo;
 import org.springframework.orm.jpa.EntityManagerHolder;
 
 /** Hibernate, whose persistence context answers a query with the entities that it already has. */
 public final class HibernateLibrary implements DataLibrary, SmartInitializingSingleton {
 
-  private final ListableBeanFactory beans;
+  private final ConfigurableListableBeanFactory beans;
   private final boolean onByDefault;
 
   /** Unless the checks are on by default, Hibernate is left alone until a handle asks for them. */
-  public HibernateLibrary(ListableBeanFactory beans, boolean onByDefault) {
+  public HibernateLibrary(ConfigurableListableBeanFactory beans, boolean onByDefault) {
     this.beans = beans;
     this.onByDefault = onByDefault;
   }
@@ -34,7 +34,8 @@ public final class HibernateLibrary implements DataLibrary, SmartInitializingSin
     if (!onByDefault) {
       return;
     }
-    for (Object bean : beansOfTypeIncludingAncestors(beans, EntityManagerFactory.class).values()) {
+    // Only those that exist. A lazy or prototype factory gets the checks at its first locked call.
+    for (Object bean : existingFactories(beans)) {
       Object own =
           bean instanceof EntityManagerFactoryInfo info
               ? info.getNativeEntityManagerFactory()
@@ -44,6 +45,13 @@ public final class HibernateLibrary implements DataLibrary, SmartInitializingSin
         UpdateCheck.of(factory);
       }
     }
+  }
+
+  private static List<Object> existingFactories(ConfigurableListableBeanFactory beans) {
+    return Stream.of(beans.getBeanNamesForType(EntityManagerFactory.class, false, false))
+        .filter(beans::containsSingleton)
+        .map(beans::getBean)
+        .toList();
   }
 
   @Override

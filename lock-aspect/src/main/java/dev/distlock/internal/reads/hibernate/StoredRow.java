@@ -11,10 +11,7 @@ import java.sql.Types;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import org.hibernate.dialect.Dialect;
-import org.hibernate.dialect.H2Dialect;
-import org.hibernate.dialect.MySQLDialect;
-import org.hibernate.dialect.PostgreSQLDialect;
+import org.hibernate.annotations.SQLSelect;
 import org.hibernate.engine.jdbc.spi.JdbcCoordinator;
 import org.hibernate.engine.spi.SessionImplementor;
 import org.hibernate.event.spi.PreUpdateEvent;
@@ -54,12 +51,18 @@ final class StoredRow {
   }
 
   /** Returns a number whose column no longer has the loaded value; null if none is known. */
-  @Nullable ChangedNumber firstStale(List<ChangedNumber> changed) {
+  @Nullable ChangedNumber firstStale(List<ChangedNumber> changed, RowLocks locks) {
     List<ChangedNumber> numbers = changed.stream().filter(each -> has(each.column())).toList();
-    String rowLock = rowLock();
-    if (numbers.isEmpty() || rowLock == null || hasCustomUpdate()) {
+    if (numbers.isEmpty() || hasCustomSql()) {
       return null;
     }
+    return locks
+        .clauseFor(update, table.getTableName(), session)
+        .map(rowLock -> read(numbers, rowLock))
+        .orElse(null);
+  }
+
+  private @Nullable ChangedNumber read(List<ChangedNumber> numbers, String rowLock) {
     List<Condition> where = conditions();
     String sql =
         "select %s from %s where %s %s"
@@ -94,20 +97,12 @@ final class StoredRow {
         || table.getTableName().equals(column.getContainingTableExpression());
   }
 
-  /** Null for a database whose locks and numbers have not been tried. */
-  private @Nullable String rowLock() {
-    Dialect dialect = session.getJdbcServices().getDialect();
-    if (dialect instanceof PostgreSQLDialect) {
-      // FOR UPDATE would also wait for each transaction that has inserted a child of this row.
-      return "for no key update";
-    }
-    return dialect instanceof MySQLDialect || dialect instanceof H2Dialect ? "for update" : null;
-  }
-
-  /** The application's own statement may store anything, anywhere. */
-  private boolean hasCustomUpdate() {
-    return table instanceof TableMapping mapping
-        && mapping.getUpdateDetails().getCustomSql() != null;
+  /** The application's own statements may store anything, and load anything. */
+  private boolean hasCustomSql() {
+    Class<?> type = entity.getMappedClass();
+    return type.isAnnotationPresent(SQLSelect.class)
+        || (table instanceof TableMapping mapping
+            && mapping.getUpdateDetails().getCustomSql() != null);
   }
 
   private List<Condition> conditions() {
@@ -156,7 +151,7 @@ final class StoredRow {
       return null;
     }
     for (int i = 0; i < numbers.size(); i++) {
-      if (differs(numbers.get(i).loaded(), rows, i + 1)) {
+      if (differs(numbers.get(i), rows, i + 1)) {
         return rows.next() ? null : numbers.get(i);
       }
     }
@@ -164,7 +159,8 @@ final class StoredRow {
   }
 
   /** Goes by the column's real type, since a mapping often does not match its schema. */
-  private static boolean differs(BigDecimal loaded, ResultSet row, int column) throws SQLException {
+  private static boolean differs(ChangedNumber number, ResultSet row, int column)
+      throws SQLException {
     ResultSetMetaData schema = row.getMetaData();
     if (!EXACT_TYPES.contains(schema.getColumnType(column))) {
       return false;
@@ -173,7 +169,11 @@ final class StoredRow {
     if (stored == null) {
       return true;
     }
-    BigDecimal difference = loaded.subtract(stored).abs();
+    BigDecimal difference = number.loaded().subtract(stored).abs();
+    if (number.isWhole()) {
+      // Loading has cut off any fraction that the column has.
+      return difference.compareTo(BigDecimal.ONE) >= 0;
+    }
     // An entity keeps the value that it wrote, which a column with a precision has rounded.
     boolean rounds = schema.getPrecision(column) > 0;
     return rounds ? difference.compareTo(stored.ulp()) >= 0 : difference.signum() != 0;

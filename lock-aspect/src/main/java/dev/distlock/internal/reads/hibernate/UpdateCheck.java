@@ -37,6 +37,7 @@ final class UpdateCheck implements PreUpdateEventListener {
   private record Write(String method, String entity) {}
 
   private final Marks marks = new Marks();
+  private final RowLocks rowLocks = new RowLocks();
   private final Set<Write> warnedOf = ConcurrentHashMap.newKeySet();
   private final Method sessionGetter = sessionGetter();
 
@@ -113,9 +114,10 @@ final class UpdateCheck implements PreUpdateEventListener {
     }
   }
 
-  private static void failIfStale(
+  private void failIfStale(
       PreUpdateEvent update, SessionImplementor session, TakenKey key, String fix) {
-    ChangedNumber stale = new StoredRow(update, session).firstStale(ChangedNumber.allIn(update));
+    ChangedNumber stale =
+        new StoredRow(update, session).firstStale(ChangedNumber.allIn(update), rowLocks);
     if (stale == null) {
       return;
     }
