@@ -40,14 +40,25 @@ public final class SystemClock implements Clock, AutoCloseable {
 
   @Override
   public Alarm at(long instant, Runnable action) {
+    return set(instant, action, now());
+  }
+
+  @Override
+  public Alarm after(long nanos, Runnable action) {
+    long now = now();
+    return set(now + nanos, action, now);
+  }
+
+  private Alarm set(long instant, Runnable action, long now) {
     Task task = new Task(instant, action);
-    if (instant - now() <= SWEEP_DELAY_NANOS || timer.isShutdown()) {
+    if (instant - now <= SWEEP_DELAY_NANOS || timer.isShutdown()) {
       task.schedule();
       return task;
     }
-    latestUnscheduled.getAndUpdate(task::linkTo);
-    long now = now();
-    if (now >= nextSweep) {
+    // The first in the list asks for its sweep. If that failed, a later one finds the sweep
+    // overdue.
+    boolean isFirst = latestUnscheduled.getAndUpdate(task::linkTo) == null;
+    if (isFirst || now >= nextSweep) {
       runOnTimer(this::sweep, SWEEP_DELAY_NANOS);
       nextSweep = now + SWEEP_DELAY_NANOS;
     }
