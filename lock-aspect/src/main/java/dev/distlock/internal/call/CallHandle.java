@@ -19,8 +19,6 @@ public final class CallHandle implements LockHandle {
 
   private static final Log LOG = LogFactory.getLog(CallHandle.class);
 
-  private static final Runnable NOTHING = () -> {};
-
   private final LockedCall call;
   private final Thread acquirer = Thread.currentThread();
   private final Runnable stopGuardingCommits;
@@ -37,12 +35,12 @@ public final class CallHandle implements LockHandle {
   /** Returns the handle of a call that this thread has just entered. */
   public static LockHandle owning(LockedCall call, CallStack stack) {
     boolean guardsCommits = call.requests().get(0).untilTransactionEnds();
-    return new CallHandle(call, true, guardsCommits ? stack.guardCommitsWith(call) : NOTHING);
+    return new CallHandle(call, true, guardsCommits ? stack.guardCommitsWith(call) : () -> {});
   }
 
   /** Returns the handle of an annotated method, which only that method's end frees. */
   public static LockHandle viewOf(LockedCall call) {
-    return new CallHandle(call, false, NOTHING);
+    return new CallHandle(call, false, () -> {});
   }
 
   /**
