@@ -17,6 +17,7 @@ import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.internal.store.LockStore;
 import dev.distlock.internal.store.Owner;
 import dev.distlock.support.Background;
+import dev.distlock.support.EngineCalls;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.RedisServer;
 import java.time.Duration;
@@ -58,8 +59,8 @@ class ReplicaAcksTest extends Fixture {
     LeaseSpec terms = new LeaseSpec(true, 2, 30_000, 0);
 
     primary.freeze();
-    var first = engine.acquire(List.of(KEY), terms, 0);
-    var second = engine.acquire(List.of(KEY), terms, 0);
+    var first = EngineCalls.acquire(engine, List.of(KEY), terms, 0);
+    var second = EngineCalls.acquire(engine, List.of(KEY), terms, 0);
     primary.thaw();
 
     assertThat(second).failsWithin(PATIENTLY);

@@ -11,6 +11,7 @@ import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.store.Clock;
 import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.internal.store.LocalLockStore;
+import dev.distlock.support.EngineCalls;
 import dev.distlock.testkit.RedisServer;
 import java.time.Duration;
 import java.util.Arrays;
@@ -75,8 +76,11 @@ class ManyKeysOverloadTest extends Fixture {
     LockEngine engine = new LockEngine(runtime.store(), standingStill, PATIENTLY);
     Function<String, CompletableFuture<List<Hold>>> fillingTheGate =
         name ->
-            engine.acquire(
-                IntStream.range(1_000, 3_000).mapToObj(key -> name + key).toList(), WRITE, 0);
+            EngineCalls.acquire(
+                engine,
+                IntStream.range(1_000, 3_000).mapToObj(key -> name + key).toList(),
+                WRITE,
+                0);
     redis.freeze();
     var inside = fillingTheGate.apply("first");
     var oldest = fillingTheGate.apply("a");
@@ -117,7 +121,7 @@ class ManyKeysOverloadTest extends Fixture {
     redis.freeze();
     crowd(engine, 11);
     alarms.clear(); // These keep their room, as a stream of calls to a failed primary would.
-    var pair = engine.acquire(List.of("a", "b"), WRITE, 0);
+    var pair = EngineCalls.acquire(engine, List.of("a", "b"), WRITE, 0);
 
     alarms.remove().getValue().run();
 
@@ -132,9 +136,9 @@ class ManyKeysOverloadTest extends Fixture {
     Clock clock = runtime.clock();
     LockEngine engine = own(new LockEngine(new LocalLockStore(clock), clock, Duration.ofHours(1)));
     assertThatNullPointerException()
-        .isThrownBy(() -> engine.acquire(Arrays.asList(new String[2_000]), WRITE, 0));
+        .isThrownBy(() -> EngineCalls.acquire(engine, Arrays.asList(new String[2_000]), WRITE, 0));
 
-    assertThat(engine.acquire(List.of("a", "b"), WRITE, 0)).succeedsWithin(PATIENTLY);
+    assertThat(EngineCalls.acquire(engine, List.of("a", "b"), WRITE, 0)).succeedsWithin(PATIENTLY);
   }
 
   @Test
@@ -186,7 +190,7 @@ class ManyKeysOverloadTest extends Fixture {
   private static List<CompletableFuture<List<Hold>>> crowd(LockEngine engine, int calls) {
     return IntStream.range(0, calls)
         .mapToObj(call -> IntStream.range(100, 200).mapToObj(key -> call + ":" + key).toList())
-        .map(keys -> engine.acquire(keys, WRITE, 0))
+        .map(keys -> EngineCalls.acquire(engine, keys, WRITE, 0))
         .toList();
   }
 

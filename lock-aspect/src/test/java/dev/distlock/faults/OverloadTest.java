@@ -12,6 +12,7 @@ import dev.distlock.internal.engine.LockEngine;
 import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.store.LeaseSpec;
 import dev.distlock.support.Background;
+import dev.distlock.support.EngineCalls;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.FaultProxy;
 import dev.distlock.testkit.RedisServer;
@@ -64,7 +65,7 @@ class OverloadTest extends Fixture {
     redis.freeze();
 
     for (int i = 0; i < 20_000; i++) {
-      stalled.acquire(List.of("k" + i), WRITE, 0).cancel(false);
+      EngineCalls.acquire(stalled, List.of("k" + i), WRITE, 0).cancel(false);
     }
     redis.thaw();
 
@@ -138,9 +139,13 @@ class OverloadTest extends Fixture {
     proxy.cutConnections();
     assertUnavailable(node.locks(), KEY);
 
-    eventually().until(() -> engine.acquire(List.of(KEY), WRITE, 0).isCompletedExceptionally());
-    var patient = engine.acquire(List.of("a", "b"), WRITE, PATIENTLY.toNanos());
-    eventually().until(() -> engine.acquire(List.of("a"), WRITE, 0).isCompletedExceptionally());
+    eventually()
+        .until(
+            () -> EngineCalls.acquire(engine, List.of(KEY), WRITE, 0).isCompletedExceptionally());
+    var patient = EngineCalls.acquire(engine, List.of("a", "b"), WRITE, PATIENTLY.toNanos());
+    eventually()
+        .until(
+            () -> EngineCalls.acquire(engine, List.of("a"), WRITE, 0).isCompletedExceptionally());
     assertThat(patient).isNotDone();
 
     proxy.heal();
@@ -185,6 +190,6 @@ class OverloadTest extends Fixture {
   }
 
   private CompletableFuture<List<Hold>> request(String key, LeaseSpec spec) {
-    return engine.acquire(List.of(key), spec, 3 * PATIENTLY.toNanos());
+    return EngineCalls.acquire(engine, List.of(key), spec, 3 * PATIENTLY.toNanos());
   }
 }

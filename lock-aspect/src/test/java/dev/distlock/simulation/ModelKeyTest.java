@@ -69,7 +69,8 @@ class ModelKeyTest {
         .ignoreExceptions()
         .until(
             () ->
-                !store.acquire(waiter, new Ask(1, Ask.Kind.WAIT, () -> true)).join().won()
+                store.acquire(waiter, new Ask(1, Ask.Kind.WAIT, () -> true)).join()
+                        instanceof Answer.Busy
                     && store.announcesGrants());
   }
 
@@ -174,10 +175,13 @@ class ModelKeyTest {
 
     private void ask(Owner owner, Ask ask) {
       Answer answer = store.acquire(owner, ask).join();
-      note(ask.kind() + " " + owner, answer.won(), model.ask(0, owner, ask).isPresent());
-      if (answer.won()) {
-        assertThat(answer.fence()).as("fence of " + key).isGreaterThan(lastFence);
-        lastFence = answer.fence();
+      note(
+          ask.kind() + " " + owner,
+          answer instanceof Answer.Won,
+          model.ask(0, owner, ask).isPresent());
+      if (answer instanceof Answer.Won won) {
+        assertThat(won.fence()).as("fence of " + key).isGreaterThan(lastFence);
+        lastFence = won.fence();
       }
     }
 

@@ -14,6 +14,7 @@ import dev.distlock.internal.store.StoreListener;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -59,7 +60,10 @@ final class Network implements LockStore {
     return send(
         ask.kind().name(),
         owner,
-        key -> new Answer(key.ask(node, owner, ask).orElse(0), "someone"));
+        key -> {
+          OptionalLong fence = key.ask(node, owner, ask);
+          return fence.isPresent() ? new Answer.Won(fence.getAsLong()) : new Answer.Busy("someone");
+        });
   }
 
   @Override

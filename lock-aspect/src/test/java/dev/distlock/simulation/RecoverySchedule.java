@@ -8,6 +8,7 @@ import dev.distlock.internal.redis.RedisLockStore;
 import dev.distlock.internal.redis.RedisSettings;
 import dev.distlock.internal.redis.client.Deployment;
 import dev.distlock.internal.store.LeaseSpec;
+import dev.distlock.support.EngineCalls;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -174,8 +175,7 @@ final class RecoverySchedule {
         story == Story.FLICKER && node.id == 1
             ? 2 * LONG_LEASE_MILLIS * MS - time.now()
             : dice.upTo(busy ? dice.oneOf(5, 300, 3_000, LONG_LEASE_MILLIS) : 50);
-    node.engine
-        .acquire(List.of(dice.oneOf(KEYS)), spec, dice.oneOf(0, 0, 1_500) * MS)
+    EngineCalls.acquire(node.engine, List.of(dice.oneOf(KEYS)), spec, dice.oneOf(0, 0, 1_500) * MS)
         .thenAccept(
             holds ->
                 node.clock.at(
@@ -447,7 +447,9 @@ final class RecoverySchedule {
   private void checkProgress() {
     for (Node node : nodes) {
       if (!node.clock.isDead()) {
-        var all = node.engine.acquire(KEYS, new LeaseSpec(false, 1, LONG_LEASE_MILLIS, 0), 0);
+        var all =
+            EngineCalls.acquire(
+                node.engine, KEYS, new LeaseSpec(false, 1, LONG_LEASE_MILLIS, 0), 0);
         time.runFor(World.TIMEOUT + 100 * MS);
         verdict.require(
             !all.isCompletedExceptionally(),

@@ -165,7 +165,7 @@ final class Claim {
 
   private void answered(Answer answer, boolean releaseWasDelayed) {
     faultsInARow = 0;
-    if (answer.won() || kind == Ask.Kind.WAIT) {
+    if (answer instanceof Answer.Won || kind == Ask.Kind.WAIT) {
       mayHaveLeft(LeftInStore.ENTRY);
     }
     boolean outdated = latestAsk == LatestAsk.OUTDATED;
@@ -173,9 +173,9 @@ final class Claim {
     if (!wantsKey()) {
       return;
     }
-    if (answer.won()) {
+    if (answer instanceof Answer.Won won) {
       state = State.TRYING;
-      winOrAskAgain(answer.fence(), spec().leaseMillis());
+      winOrAskAgain(won.fence(), spec().leaseMillis());
       return;
     }
     state = kind == Ask.Kind.WAIT ? State.IN_LINE : State.TRYING;
@@ -184,8 +184,8 @@ final class Claim {
       askAfter(POLL_NANOS);
     } else if (releaseWasDelayed) {
       askAfter(0);
-    } else {
-      foundBusy(answer.holder(), outdated);
+    } else if (answer instanceof Answer.Busy busy) {
+      foundBusy(busy.holder(), outdated);
     }
   }
 

@@ -6,7 +6,6 @@ import dev.distlock.internal.store.LockStore;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 
 /**
  * Gives out locks, for one node. Nothing here blocks: a caller that may block waits on a future.
@@ -44,22 +43,6 @@ public final class LockEngine implements AutoCloseable {
     KeySetRequest request = new KeySetRequest(queues, node.clock(), keys, spec, limits);
     gate.enter(request);
     return request;
-  }
-
-  /**
-   * As {@link #request}, for a caller that need not know when withdrawn keys are free. Cancelling
-   * the future withdraws the request; if that comes too late, the holds are the caller's to end.
-   */
-  public CompletableFuture<List<Hold>> acquire(List<String> keys, LeaseSpec spec, long waitNanos) {
-    KeyRequest request = request(keys, spec, waitNanos);
-    CompletableFuture<List<Hold>> answer = request.answer();
-    answer.whenComplete(
-        (holds, failure) -> {
-          if (answer.isCancelled()) {
-            request.withdraw();
-          }
-        });
-    return answer;
   }
 
   /** Returns the keys that this node holds or waits for. */

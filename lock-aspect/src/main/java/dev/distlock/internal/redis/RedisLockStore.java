@@ -143,12 +143,12 @@ public final class RedisLockStore implements LockStore {
       if (record.hasWaited()) {
         grants.wonByAsking();
       }
-      return Answer.won(fence.value());
+      return new Answer.Won(fence.value());
     }
     if (ask.kind() == Ask.Kind.WAIT && !grants.isListening()) {
       shards.primaryOf(record.slot()).ifPresent(grants::subscribe);
     }
-    return Answer.busy(HolderText.describe(((Reply.Busy) reply).value()));
+    return new Answer.Busy(HolderText.describe(((Reply.Busy) reply).value()));
   }
 
   @Override

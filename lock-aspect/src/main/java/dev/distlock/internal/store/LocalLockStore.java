@@ -79,18 +79,18 @@ public final class LocalLockStore implements LockStore {
       return unavailable();
     }
     if (madeBusy.contains(owner.key())) {
-      return completedFuture(Answer.busy(MADE_BUSY));
+      return completedFuture(new Answer.Busy(MADE_BUSY));
     }
     if (!holds(owner)) {
       List<Owner> others = occupants.computeIfAbsent(owner.key(), key -> new ArrayList<>(1));
       for (Owner other : others) {
         if (others.size() >= Math.min(other.spec().permits(), owner.spec().permits())) {
-          return completedFuture(Answer.busy(holds(other) ? "this process" : Answer.RESTING));
+          return completedFuture(new Answer.Busy(holds(other) ? "this process" : Answer.RESTING));
         }
       }
       others.add(owner);
     }
-    return completedFuture(Answer.won(++fence));
+    return completedFuture(new Answer.Won(++fence));
   }
 
   @Override

@@ -84,7 +84,7 @@ class ClaimTest {
   @Test
   void tryThatFindsTheKeyBusyLeavesNothingToRelease() {
     var call = acquire(false);
-    answer.complete(Answer.busy("another"));
+    answer.complete(new Answer.Busy("another"));
 
     assertThat(call.answer()).isCompletedExceptionally();
     assertThat(sent).containsExactly("TRY");
@@ -94,7 +94,7 @@ class ClaimTest {
   @Test
   void claimThatGivesUpItsPlaceReleasesIt() {
     var call = acquire(true);
-    answer.complete(Answer.busy("another"));
+    answer.complete(new Answer.Busy("another"));
     call.withdraw();
 
     assertThat(sent).containsExactly("WAIT", "release");
@@ -105,7 +105,7 @@ class ClaimTest {
     acquire(false).withdraw();
     assertThat(sent).containsExactly("TRY");
 
-    answer.complete(Answer.won(1));
+    answer.complete(new Answer.Won(1));
     assertThat(sent).containsExactly("TRY", "release");
   }
 
@@ -124,7 +124,7 @@ class ClaimTest {
   void grantWinsEvenWhileTheAskIsOutstandingAndTheLateAnswerChangesNothing() {
     var call = acquire(true);
     listener.granted(new GrantNotice("key", owner.id(), 1, 7, 30_000));
-    answer.complete(Answer.busy("another"));
+    answer.complete(new Answer.Busy("another"));
 
     assertThat(call.answer().join().get(0).isHeld()).isTrue();
     assertThat(sent).containsExactly("WAIT");
@@ -134,7 +134,7 @@ class ClaimTest {
   void grantThatCannotBeUsedBringsTheNextAskForward() {
     var call = acquire(true);
     listener.granted(new GrantNotice("key", owner.id(), 1, 7, 0));
-    answer.complete(Answer.busy("another"));
+    answer.complete(new Answer.Busy("another"));
     List.copyOf(dueNow).forEach(Runnable::run);
 
     assertThat(call.answer()).isNotDone();
