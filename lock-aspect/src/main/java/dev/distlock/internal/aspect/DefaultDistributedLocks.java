@@ -10,6 +10,7 @@ import dev.distlock.internal.call.CallHandle;
 import dev.distlock.internal.call.CallStack;
 import dev.distlock.internal.call.LockedCall;
 import dev.distlock.internal.call.RequestFactory;
+import dev.distlock.internal.call.StackRoom;
 import dev.distlock.internal.call.ThreadLock;
 import dev.distlock.internal.engine.Holder;
 import java.time.Duration;
@@ -67,6 +68,7 @@ public final class DefaultDistributedLocks implements DistributedLocks {
 
   @Override
   public Optional<LockStatus> inspect(String key) {
+    StackRoom.require();
     return inspector.apply(requests.named(Collections.singletonList(key)).keys().get(0));
   }
 

@@ -53,6 +53,7 @@ public final class CallFactory {
       @Nullable LockedCall parent,
       @Nullable TransactionKeys transaction,
       @Nullable Object observation) {
+    StackRoom.require();
     var caller =
         new Caller(
             parent != null ? parent : stack.current(),

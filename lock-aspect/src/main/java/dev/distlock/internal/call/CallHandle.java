@@ -89,6 +89,7 @@ public final class CallHandle implements LockHandle {
 
   @Override
   public boolean isHeld() {
+    StackRoom.require();
     noteUse();
     return call.isHeld();
   }

@@ -55,9 +55,13 @@ public final class Commit {
 
   /** Asks the store about every key. The future never fails. */
   public CompletableFuture<?> begin() {
+    Set<KeyInUse> keys = keys();
+    if (!keys.isEmpty()) {
+      StackRoom.require();
+    }
     underWay.set(true);
     calls.forEach(call -> call.losses().commitBegan());
-    return KeyInUse.forAll(keys(), KeyInUse::confirm);
+    return KeyInUse.forAll(keys, KeyInUse::confirm);
   }
 
   /** Throws if the transaction must roll back instead. */

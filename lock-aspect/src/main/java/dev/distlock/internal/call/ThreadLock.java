@@ -71,6 +71,7 @@ public final class ThreadLock implements Lock {
     }
     Optional<ThreadKey> held = calls.threadLocks().find(key.keys().get(0));
     if (held.isPresent()) {
+      StackRoom.require();
       held.get().call().refuseIfLost();
     } else {
       held = acquire(key, waitNanos);
