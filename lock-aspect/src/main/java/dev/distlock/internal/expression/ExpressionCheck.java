@@ -2,6 +2,7 @@ package dev.distlock.internal.expression;
 
 import dev.distlock.internal.Text;
 import dev.distlock.internal.expression.WrittenExpression.Attribute;
+import java.util.IdentityHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.springframework.beans.factory.BeanFactory;
@@ -38,6 +39,7 @@ final class ExpressionCheck {
   private final MethodVariables variables;
   private final BeanFactory beans;
   private final EvaluationContext resolvers;
+  private final IdentityHashMap<SpelNode, Class<?>> types = new IdentityHashMap<>();
 
   ExpressionCheck(
       WrittenExpression written,
@@ -56,18 +58,29 @@ final class ExpressionCheck {
    * @throws ExpressionMistake if a part of the expression cannot work
    */
   Class<?> check(SpelNode tree) {
-    return typeOf(tree, ExpressionRoot.class, ExpressionRoot.class);
+    return visit(tree, ExpressionRoot.class, ExpressionRoot.class);
+  }
+
+  /** Returns the declared type of a node of the expression that has been checked. */
+  Class<?> typeOf(SpelNode node) {
+    return types.getOrDefault(node, Object.class);
   }
 
   /**
    * Checks a node that is applied to {@code receiver}, where {@code self} is the root object or, in
    * a selection or projection, the element.
    */
-  private Class<?> typeOf(SpelNode node, Class<?> receiver, Class<?> self) {
+  private Class<?> visit(SpelNode node, Class<?> receiver, Class<?> self) {
+    Class<?> type = checkWithChildren(node, receiver, self);
+    types.put(node, type);
+    return type;
+  }
+
+  private Class<?> checkWithChildren(SpelNode node, Class<?> receiver, Class<?> self) {
     if (node instanceof CompoundExpression) {
       Class<?> type = receiver;
       for (int i = 0; i < node.getChildCount(); i++) {
-        type = typeOf(node.getChild(i), type, self);
+        type = visit(node.getChild(i), type, self);
       }
       return type;
     }
@@ -78,7 +91,7 @@ final class ExpressionCheck {
     Class<?> inner = node instanceof Projection || node instanceof Selection ? Object.class : self;
     for (int i = 0; i < node.getChildCount(); i++) {
       if (!isMapKey(node, i)) {
-        typeOf(node.getChild(i), inner, inner);
+        visit(node.getChild(i), inner, inner);
       }
     }
     return ClassUtils.resolvePrimitiveIfNecessary(ownType(node, receiver));

@@ -1,7 +1,9 @@
 package dev.distlock.internal.expression;
 
 import dev.distlock.LockKeyException;
+import dev.distlock.internal.expression.UnstableText.Flaws;
 import java.lang.reflect.Field;
+import org.jspecify.annotations.Nullable;
 import org.springframework.expression.TypedValue;
 import org.springframework.expression.spel.ExpressionState;
 import org.springframework.expression.spel.SpelNode;
@@ -11,6 +13,7 @@ import org.springframework.expression.spel.ast.OpPlus;
 import org.springframework.expression.spel.ast.SpelNodeImpl;
 import org.springframework.expression.spel.standard.SpelExpression;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
+import org.springframework.util.StringUtils;
 
 /**
  * Makes a key's expression refuse an unusable value on its way into the key's text. SpEL has no
@@ -27,6 +30,7 @@ final class KeyPartGuards {
 
   /**
    * Guards every operand of {@code +} and {@code concat}, and every receiver of {@code toString()}.
+   * {@link KeyMethodGuards} sees the other method calls, but not those written as a property.
    *
    * @throws IllegalStateException if the guards do not work in this version of SpEL
    */
@@ -63,8 +67,12 @@ final class KeyPartGuards {
       insertBelow(children[i], key);
       if (joinsItsOperands(node)) {
         children[i] = new Guard(children[i], key, Use.JOINED);
-      } else if (isReceiverOfToString(node, i)) {
+      } else if (isReceiverOf("toString()", node, i)) {
         children[i] = new Guard(children[i], key, Use.PRINTED);
+      } else if (isReceiverOf("toString", node, i)) {
+        children[i] = new Guard(children[i], key, Use.TO_STRING_PROPERTY);
+      } else if (isReceiverOf("hashCode", node, i)) {
+        children[i] = new Guard(children[i], key, Use.HASH_CODE_PROPERTY);
       }
     }
   }
@@ -81,10 +89,10 @@ final class KeyPartGuards {
         || (node instanceof MethodReference call && call.getName().equals("concat"));
   }
 
-  private static boolean isReceiverOfToString(SpelNode parent, int child) {
+  private static boolean isReceiverOf(String member, SpelNode parent, int child) {
     return parent instanceof CompoundExpression
         && child + 1 < parent.getChildCount()
-        && parent.getChild(child + 1).toStringAST().equals("toString()");
+        && parent.getChild(child + 1).toStringAST().equals(member);
   }
 
   /** How a value gets into the key's text. */
@@ -93,7 +101,13 @@ final class KeyPartGuards {
     JOINED,
 
     /** By {@code toString()}. It may be null, as in {@code #id?.toString() ?: 'none'}. */
-    PRINTED
+    PRINTED,
+
+    /** By {@code #id.toString}, which calls the method unless the class has such a getter. */
+    TO_STRING_PROPERTY,
+
+    /** By {@code #id.hashCode}, likewise. */
+    HASH_CODE_PROPERTY
   }
 
   /** Stands in the place of a node, and checks that node's value. */
@@ -114,10 +128,22 @@ final class KeyPartGuards {
     @Override
     public TypedValue getValueInternal(ExpressionState state) {
       TypedValue typed = part.getValueInternal(state);
-      if (typed.getValue() != null || use == Use.JOINED) {
-        key.checkPart(typed.getValue(), source);
+      Object value = typed.getValue();
+      if (use == Use.JOINED || (use == Use.PRINTED && value != null)) {
+        key.checkPart(value, source);
+      } else if (use == Use.TO_STRING_PROPERTY && value != null) {
+        refuseUnlessGetter(value, "toString", UnstableText.flawIn(value, Flaws.CERTAIN));
+      } else if (use == Use.HASH_CODE_PROPERTY && value != null) {
+        refuseUnlessGetter(value, "hashCode", UnstableHash.flawIn(value));
       }
       return typed;
+    }
+
+    private void refuseUnlessGetter(Object value, String property, @Nullable Flaw flaw) {
+      if (flaw != null
+          && !TypeMembers.hasMethod(value.getClass(), "get" + StringUtils.capitalize(property))) {
+        throw key.flawedPart(source, flaw);
+      }
     }
 
     @Override

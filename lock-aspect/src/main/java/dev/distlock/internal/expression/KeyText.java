@@ -1,6 +1,7 @@
 package dev.distlock.internal.expression;
 
 import dev.distlock.LockKeyException;
+import dev.distlock.internal.expression.UnstableText.Flaws;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -55,7 +56,7 @@ record KeyText(String expression) {
   /** Throws {@link LockKeyException} unless the value may be joined into a key. */
   void checkPart(@Nullable Object value, String source) {
     if (value == null) {
-      throw refusal(source, "is null. Pass a value, or give a default with ?:");
+      throw nullPart(source);
     }
     if (value instanceof Optional) {
       throw refusal(source, "is an Optional. Use its value, with get() or orElse()");
@@ -70,10 +71,18 @@ record KeyText(String expression) {
           "is a collection or array, which joined into text would protect none of its elements."
               + " Take a key for each, as in #ids.!['item:' + #this]");
     }
-    String flaw = UnstableText.flawIn(value);
+    Flaw flaw = UnstableText.flawIn(value, Flaws.POSSIBLE);
     if (flaw != null) {
-      throw refusal(source, "has " + flaw);
+      throw flawedPart(source, flaw);
     }
+  }
+
+  LockKeyException nullPart(String source) {
+    return refusal(source, "is null. Pass a value, or give a default with ?:");
+  }
+
+  LockKeyException flawedPart(String source, Flaw flaw) {
+    return refusal(source, "has " + flaw);
   }
 
   private LockKeyException refusal(String source, String flaw) {

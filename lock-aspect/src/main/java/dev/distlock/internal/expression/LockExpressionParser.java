@@ -1,6 +1,7 @@
 package dev.distlock.internal.expression;
 
 import dev.distlock.internal.expression.WrittenExpression.Attribute;
+import java.util.List;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.expression.BeanFactoryResolver;
@@ -38,9 +39,19 @@ public final class LockExpressionParser {
     }
     WrittenExpression written = new WrittenExpression(Attribute.KEY, text);
     SpelNode tree = parse(written);
-    new ExpressionCheck(written, variables, beans, resolvers).check(tree);
-    KeyPartGuards.insertInto(tree, new KeyText(text));
-    return new LockExpression(text, tree, variables, resolvers);
+    ExpressionCheck check = new ExpressionCheck(written, variables, beans, resolvers);
+    check.check(tree);
+    new KeyTypeCheck(written, check, resolvers).check(tree);
+    KeyText key = new KeyText(text);
+    KeyPartGuards.insertInto(tree, key);
+    return new LockExpression(text, tree, variables, resolversFor(key));
+  }
+
+  private StandardEvaluationContext resolversFor(KeyText key) {
+    StandardEvaluationContext guarded = new StandardEvaluationContext();
+    resolvers.applyDelegatesTo(guarded);
+    guarded.setMethodResolvers(List.of(new KeyMethodGuards(key)));
+    return guarded;
   }
 
   /**

@@ -1,9 +1,7 @@
 package dev.distlock.internal.expression;
 
 import java.lang.reflect.Field;
-import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.lang.reflect.RecordComponent;
 import java.math.BigDecimal;
 import java.sql.Timestamp;
 import java.time.OffsetDateTime;
@@ -14,9 +12,9 @@ import java.util.Collection;
 import java.util.Date;
 import java.util.EnumMap;
 import java.util.EnumSet;
-import java.util.List;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
@@ -29,7 +27,6 @@ import org.springframework.core.KotlinDetector;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
 /**
  * Recognises values that can be equal and yet print differently. As part of a key, they would have
@@ -37,16 +34,22 @@ import org.springframework.util.ReflectionUtils;
  */
 final class UnstableText {
 
-  /** Ends the search in a cycle, which a record with its own {@code toString} can be part of. */
-  private static final int DEEPEST = 6;
+  /** Which flaws to look for. */
+  enum Flaws {
+    /** Those by which two JVMs print the same value differently, however they are set up. */
+    CERTAIN,
 
-  private static final String USE_A_PROPERTY = ". Use one of its properties, such as an id";
+    /** Also those that depend on where the value came from, or on the node's settings. */
+    POSSIBLE
+  }
+
+  static final String USE_A_PROPERTY = "Use one of its properties, such as an id";
 
   /** What {@code Object.toString} prints for a class, a lambda or an array; no e-mail address. */
   private static final Pattern IDENTITY =
       Pattern.compile("(?:\\.[A-Z][\\w$/]{0,200}+;?|\\[[BCDFIJSZ])@[0-9a-f]{1,8}(?![\\w.-])");
 
-  private record Shape(boolean isEntity, boolean printsIdentity, List<Method> components) {}
+  private record Shape(boolean isEntity, boolean printsIdentity) {}
 
   private static final ClassValue<Shape> SHAPES =
       new ClassValue<>() {
@@ -55,24 +58,11 @@ final class UnstableText {
           return new Shape(
               MergedAnnotations.from(type, SearchStrategy.SUPERCLASS)
                   .isPresent("jakarta.persistence.Entity"),
-              ClassUtils.getMethod(type, "toString").getDeclaringClass() == Object.class,
-              components(type).filter(Method::trySetAccessible).toList());
+              ClassUtils.getMethod(type, "toString").getDeclaringClass() == Object.class);
         }
       };
 
   private UnstableText() {}
-
-  /** Returns the accessors of a record or a Kotlin data class, and none for another class. */
-  private static Stream<Method> components(Class<?> type) {
-    if (type.isRecord()) {
-      return Stream.of(type.getRecordComponents()).map(RecordComponent::getAccessor);
-    }
-    return KotlinDetector.isKotlinType(type)
-        ? Stream.of(type.getDeclaredMethods())
-            .filter(method -> method.getParameterCount() == 0)
-            .filter(method -> method.getName().matches("component\\d+([-$].*)?|unbox-impl"))
-        : Stream.empty();
-  }
 
   /** Returns whether the value is of a usual key type, whose own text needs no check. */
   static boolean isPlain(Object value) {
@@ -82,32 +72,67 @@ final class UnstableText {
         || value instanceof UUID;
   }
 
-  private static boolean isUnordered(Object value) {
-    return (value instanceof Set && !(value instanceof SortedSet || value instanceof EnumSet))
-        || (value instanceof Map && !(value instanceof SortedMap || value instanceof EnumMap));
+  static boolean isPlainType(Class<?> type) {
+    return type == String.class
+        || type == Long.class
+        || type == Integer.class
+        || type == UUID.class;
+  }
+
+  /** Returns whether the text seems to include what {@code Object.toString} prints. */
+  static boolean showsIdentity(String text) {
+    return text.contains("@") && IDENTITY.matcher(text).find();
+  }
+
+  /** Returns what is unstable in the text of every value of a declared type, or null. */
+  static @Nullable Flaw flawInEvery(Class<?> type) {
+    return Modifier.isFinal(type.getModifiers()) && SHAPES.get(type).printsIdentity()
+        ? identityOf(type)
+        : null;
   }
 
   /** Returns what is unstable in the value's {@code toString} and how to avoid it, or null. */
-  static @Nullable String flawIn(Object value) {
-    return flawIn(value, 0);
+  static @Nullable Flaw flawIn(Object value, Flaws sought) {
+    return flawIn(value, sought, 0);
+  }
+
+  /** Returns what is unstable in the order of a set or map, or null. */
+  static @Nullable Flaw flawInOrderOf(Object value, Flaws sought) {
+    boolean unordered =
+        (value instanceof Set && !(value instanceof SortedSet || value instanceof EnumSet))
+            || (value instanceof Map && !(value instanceof SortedMap || value instanceof EnumMap));
+    return unordered && (sought == Flaws.POSSIBLE || hasOrderOfItsJvm(value))
+        ? Flaw.of(
+            value.getClass(),
+            "whose order can differ between calls",
+            "Use a sorted one, or take a key for each element, as in #ids.!['item:' + #this]")
+        : null;
+  }
+
+  /** Each JVM shuffles {@code Set.of} and {@code Map.of} anew. A hash table follows hash codes. */
+  private static boolean hasOrderOfItsJvm(Object unordered) {
+    Set<?> keys = unordered instanceof Map<?, ?> map ? map.keySet() : (Set<?>) unordered;
+    Class<?> type = unordered.getClass();
+    if (keys.size() < 2) {
+      return false;
+    }
+    return type == HashSet.class || type == HashMap.class
+        ? keys.stream().anyMatch(key -> key != null && UnstableHash.flawIn(key) != null)
+        : type.getName().startsWith("java.util.ImmutableCollections$");
   }
 
   /** {@code depth} counts the values that this one is inside. */
-  private static @Nullable String flawIn(Object value, int depth) {
-    if (isPlain(value) || value instanceof Enum || depth > DEEPEST) {
+  private static @Nullable Flaw flawIn(Object value, Flaws sought, int depth) {
+    if (isPlain(value) || value instanceof Enum || depth > Contents.DEEPEST) {
       return null;
     }
-    Collection<?> contents = contents(value);
-    String own = ownFlaw(value, contents, depth);
+    Collection<?> contents = Contents.of(value);
+    Flaw own = ownFlaw(value, contents, sought, depth);
     if (own != null) {
-      return describe(value, own);
+      return own;
     }
     for (Object nested : contents) {
-      String flaw =
-          nested == null
-              ? describe(
-                  value, "with a null in it. Pass a value, or join the parts that are never null")
-              : flawIn(nested, depth + 1);
+      Flaw flaw = nested == null ? nullIn(value, sought) : flawIn(nested, sought, depth + 1);
       // A record with its own toString may leave the component out.
       if (flaw != null && value.toString().contains(String.valueOf(nested))) {
         return flaw;
@@ -116,60 +141,77 @@ final class UnstableText {
     return null;
   }
 
+  private static @Nullable Flaw nullIn(Object value, Flaws sought) {
+    return sought == Flaws.POSSIBLE
+        ? Flaw.of(
+            value.getClass(),
+            "with a null in it",
+            "Pass a value, or join the parts that are never null")
+        : null;
+  }
+
   /** Looks at the value itself, and not at its contents. */
-  private static @Nullable String ownFlaw(Object value, Collection<?> contents, int depth) {
+  private static @Nullable Flaw ownFlaw(
+      Object value, Collection<?> contents, Flaws sought, int depth) {
     Class<?> type = value.getClass();
-    if (SHAPES.get(type).isEntity()) {
-      return "a JPA entity, whose text can change with its state. Use its id";
+    Flaw possible = sought == Flaws.POSSIBLE ? flawOfOrigin(value, contents, depth) : null;
+    if (possible != null) {
+      return possible;
     }
     if (SHAPES.get(type).printsIdentity()) {
-      return "whose toString is Object's and differs on every node" + USE_A_PROPERTY;
+      return identityOf(type);
     }
-    if (isUnordered(value)) {
-      return "whose order can differ between calls. Use a sorted one, or take a key for each"
-          + " element, as in #ids.!['item:' + #this]";
+    Flaw order = flawInOrderOf(value, sought);
+    if (order != null) {
+      return order;
+    }
+    // The fields of an ordinary class may be lazy or huge, so only its text is looked at.
+    return contents.isEmpty() && !(value instanceof CharSequence) && showsIdentity(value.toString())
+        ? Flaw.of(
+            type, "whose text includes Object's toString and differs on every node", USE_A_PROPERTY)
+        : null;
+  }
+
+  /** Finds the values whose text depends on where they came from, or on the node's time zone. */
+  private static @Nullable Flaw flawOfOrigin(Object value, Collection<?> contents, int depth) {
+    Class<?> type = value.getClass();
+    if (SHAPES.get(type).isEntity()) {
+      return Flaw.of(type, "a JPA entity, whose text can change with its state", "Use its id");
     }
     if (type == Date.class || value instanceof Timestamp || value instanceof Calendar) {
-      return "whose text depends on the node's time zone. Use its toInstant()";
+      return Flaw.of(type, "whose text depends on the node's time zone", "Use its toInstant()");
     }
     if (value instanceof ZonedDateTime || value instanceof OffsetDateTime) {
-      return "which prints one moment differently in each zone. Use its toInstant()";
+      return Flaw.of(
+          type, "which prints one moment differently in each zone", "Use its toInstant()");
     }
     if (value instanceof OffsetTime) {
-      return "which prints one time differently at each offset. Use its"
-          + " withOffsetSameInstant(T(java.time.ZoneOffset).UTC).toLocalTime()";
+      return Flaw.of(
+          type,
+          "which prints one time differently at each offset",
+          "Use its withOffsetSameInstant(T(java.time.ZoneOffset).UTC).toLocalTime()");
     }
     if (value instanceof BigDecimal) {
-      return "for which 10.0 and 10.00 would be two locks. Use its stripTrailingZeros().toPlainString()";
+      return Flaw.of(
+          type,
+          "for which 10.0 and 10.00 would be two locks",
+          "Use its stripTrailingZeros().toPlainString()");
     }
     // Kotlin unwraps a value class that is a plain parameter, but not one that is nullable or in a
     // list. The same id would give two keys.
     if (depth == 0
         && KotlinDetector.isInlineClass(type)
         && contents.stream().anyMatch(bare -> !value.toString().equals(String.valueOf(bare)))) {
-      return "a value class, which prints differently as a plain parameter. Use its property "
-          + propertyOf(type);
+      return Flaw.of(
+          type,
+          "a value class, which prints differently as a plain parameter",
+          "Use its property " + propertyOf(type));
     }
-    // The fields of an ordinary class may be lazy or huge, so only its text is looked at.
-    String text = contents.isEmpty() && !(value instanceof CharSequence) ? value.toString() : "";
-    return text.contains("@") && IDENTITY.matcher(text).find()
-        ? "whose text includes Object's toString and differs on every node" + USE_A_PROPERTY
-        : null;
+    return null;
   }
 
-  /** Returns the values that a record or a container holds, and none for an ordinary class. */
-  private static Collection<?> contents(Object value) {
-    List<Method> components = SHAPES.get(value.getClass()).components();
-    if (!components.isEmpty()) {
-      return components.stream().map(each -> ReflectionUtils.invokeMethod(each, value)).toList();
-    }
-    if (value instanceof Map<?, ?> map) {
-      return Stream.concat(map.keySet().stream(), map.values().stream()).toList();
-    }
-    if (value instanceof Optional<?> optional) {
-      return optional.stream().toList();
-    }
-    return value instanceof Collection<?> collection ? collection : List.of();
+  private static Flaw identityOf(Class<?> type) {
+    return Flaw.of(type, "whose toString is Object's and differs on every node", USE_A_PROPERTY);
   }
 
   private static String propertyOf(Class<?> valueClass) {
@@ -177,9 +219,5 @@ final class UnstableText {
         .filter(field -> !Modifier.isStatic(field.getModifiers()))
         .map(Field::getName)
         .collect(Collectors.joining());
-  }
-
-  private static String describe(Object value, String flaw) {
-    return "a " + value.getClass().getTypeName() + ", " + flaw;
   }
 }
