@@ -56,6 +56,7 @@ public @interface DistributedLock {
    * <code>{#tenant, #id}</code> is two locks, although it is one key in {@code @Cacheable}. For one
    * lock, join the parts with {@code +}.
    */
+  @Spel
   String key() default "";
 
   /**
@@ -72,6 +73,7 @@ public @interface DistributedLock {
   String leaseTime() default "";
 
   /** SpEL; when it is false the method runs without a lock. By default the lock is always taken. */
+  @Spel
   String condition() default "";
 
   /** What the call does when someone else has the lock. */
