@@ -10,10 +10,10 @@ import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.PropertySource;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 
-/** What tests get with the local store. */
+/** What comes with the local store. */
 @Configuration(proxyBeanMethods = false)
 @Conditional(LocalStoreConfiguration.StoreIsLocal.class)
-@Import(LocalTestLocks.class)
+@Import({LocalTestLocks.class, LocalStoreWarning.class})
 class LocalStoreConfiguration {
 
   /**
