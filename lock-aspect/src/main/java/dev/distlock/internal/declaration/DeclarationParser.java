@@ -2,9 +2,11 @@ package dev.distlock.internal.declaration;
 
 import dev.distlock.DistributedLock;
 import dev.distlock.internal.expression.ExpressionMistake;
+import dev.distlock.internal.expression.LockExpression;
 import dev.distlock.internal.expression.LockExpressionParser;
-import dev.distlock.internal.expression.MethodVariables;
 import java.util.Iterator;
+import java.util.Optional;
+import java.util.function.Supplier;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /** Turns a method's annotations into {@link Declaration}s, and refuses those that cannot work. */
@@ -28,31 +30,55 @@ final class DeclarationParser {
    * @throws DeclarationMistake if one of them cannot work
    */
   Declaration parse(String name, LockedMethod locked) {
-    try {
-      return parseRemaining(name, locked, locked.annotations().iterator());
-    } catch (ExpressionMistake mistake) {
-      throw new DeclarationMistake(mistake.problem(), mistake.fix());
-    }
+    return parseRemaining(name, locked, locked.annotations().iterator());
   }
 
   private Declaration parseRemaining(
       String name, LockedMethod locked, Iterator<DistributedLock> remaining) {
     DistributedLock lock = remaining.next();
-    ResultKind kind = ReturnTypes.kindOf(locked);
-    String key =
-        lock.key().isEmpty() ? defaultKey(locked) : placeholders.resolve("key", lock.key());
-    String condition = placeholders.resolve("condition", lock.condition());
-    MethodVariables variables = locked.variables();
+    Mistakes mistakes = new Mistakes();
+    var kind = mistakes.attempt(() -> ReturnTypes.kindOf(locked));
+    var lockOptions = mistakes.attempt(() -> options.read(lock));
+    var scheduling = mistakes.attempt(() -> Scheduling.of(lock, locked.method(), beans));
+    var key = mistakes.attempt(() -> key(lock, locked));
+    var condition = mistakes.attempt(() -> condition(lock, locked));
+    var busyAnswer = mistakes.attempt(() -> BusyAnswer.of(lock, locked, kind.get()));
+    Supplier<Declaration> next =
+        remaining.hasNext()
+            ? mistakes.attempt(() -> parseRemaining(name, locked, remaining))
+            : null;
+    mistakes.throwIfAny();
     return new Declaration(
         name,
         lock,
-        options.read(lock),
-        kind,
-        Scheduling.of(lock, locked.method(), beans),
-        expressions.key(key, variables),
-        condition.isEmpty() ? null : expressions.condition(condition, variables),
-        BusyAnswer.of(lock, locked, kind),
-        remaining.hasNext() ? parseRemaining(name, locked, remaining) : null);
+        lockOptions.get(),
+        kind.get(),
+        scheduling.get(),
+        key.get(),
+        condition.get().orElse(null),
+        busyAnswer.get(),
+        next == null ? null : next.get());
+  }
+
+  private LockExpression key(DistributedLock lock, LockedMethod locked) {
+    String text =
+        lock.key().isEmpty() ? defaultKey(locked) : placeholders.resolve("key", lock.key());
+    return parsed(() -> expressions.key(text, locked.variables()));
+  }
+
+  private Optional<LockExpression> condition(DistributedLock lock, LockedMethod locked) {
+    String text = placeholders.resolve("condition", lock.condition());
+    return text.isEmpty()
+        ? Optional.empty()
+        : Optional.of(parsed(() -> expressions.condition(text, locked.variables())));
+  }
+
+  private static LockExpression parsed(Supplier<LockExpression> parsing) {
+    try {
+      return parsing.get();
+    } catch (ExpressionMistake mistake) {
+      throw new DeclarationMistake(mistake.problem(), mistake.fix());
+    }
   }
 
   /** Returns the key of an annotation that names none, as a SpEL literal. */

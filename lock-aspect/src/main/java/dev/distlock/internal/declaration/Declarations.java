@@ -5,6 +5,7 @@ import java.lang.reflect.Modifier;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Pointcut;
 import org.springframework.aop.SpringProxy;
@@ -18,6 +19,7 @@ public final class Declarations {
   private final Map<Class<?>, Map<Method, Optional<Declaration>>> parsed =
       new ConcurrentHashMap<>();
   private final DeclarationParser parser;
+  private volatile Consumer<DeclarationMistake> beforeProxyingFails = mistake -> {};
 
   /** Placeholders and {@code @bean} references are resolved in the given factory. */
   public Declarations(ConfigurableListableBeanFactory beanFactory) {
@@ -39,6 +41,14 @@ public final class Declarations {
     return known.orElse(null);
   }
 
+  /**
+   * Has the action see a mistake that {@link #pointcut} is about to throw. Spring makes some
+   * proxies before any other post-processor has seen the bean.
+   */
+  public void beforeProxyingFails(Consumer<DeclarationMistake> action) {
+    beforeProxyingFails = action;
+  }
+
   /** Matches every method that has a lock, and skips the classes that mention none. */
   public Pointcut pointcut() {
     StaticMethodMatcherPointcut locked =
@@ -48,11 +58,20 @@ public final class Declarations {
             // Kotlin copies annotations to static helpers and final overloads.
             return (method.getModifiers() & (Modifier.STATIC | Modifier.FINAL)) == 0
                 && LockScan.mayHaveLock(method.getName(), targetClass)
-                && find(method, targetClass) != null;
+                && isLocked(method, targetClass);
           }
         };
     locked.setClassFilter(LockScan::mentionsLock);
     return locked;
+  }
+
+  private boolean isLocked(Method method, Class<?> targetClass) {
+    try {
+      return find(method, targetClass) != null;
+    } catch (DeclarationMistake mistake) {
+      beforeProxyingFails.accept(mistake);
+      throw mistake;
+    }
   }
 
   private Optional<Declaration> parse(Method method, Class<?> targetClass) {

@@ -5,7 +5,9 @@ import dev.distlock.LockMode;
 import dev.distlock.LockOptions;
 import dev.distlock.internal.Text;
 import java.time.Duration;
+import java.util.List;
 import java.util.function.BiFunction;
+import java.util.function.UnaryOperator;
 
 /** Turns the annotation's durations, mode and permits into {@link LockOptions}. */
 final class OptionAttributes {
@@ -17,16 +19,32 @@ final class OptionAttributes {
   }
 
   LockOptions read(DistributedLock lock) {
+    Mistakes mistakes = new Mistakes();
     if (!lock.minHoldOnFailure() && lock.minHoldTime().strip().matches("0?")) {
-      throw new DeclarationMistake(
-          "minHoldOnFailure = false has no minimum hold to drop",
-          "Add a minHoldTime, or remove minHoldOnFailure");
+      mistakes.add(
+          new DeclarationMistake(
+              "minHoldOnFailure = false has no minimum hold to drop",
+              "Add a minHoldTime, or remove minHoldOnFailure"));
     }
-    LockOptions options = sharing(lock).withUntilTransactionEnds(lock.untilTransactionEnds());
-    options = withTime(options, "waitTime", lock.waitTime(), LockOptions::withWaitTime);
-    options = withTime(options, "leaseTime", lock.leaseTime(), LockOptions::withLeaseTime);
-    options = withTime(options, "minHoldTime", lock.minHoldTime(), LockOptions::withMinHoldTime);
-    options = withTime(options, "maxHoldTime", lock.maxHoldTime(), LockOptions::withMaxHoldTime);
+    List<UnaryOperator<LockOptions>> steps =
+        List.of(
+            none -> sharing(lock),
+            before -> withTime(before, "waitTime", lock.waitTime(), LockOptions::withWaitTime),
+            before -> withTime(before, "leaseTime", lock.leaseTime(), LockOptions::withLeaseTime),
+            before ->
+                withTime(before, "minHoldTime", lock.minHoldTime(), LockOptions::withMinHoldTime),
+            before ->
+                withTime(before, "maxHoldTime", lock.maxHoldTime(), LockOptions::withMaxHoldTime));
+    LockOptions options = LockOptions.defaults();
+    for (UnaryOperator<LockOptions> step : steps) {
+      try {
+        options = step.apply(options);
+      } catch (DeclarationMistake mistake) {
+        mistakes.add(mistake);
+      }
+    }
+    mistakes.throwIfAny();
+    options = options.withUntilTransactionEnds(lock.untilTransactionEnds());
     // An explicit true cannot be told from the default, so only false overrides the property.
     return lock.freshReads() ? options : options.withFreshReads(false);
   }

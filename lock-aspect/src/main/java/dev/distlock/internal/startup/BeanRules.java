@@ -3,6 +3,7 @@ package dev.distlock.internal.startup;
 import dev.distlock.DistributedLock;
 import dev.distlock.internal.declaration.Declarations;
 import dev.distlock.internal.declaration.LockedMethod;
+import dev.distlock.internal.declaration.Mistakes;
 import dev.distlock.internal.startup.selfcall.ProxyKind;
 import dev.distlock.internal.startup.selfcall.SameLock;
 import dev.distlock.internal.startup.selfcall.SelfCall;
@@ -31,17 +32,24 @@ final class BeanRules {
     this.allowedSelfCalls = allowedSelfCalls;
   }
 
-  /** Checks a bean, given all the locked methods of its class. */
-  void check(String bean, List<LockedMethod> locked, ProxyKind proxy) {
+  /** Checks each of a bean's locked methods by itself. */
+  void checkMethods(String bean, List<LockedMethod> locked, Mistakes mistakes) {
     Set<String> lifecycle = LifecycleMethods.namesOf(bean, locked.get(0).targetClass(), beans);
-    Set<String> calledDirectly = new HashSet<>(lifecycle);
     for (LockedMethod each : locked) {
-      refuseIfLifecycleMethod(bean, each, lifecycle);
-      SuspendTransactionRule.check(bean, each, beans);
+      mistakes.check(() -> refuseIfLifecycleMethod(bean, each, lifecycle));
+      mistakes.check(() -> SuspendTransactionRule.check(bean, each, beans));
+      if (each.annotations().stream().anyMatch(lock -> lock.key().isEmpty())) {
+        mistakes.check(() -> defaultKeys.check(bean, each));
+      }
+    }
+  }
+
+  /** Checks the calls through {@code this}, given all the locked methods of the bean's class. */
+  void checkSelfCalls(String bean, List<LockedMethod> locked, ProxyKind proxy, Mistakes mistakes) {
+    Set<String> calledDirectly =
+        new HashSet<>(LifecycleMethods.namesOf(bean, locked.get(0).targetClass(), beans));
+    for (LockedMethod each : locked) {
       for (DistributedLock lock : each.annotations()) {
-        if (lock.key().isEmpty()) {
-          defaultKeys.check(bean, each);
-        }
         if (!lock.fallback().isBlank()) {
           calledDirectly.add(lock.fallback().strip());
         }
@@ -49,7 +57,7 @@ final class BeanRules {
     }
     for (SelfCall call : new SelfCallSearch(locked, sameLock).run(calledDirectly, proxy)) {
       if (!call.isAmong(allowedSelfCalls.get())) {
-        throw call.mistake(bean);
+        mistakes.add(call.mistake(bean));
       }
     }
   }

@@ -5,6 +5,7 @@ import dev.distlock.internal.declaration.DeclarationMistake;
 import dev.distlock.internal.declaration.Declarations;
 import dev.distlock.internal.declaration.LockScan;
 import dev.distlock.internal.declaration.LockedMethod;
+import dev.distlock.internal.declaration.Mistakes;
 import dev.distlock.internal.startup.selfcall.ProxyKind;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -13,7 +14,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.scope.ScopedObject;
@@ -31,6 +34,8 @@ import org.springframework.util.ClassUtils;
  * <p>Each bean is checked as it is created, so that no other bean can call it unlocked. A last pass
  * covers beans created before this one, and the types of those that do not exist yet. This
  * post-processor is not ordered, which puts it after the one that creates the proxies.
+ *
+ * <p>The first mistake brings that last pass forward, so that one failure reports all it can find.
  */
 public final class DeclarationCheck
     implements SmartInstantiationAwareBeanPostProcessor, SmartInitializingSingleton {
@@ -44,6 +49,7 @@ public final class DeclarationCheck
   private final BeanRules beanRules;
   private final Map<Subject, List<LockedMethod>> checked = new ConcurrentHashMap<>();
   private final Set<String> exposedEarly = ConcurrentHashMap.newKeySet();
+  private final AtomicBoolean seekingOthers = new AtomicBoolean();
 
   /**
    * Checks the factory's beans, and that the advice of {@code aspectType} applies to them.
@@ -60,13 +66,14 @@ public final class DeclarationCheck
     this.beanFactory = beanFactory;
     this.proxyRules = new ProxyRules(beanFactory, aspectType);
     this.beanRules = new BeanRules(declarations, beanFactory, allowedSelfCalls);
+    declarations.beforeProxyingFails(this::addOthersTo);
   }
 
   /** Runs before proxying, which would fail on a final class without naming the lock. */
   @Override
   public Object postProcessBeforeInitialization(Object bean, String beanName) {
     if (LockScan.mentionsLock(bean.getClass()) && !MockDetector.isMock(bean)) {
-      checkBeforeProxying(beanName, bean.getClass());
+      reportingAll(() -> checkBeforeProxying(beanName, bean.getClass()));
     }
     return bean;
   }
@@ -78,7 +85,7 @@ public final class DeclarationCheck
    */
   @Override
   public Object getEarlyBeanReference(Object bean, String beanName) {
-    checkInstance(beanName, bean);
+    reportingAll(() -> checkInstance(beanName, bean));
     exposedEarly.add(beanName);
     return bean;
   }
@@ -86,25 +93,64 @@ public final class DeclarationCheck
   @Override
   public Object postProcessAfterInitialization(Object bean, String beanName) {
     if (!exposedEarly.remove(beanName)) {
-      checkInstance(beanName, bean);
+      reportingAll(() -> checkInstance(beanName, bean));
     }
     return bean;
   }
 
   @Override
   public void afterSingletonsInstantiated() {
-    // This list leaves out abstract definitions, and lazy beans whose class is missing.
-    for (String listed : beanFactory.getBeanNamesForType(Object.class, true, false)) {
-      String name = BeanFactoryUtils.transformedBeanName(listed);
-      Object singleton = beanFactory.getSingleton(name);
-      if (singleton != null) {
-        checkInstance(name, singleton);
-      }
-      if (singleton == null || singleton instanceof FactoryBean) {
-        Class<?> predicted = beanFactory.getType(name, false);
-        if (predicted != null) {
-          checkBeforeProxying(name, predicted);
+    Mistakes mistakes = new Mistakes();
+    beanNames().forEach(name -> mistakes.check(() -> checkWithoutCreating(name)));
+    mistakes.throwIfAny();
+  }
+
+  private void reportingAll(Runnable check) {
+    try {
+      check.run();
+    } catch (DeclarationMistake first) {
+      addOthersTo(first);
+      throw first;
+    }
+  }
+
+  private void addOthersTo(DeclarationMistake first) {
+    // The rules may create the properties bean, and what that needs comes through here again.
+    if (!seekingOthers.compareAndSet(false, true)) {
+      return;
+    }
+    try {
+      Mistakes mistakes = new Mistakes();
+      mistakes.add(first);
+      for (String name : beanNames()) {
+        try {
+          mistakes.check(() -> checkWithoutCreating(name));
+        } catch (RuntimeException | LinkageError unreadable) {
+          first.addSuppressed(unreadable); // It must not hide the mistakes.
         }
+      }
+    } finally {
+      seekingOthers.set(false);
+    }
+  }
+
+  /** Leaves out abstract definitions, and lazy beans whose class is missing. */
+  private List<String> beanNames() {
+    return Stream.of(beanFactory.getBeanNamesForType(Object.class, true, false))
+        .map(BeanFactoryUtils::transformedBeanName)
+        .toList();
+  }
+
+  private void checkWithoutCreating(String name) {
+    // For a bean that is still being created, getSingleton would make an early reference.
+    Object singleton = beanFactory.containsSingleton(name) ? beanFactory.getSingleton(name) : null;
+    if (singleton != null) {
+      checkInstance(name, singleton);
+    }
+    if (singleton == null || singleton instanceof FactoryBean) {
+      Class<?> predicted = beanFactory.getType(name, false);
+      if (predicted != null) {
+        checkBeforeProxying(name, predicted);
       }
     }
   }
@@ -122,9 +168,11 @@ public final class DeclarationCheck
       return;
     }
     ProxyKind kind = AopUtils.isJdkDynamicProxy(proxy) ? ProxyKind.INTERFACES : ProxyKind.SUBCLASS;
+    Mistakes mistakes = new Mistakes();
     for (LockedMethod locked : checkType(name, annotated, kind)) {
-      proxyRules.checkProxy(name, locked, proxy);
+      mistakes.check(() -> proxyRules.checkProxy(name, locked, proxy));
     }
+    mistakes.throwIfAny();
   }
 
   /**
@@ -143,28 +191,38 @@ public final class DeclarationCheck
     List<LockedMethod> locked = checked.get(subject);
     // Not computeIfAbsent: the rules may create the properties bean, which comes through here.
     if (locked == null) {
-      locked = lockedMethods(name, ClassUtils.getUserClass(beanClass));
+      Mistakes mistakes = new Mistakes();
+      locked = validMethods(name, ClassUtils.getUserClass(beanClass), mistakes);
+      boolean allValid = mistakes.isEmpty();
       // A lazy bean may be declared as an abstract type. Its real class may override these methods.
       if (!locked.isEmpty() && !Modifier.isAbstract(beanClass.getModifiers())) {
-        beanRules.check(name, locked, proxy);
+        beanRules.checkMethods(name, locked, mistakes);
+        // A caller whose own lock is invalid would be taken for one that has none.
+        if (allValid) {
+          beanRules.checkSelfCalls(name, locked, proxy, mistakes);
+        }
       }
+      mistakes.throwIfAny();
       checked.put(subject, locked);
     }
     return locked;
   }
 
-  private List<LockedMethod> lockedMethods(String name, Class<?> type) {
+  /** Returns the locked methods that are valid in themselves, and adds the others' mistakes. */
+  private List<LockedMethod> validMethods(String name, Class<?> type, Mistakes mistakes) {
     List<LockedMethod> found = new ArrayList<>();
     for (Method method : LockScan.candidates(type)) {
       try {
         LockedMethod locked = LockedMethod.find(method, type).orElse(null);
         if (locked != null && !ProxyRules.isKotlinOverload(locked)) {
-          proxyRules.checkBeforeProxying(locked);
-          declarations.find(method, type); // Parses the attributes, and refuses invalid ones.
+          Mistakes own = new Mistakes();
+          own.check(() -> proxyRules.checkBeforeProxying(locked));
+          own.check(() -> declarations.find(method, type)); // Parses the attributes.
+          own.throwIfAny();
           found.add(locked);
         }
       } catch (DeclarationMistake mistake) {
-        throw mistake.on(method, type).inBean(name);
+        mistakes.add(mistake.on(method, type).inBean(name));
       }
     }
     return found;
