@@ -148,7 +148,11 @@ class ListenerWarningsTest {
     Applications.assertStarts(
         Applications.with()
             .withConfiguration(AutoConfigurations.of(ListenerWarningsAutoConfiguration.class))
-            .withBean(Invalid.class, () -> Mockito.mock(Invalid.class)));
+            .withInitializer(
+                context ->
+                    context
+                        .getBeanFactory()
+                        .registerSingleton("mock", Mockito.mock(Invalid.class))));
   }
 
   private static List<String> warnings(Class<?> bean, String... properties) {
