@@ -32,6 +32,7 @@ class LanguageTest {
     @DistributedLock(key = "#ids.!['order:' + #this]") fun listed(ids: List<Id>) = locks.current().key()
     @DistributedLock(key = "#ids.!['order:' + raw]") fun listedRaw(ids: List<Id>) = locks.current().key()
     @DistributedLock(key = "#part") fun whole(part: Any) = locks.current().key()
+    @DistributedLock(key = "#part.hashCode()") fun hashed(part: Any) = locks.current().key()
   }
 
   @Service
@@ -92,6 +93,12 @@ class LanguageTest {
     refused("Use its property raw") { orders.whole(Id(42)) }
     assertThat(listOf(orders.typed(Id(42)), orders.unwrapped(Id(42)), orders.listedRaw(listOf(Id(42))))).containsOnly("order:42")
     assertThat(orders.whole(PlainId(42))).isEqualTo("42")
+  }
+
+  @Test
+  fun `the hash code of a data class is refused only if it includes an identity`() = using<Orders> { orders, _ ->
+    refused("Use its name()") { orders.hashed(Line(Id(1), LockMode.SHARED)) }
+    assertThat(orders.hashed(Line(Id(1), "x"))).isEqualTo(Line(Id(1), "x").hashCode().toString())
   }
 
   @Test

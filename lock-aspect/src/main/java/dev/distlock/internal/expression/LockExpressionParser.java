@@ -1,6 +1,7 @@
 package dev.distlock.internal.expression;
 
 import dev.distlock.internal.expression.WrittenExpression.Attribute;
+import java.util.ArrayList;
 import java.util.List;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -50,7 +51,8 @@ public final class LockExpressionParser {
   private StandardEvaluationContext resolversFor(KeyText key) {
     StandardEvaluationContext guarded = new StandardEvaluationContext();
     resolvers.applyDelegatesTo(guarded);
-    guarded.setMethodResolvers(List.of(new KeyMethodGuards(key)));
+    // Each call copies this list, and an ArrayList is the quickest to copy.
+    guarded.setMethodResolvers(new ArrayList<>(List.of(new KeyMethodGuards(key))));
     return guarded;
   }
 

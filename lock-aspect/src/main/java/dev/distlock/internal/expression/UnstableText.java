@@ -116,7 +116,7 @@ final class UnstableText {
     if (keys.size() < 2) {
       return false;
     }
-    return type == HashSet.class || type == HashMap.class
+    return (type == HashSet.class || type == HashMap.class)
         ? keys.stream().anyMatch(key -> key != null && UnstableHash.flawIn(key) != null)
         : type.getName().startsWith("java.util.ImmutableCollections$");
   }

@@ -10,6 +10,7 @@ import dev.distlock.LockKeyException;
 import dev.distlock.support.CapturedLog;
 import java.math.BigDecimal;
 import java.time.DayOfWeek;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.time.OffsetDateTime;
 import java.util.Arrays;
@@ -244,7 +245,7 @@ class KeyMethodsTest {
         arguments("T(java.util.Arrays).hashCode(#a)", new byte[] {1}),
         arguments("T(java.util.Arrays).toString(#a)", new byte[] {1}),
         arguments(MESSAGE + "('{0}', #a)", BigDecimal.TEN),
-        arguments(MESSAGE + "('{0,date,yyyy}', #a)", new Date(1L << 40)),
+        arguments(MESSAGE + "('{0,date,yyyy}', #a)", Date.from(Instant.EPOCH)),
         arguments(MESSAGE + "('{0}', 'null', #a)", null),
         arguments("#a.name().hashCode()", DayOfWeek.MONDAY),
         arguments("#a.hashCode()", new Shift(1, null)),
