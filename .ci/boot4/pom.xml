@@ -185,6 +185,11 @@
       <groupId>org.springframework.data</groupId>
       <artifactId>spring-data-jdbc</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.cloud</groupId>
+      <artifactId>spring-cloud-context</artifactId>
+      <version>5.0.0</version>
+    </dependency>
   </dependencies>
 
   <build>
