@@ -27,8 +27,13 @@ final class GrantChannel {
 
   private static final long RESUBSCRIBE_GAP = SECONDS.toNanos(2);
 
+  /** Where a new subscription hears nothing either, the next is unlikely to. */
+  private static final long REPLACE_AGAIN_GAP = SECONDS.toNanos(30);
+
   /**
-   * A subscription may die in silence. It counts as dead after this many grants without a notice.
+   * A subscription may die in silence, or a server may confirm it and never deliver. After this
+   * many grants without a notice, waiters poll. Only a notice ends that, and not a new
+   * subscription.
    */
   private static final int MAX_MISSES = 3;
 
@@ -53,6 +58,10 @@ final class GrantChannel {
   @GuardedBy("this")
   private long nextAttemptAt;
 
+  /** When a subscription that is open, but hears nothing, may next be replaced. */
+  @GuardedBy("this")
+  private long nextReplacementAt;
+
   @GuardedBy("this")
   private boolean closed;
 
@@ -62,21 +71,30 @@ final class GrantChannel {
   }
 
   boolean isListening() {
+    return isSubscribed() && misses.get() < MAX_MISSES;
+  }
+
+  private boolean isSubscribed() {
     RedisLink current = subscription;
-    return current != null && current.isOpen() && misses.get() < MAX_MISSES;
+    return current != null && current.isOpen();
   }
 
   /** A waiter has won its key by asking again. Its notice was missed, unless one has just come. */
   void wonByAsking() {
-    if (parts.now() - receivedAt > PROMPT_NANOS) {
+    if (isListening() && parts.now() - receivedAt > PROMPT_NANOS) {
       misses.incrementAndGet();
     }
   }
 
   /** In a cluster any server will do, as a message reaches them all. */
   synchronized void subscribe(Address server) {
-    if (!closed && attempt.isDone() && parts.now() >= nextAttemptAt) {
-      nextAttemptAt = parts.now() + RESUBSCRIBE_GAP;
+    long now = parts.now();
+    boolean replaces = isSubscribed();
+    if (!closed
+        && attempt.isDone()
+        && now >= nextAttemptAt
+        && (!replaces || now >= nextReplacementAt)) {
+      nextAttemptAt = now + RESUBSCRIBE_GAP;
       attempt = parts.driver().connectToSubscribe(server).thenCompose(this::subscribeOn);
     }
   }
@@ -93,6 +111,9 @@ final class GrantChannel {
 
   private synchronized void finish(RedisLink link, @Nullable Throwable failure) {
     if (failure == null && !closed) {
+      if (isSubscribed()) {
+        nextReplacementAt = parts.now() + REPLACE_AGAIN_GAP;
+      }
       reset();
       subscription = link;
     } else {
@@ -117,7 +138,6 @@ final class GrantChannel {
   synchronized void reset() {
     Optional.ofNullable(subscription).ifPresent(RedisLink::close);
     subscription = null;
-    misses.set(0);
   }
 
   synchronized void close() {
