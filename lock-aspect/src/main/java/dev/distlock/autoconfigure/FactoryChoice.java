@@ -1,8 +1,10 @@
 package dev.distlock.autoconfigure;
 
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -39,7 +41,11 @@ final class FactoryChoice {
 
   private static RedisConnectionFactory onlyOrPrimary(
       ObjectProvider<RedisConnectionFactory> factories, ListableBeanFactory beans) {
-    List<String> names = List.of(beans.getBeanNamesForType(RedisConnectionFactory.class));
+    // A scoped bean is listed twice: as its proxy, and as that proxy's target.
+    List<String> names =
+        Stream.of(beans.getBeanNamesForType(RedisConnectionFactory.class))
+            .filter(name -> !ScopedProxyUtils.isScopedTarget(name))
+            .toList();
     RedisConnectionFactory chosen = factories.getIfUnique();
     if (chosen == null && names.isEmpty()) {
       throw new UnfitFactoryException(

@@ -8,15 +8,19 @@ import dev.distlock.internal.store.LockStore;
 import java.util.Objects;
 import java.util.concurrent.ThreadFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.scope.ScopedObject;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.Lifecycle;
+import org.springframework.context.annotation.Import;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Opens the store that the settings choose, each time that the context starts. */
+@Import(RefreshListener.class)
 final class StoreConnections {
 
   private final DistributedLockProperties properties;
+  private final RefreshListener refreshes;
 
   /** Absent with the local store, which must start in an application that has no Redis. */
   private final @Nullable RedisConnectionFactory factory;
@@ -28,7 +32,9 @@ final class StoreConnections {
       DistributedLockProperties properties,
       @LockConnectionFactory ObjectProvider<Object> annotated,
       ObjectProvider<RedisConnectionFactory> factories,
-      ListableBeanFactory beans) {
+      ListableBeanFactory beans,
+      RefreshListener refreshes) {
+    this.refreshes = refreshes;
     this.properties = properties;
     this.factory =
         switch (properties.store()) {
@@ -52,14 +58,20 @@ final class StoreConnections {
             properties.sessionTime(),
             properties.replicaAcks().orElse(0));
     try {
-      return RedisLockStore.open(factory, settings, clock, threads);
+      RedisLockStore store = RedisLockStore.open(factory, settings, clock, threads);
+      if (factory instanceof ScopedObject) {
+        refreshes.afterEachRefresh(() -> store.factoryRefreshed(factory));
+      }
+      return store;
     } catch (IllegalStateException refusal) {
       throw new UnfitFactoryException(factory, refusal);
     }
   }
 
-  /** Returns the factory, if Spring starts and stops it. */
+  /** Returns the factory, if Spring starts and stops it. It does not stop a scoped one. */
   @Nullable Lifecycle lifecycle() {
-    return factory instanceof Lifecycle lifecycle ? lifecycle : null;
+    return factory instanceof Lifecycle lifecycle && !(factory instanceof ScopedObject)
+        ? lifecycle
+        : null;
   }
 }

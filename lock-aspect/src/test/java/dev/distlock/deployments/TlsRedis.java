@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.abort;
 import dev.distlock.testkit.Ports;
 import dev.distlock.testkit.RedisDeployment;
 import dev.distlock.testkit.RedisServer;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,6 +18,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import org.springframework.util.FileSystemUtils;
+import redis.clients.jedis.SslOptions;
 
 /** A server that asks for a client certificate. Both sides use the same self-signed one. */
 final class TlsRedis implements RedisDeployment {
@@ -59,6 +61,18 @@ final class TlsRedis implements RedisDeployment {
 
   RedisServer server() {
     return redis;
+  }
+
+  /** Returns Jedis's other way to ask for TLS. */
+  SslOptions sslOptions() {
+    File store = directory.resolve("store.p12").toFile();
+    char[] password = PASSWORD.toCharArray();
+    return SslOptions.builder()
+        .keyStoreType("PKCS12")
+        .keystore(store, password)
+        .trustStoreType("PKCS12")
+        .truststore(store, password)
+        .build();
   }
 
   private KeyStore generateKeyStore(String name)

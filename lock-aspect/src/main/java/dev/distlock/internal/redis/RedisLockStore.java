@@ -56,6 +56,7 @@ public final class RedisLockStore implements LockStore {
   private final ShardEvents events;
   private final Shards shards;
   private final GrantChannel grants;
+  private final FactoryRefresh refresh;
   private final AtomicLong probes = new AtomicLong();
   private volatile StoreListener listener = notice -> {};
   private volatile Clock.Alarm nextTidy = Clock.Alarm.NONE;
@@ -95,6 +96,7 @@ public final class RedisLockStore implements LockStore {
     parts = new StoreParts(node, settings, driver, clock, leases);
     layout = parts.layout();
     grants = new GrantChannel(parts, this::granted);
+    refresh = new FactoryRefresh(driver);
     events = new ShardEvents(grants::reset, () -> listener.available());
     shards = new Shards(parts, events);
     nextToPrune = node.hashCode();
@@ -105,6 +107,11 @@ public final class RedisLockStore implements LockStore {
   /** Returns what may be unsafe about this deployment, and how to mend it. */
   public List<String> warnings() {
     return new DeploymentCheck(parts, shards).warnings();
+  }
+
+  /** Takes note that the scoped proxy which this store was opened with may have a new target. */
+  public void factoryRefreshed(RedisConnectionFactory factory) {
+    refresh.refreshed(factory);
   }
 
   private void tidy() {

@@ -1,23 +1,15 @@
 package dev.distlock.internal.redis.client;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.distlock.internal.redis.client.Deployment.Kind;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
-import org.springframework.data.redis.connection.RedisClusterConfiguration;
-import org.springframework.data.redis.connection.RedisNode;
-import org.springframework.data.redis.connection.RedisSentinelConfiguration;
-import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
-import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.DefaultJedisSocketFactory;
-import redis.clients.jedis.DefaultRedisCredentials;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.JedisClientConfig;
 import redis.clients.jedis.util.IOUtils;
@@ -27,35 +19,31 @@ import redis.clients.jedis.util.IOUtils;
  * exhausted pool cannot stop a renewal, and a pooled socket cannot lead to a replaced primary.
  */
 final class JedisDriver implements RedisDriver {
-  private final JedisConnectionFactory factory;
-  private final JedisClientConfig settings;
   private final ThreadFactory threads;
   private final Set<Socket> sockets =
       Collections.newSetFromMap(Collections.synchronizedMap(new WeakHashMap<>()));
+  private volatile JedisSettings settings;
 
-  JedisDriver(JedisConnectionFactory factory, ThreadFactory threads) {
-    this.factory = factory;
+  JedisDriver(JedisSettings settings, ThreadFactory threads) {
+    this.settings = settings;
     this.threads = threads;
-    settings = DriverFields.jedisConfig(factory, JedisClientConfig.class);
   }
 
   @Override
   public Deployment deployment() {
-    RedisSentinelConfiguration sentinel = factory.getSentinelConfiguration();
-    if (sentinel != null) {
-      String name = requireNonNull(requireNonNull(sentinel.getMaster()).getName());
-      return new Deployment(Kind.SENTINEL, addressesOf(sentinel.getSentinels()), name);
-    }
-    RedisClusterConfiguration cluster = factory.getClusterConfiguration();
-    return cluster == null
-        ? new Deployment(Kind.ADDRESS, List.of(), factory.getHostName())
-        : new Deployment(Kind.CLUSTER, addressesOf(cluster.getClusterNodes()), "");
+    return settings.deployment();
   }
 
-  private static List<Address> addressesOf(Set<RedisNode> nodes) {
-    return nodes.stream()
-        .map(node -> new Address(requireNonNull(node.getHost()), requireNonNull(node.getPort())))
-        .toList();
+  @Override
+  public Optional<Location> location() {
+    return Optional.of(settings.location());
+  }
+
+  @Override
+  public void logInWith(FactorySettings newer) {
+    if (newer instanceof JedisSettings jedis) {
+      settings = jedis;
+    }
   }
 
   /**
@@ -63,21 +51,18 @@ final class JedisDriver implements RedisDriver {
    */
   @Override
   public boolean dialsHostNames() {
-    return settings.isSsl();
+    return settings.usesTls();
   }
 
   @Override
   public Duration connectTimeout() {
-    return Duration.ofMillis(settings.getConnectionTimeoutMillis());
+    return settings.connectTimeout();
   }
 
   @Override
   public CompletableFuture<RedisLink> connect(Address server) {
-    JedisClientConfig config = settingsFor(server);
-    HostAndPort target =
-        server.equals(Address.CONFIGURED)
-            ? new HostAndPort(factory.getHostName(), factory.getPort())
-            : new HostAndPort(server.host(), server.port());
+    JedisClientConfig config = settings.configFor(server);
+    HostAndPort target = settings.hostAndPortOf(server);
     LinkThread thread = new LinkThread(threads);
     return thread.open(
         () -> {
@@ -85,17 +70,6 @@ final class JedisDriver implements RedisDriver {
           sockets.add(socket);
           return new JedisLink(socket, config, thread);
         });
-  }
-
-  /** A sentinel has credentials of its own, and no databases. */
-  private JedisClientConfig settingsFor(Address server) {
-    RedisSentinelConfiguration sentinel = factory.getSentinelConfiguration();
-    if (sentinel == null || !deployment().seeds().contains(server)) {
-      return settings;
-    }
-    String password = sentinel.getSentinelPassword().map(String::new).orElse(null);
-    var login = new DefaultRedisCredentials(sentinel.getSentinelUsername(), password);
-    return DefaultJedisClientConfig.builder().from(settings).database(0).credentials(login).build();
   }
 
   /** Frees the threads that are still greeting a silent server. */

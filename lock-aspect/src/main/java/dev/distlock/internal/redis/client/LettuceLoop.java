@@ -7,6 +7,7 @@ import dev.distlock.internal.TimeLimits;
 import dev.distlock.internal.Waits;
 import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.DefaultClientResources;
 import io.lettuce.core.resource.DefaultEventLoopGroupProvider;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
@@ -22,17 +23,15 @@ final class LettuceLoop extends DefaultEventLoopGroupProvider {
   private final ClientResources resources;
   private volatile @Nullable EventLoop thread;
 
-  LettuceLoop(ClientResources theirs, ThreadFactory threads) {
+  /** The timer and the executor are the library's too: the application's end with its factory. */
+  LettuceLoop(ClientResources.Builder builder, ThreadFactory threads) {
     super(1, pool -> threads);
     resources =
-        ClientResources.builder()
+        builder
             .eventLoopGroupProvider(this)
-            .eventExecutorGroup(theirs.eventExecutorGroup())
-            .timer(theirs.timer())
-            .addressResolverGroup(theirs.addressResolverGroup())
-            .socketAddressResolver(theirs.socketAddressResolver())
+            .threadFactoryProvider(pool -> threads)
+            .computationThreadPoolSize(DefaultClientResources.MIN_COMPUTATION_THREADS)
             .commandLatencyRecorder(CommandLatencyRecorder.disabled())
-            .nettyCustomizer(theirs.nettyCustomizer())
             .build();
   }
 
@@ -53,7 +52,8 @@ final class LettuceLoop extends DefaultEventLoopGroupProvider {
   }
 
   void close() {
-    Waits.poll(resources.shutdown(0, 2, SECONDS)::isDone, TimeLimits.LONGEST);
+    // The connections first, as one that is still being made needs the timer.
     Waits.poll(shutdown(0, 2, SECONDS)::isDone, TimeLimits.LONGEST);
+    Waits.poll(resources.shutdown(0, 2, SECONDS)::isDone, TimeLimits.LONGEST);
   }
 }

@@ -1,11 +1,10 @@
 package dev.distlock.internal.redis.client;
 
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
-import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
-import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /** What differs between Redis clients: how connections are made. No method blocks but close. */
 public interface RedisDriver extends AutoCloseable {
@@ -16,16 +15,28 @@ public interface RedisDriver extends AutoCloseable {
    * @throws IllegalStateException if the settings of a Lettuce or Jedis factory cannot be read
    */
   static RedisDriver of(RedisConnectionFactory factory, ThreadFactory threads) {
-    if (factory instanceof JedisConnectionFactory jedis) {
+    FactorySettings settings = FactorySettings.of(factory).orElse(null);
+    if (settings instanceof JedisSettings jedis) {
       return new JedisDriver(jedis, threads);
     }
-    if (factory instanceof LettuceConnectionFactory lettuce && LettuceDriver.canDial(lettuce)) {
+    if (settings instanceof LettuceSettings lettuce) {
       return new LettuceDriver(lettuce, threads);
     }
     return new FactoryDriver(factory, threads);
   }
 
   Deployment deployment();
+
+  /** Returns where connections go, which never changes; empty if only the factory knows. */
+  default Optional<Location> location() {
+    return Optional.empty();
+  }
+
+  /**
+   * Makes later connections with these credentials, TLS settings and timeouts. The settings must be
+   * for this driver's {@link #location}.
+   */
+  default void logInWith(FactorySettings newer) {}
 
   /**
    * Returns whether a link is one socket to one server. If not, the driver may reconnect, follow a
