@@ -94,7 +94,7 @@ final class ModelData {
   private Object set(String key, List<String> args, long now) {
     String old = values.getOrDefault(key, Map.of()).get("");
     List<String> options = args.subList(1, args.size());
-    if (old != null && options.contains("NX")) {
+    if (options.contains(old == null ? "XX" : "NX")) {
       return null;
     }
     values.put(key, new LinkedHashMap<>(Map.of("", args.get(0))));

@@ -7,6 +7,7 @@ import dev.distlock.internal.Futures;
 import dev.distlock.internal.Waits;
 import dev.distlock.internal.redis.client.Deployment;
 import dev.distlock.internal.redis.client.DnsCache;
+import dev.distlock.internal.redis.client.Location;
 import dev.distlock.internal.redis.client.RedisLink;
 import dev.distlock.internal.redis.recovery.RollReply;
 import dev.distlock.internal.store.StoreFault;
@@ -43,6 +44,7 @@ final class DeploymentCheck {
     try {
       within(timeout.plus(parts.driver().connectTimeout()), firstContact);
       warnings().forEach(LOG::warn);
+      refuseIfDigestsAreRefused(timeout);
       if (mayHideShards() && within(timeout, serversBehindThePrimary()).size() > 1) {
         throw new IllegalStateException(
             "This cluster shows one primary, but several servers answer behind it, and one could lose locks unnoticed. "
@@ -60,12 +62,41 @@ final class DeploymentCheck {
             "spring.data.redis.host names a replica, and locks need the primary. Name the primary there; lettuce.read-from then still finds its replicas",
             e);
       }
-      LOG.warn("Locks are unavailable until Redis answers: " + fault.describe());
+      warnOfOutage(fault.describe());
     } catch (TimeoutException e) {
-      LOG.warn("Locks are unavailable until Redis answers: no answer yet");
+      warnOfOutage("no answer yet");
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+  }
+
+  private void warnOfOutage(String reason) {
+    String tried = parts.driver().location().map(at -> ". The settings name " + at).orElse("");
+    LOG.warn(
+        Location.withoutLogin("Locks are unavailable until Redis answers: " + reason + tried)
+            + ". For development without Redis, set distributed-lock.store=local");
+  }
+
+  /** The first heartbeat went by its source, so it did not show whether EVALSHA is allowed. */
+  private void refuseIfDigestsAreRefused(Duration timeout) throws InterruptedException {
+    Optional<CompletableFuture<?>> asked =
+        shards.all().stream().flatMap(shard -> peekByDigest(shard).stream()).findFirst();
+    if (asked.isPresent() && Waits.await(asked.get(), timeout)) {
+      Throwable failure = Futures.failureOf(asked.get());
+      StoreFault fault = failure == null ? null : RedisErrors.ofCall(failure);
+      if (fault != null && fault.code() == Code.UNFIT) {
+        throw new IllegalStateException(fault.getMessage(), failure);
+      }
+    }
+  }
+
+  /** Where the command is allowed, the answer is mostly that the script is not known. */
+  private Optional<CompletableFuture<?>> peekByDigest(Shard shard) {
+    List<byte[]> keys = parts.layout().rollKeys(shard.rollSlot());
+    List<byte[]> args = LuaScript.encode(List.of(parts.node()));
+    return shard
+        .readyLink()
+        .map(link -> link.submit(() -> LuaScript.PEEK.byDigest(link, keys, args)));
   }
 
   private static <T> T within(Duration limit, CompletableFuture<T> answer)
@@ -97,7 +128,7 @@ final class DeploymentCheck {
     List<String> warnings = new ArrayList<>();
     if (mayHideShards()) {
       warnings.add(
-          "This cluster shows one primary. If that hides several shards, as on ElastiCache Serverless, one can lose locks unnoticed. "
+          "This cluster shows one primary. If that hides several shards, one can lose locks unnoticed. "
               + RedisErrors.USE_ONE_SHARD);
     }
     boolean evictsAnyKey = rolls.stream().anyMatch(RollReply::evictsAnyKey);

@@ -61,6 +61,9 @@ final class Heartbeat {
   @GuardedBy("this")
   private boolean stopped;
 
+  /** Until then, each heartbeat checks that the server has the commands that locks need. */
+  private volatile boolean everAnswered;
+
   Heartbeat(
       StoreParts parts,
       PrimaryConnection connection,
@@ -154,7 +157,9 @@ final class Heartbeat {
 
   /** Goes ahead of the queued operations. If the connection ends, it may never finish. */
   private CompletableFuture<List<Object>> callRoll(List<String> request) {
-    List<byte[]> keys = parts.layout().rollKeys(connection.rollSlot());
+    KeyLayout layout = parts.layout();
+    int slot = connection.rollSlot();
+    List<byte[]> keys = everAnswered ? layout.rollKeys(slot) : layout.rollKeysWithCheck(slot);
     return connection.eval(LuaScript.ROLL, keys, LuaScript.encode(request));
   }
 
@@ -173,6 +178,7 @@ final class Heartbeat {
 
   /** Returns the gap to the next heartbeat. */
   private long heard(RollReply reply, long sentAt, CompletableFuture<Boolean> answered) {
+    everAnswered = true;
     RollReply before;
     synchronized (this) {
       if (stopped) {

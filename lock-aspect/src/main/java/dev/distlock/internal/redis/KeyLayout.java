@@ -31,6 +31,9 @@ final class KeyLayout {
   private static final byte[] ROLL = "roll".getBytes(US_ASCII);
   private static final byte[] HELD = "held".getBytes(US_ASCII);
 
+  /** Names a key that is never stored. */
+  private static final byte[] ABSENT = "absent".getBytes(US_ASCII);
+
   private final String prefix;
   private final boolean cluster;
   private final byte[][] helperPrefixes;
@@ -81,6 +84,11 @@ final class KeyLayout {
   /** Returns the keys of {@code roll.lua}. */
   List<byte[]> rollKeys(int slot) {
     return List.of(fence(slot), roll(slot));
+  }
+
+  /** Returns the keys with which {@code roll.lua} also checks the server's commands. */
+  List<byte[]> rollKeysWithCheck(int slot) {
+    return List.of(fence(slot), roll(slot), join(helperPrefixes[slot], ABSENT));
   }
 
   byte[] roll(int slot) {

@@ -1,11 +1,19 @@
 package dev.distlock.internal.redis;
 
+import static java.util.stream.Collectors.joining;
+
+import dev.distlock.internal.Futures;
 import dev.distlock.internal.Text;
 import dev.distlock.internal.store.Detail;
 import dev.distlock.internal.store.StoreFault;
 import dev.distlock.internal.store.StoreFault.Code;
 import dev.distlock.internal.store.StoreFault.Kind;
+import java.net.ConnectException;
+import java.net.NoRouteToHostException;
+import java.net.SocketTimeoutException;
+import java.net.UnknownHostException;
 import java.util.List;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.springframework.core.NestedExceptionUtils;
@@ -21,6 +29,9 @@ final class RedisErrors {
           + ". If it is set already, take the braces out of the lock's key";
   private static final String SCRIPT_CHECK = ". Switch off script_check_enable in the proxy";
   private static final String ACL = ". Allow it in the Redis user's ACL";
+  private static final String NEEDS_COMMAND =
+      ". Locks need every command that is named here. Allow it in the Redis user's ACL, or give"
+          + " @LockConnectionFactory a server that runs it, such as Redis 6.2 or later";
   private static final String OTHER_DATA =
       ". Other data uses this key: change the key. To change distributed-lock.key-prefix instead, stop all nodes first";
 
@@ -36,8 +47,13 @@ final class RedisErrors {
     }
   }
 
+  private static final String NO_SCRIPTS =
+      "(?i)(NOPERM .*permissions to run the|ERR (unknown|unsupported) command) .?eval(sha)?\\b";
+
   private static final List<Rule> RULES =
       List.of(
+          Rule.lasting("NOCOMMAND ", Code.UNFIT, NEEDS_COMMAND),
+          Rule.lasting(NO_SCRIPTS, Code.UNFIT, NEEDS_COMMAND),
           Rule.passing("FORGOT ", Code.RECOVERY),
           Rule.passing("NOCOUNTER ", Code.NO_COUNTER),
           Rule.passing("(MOVED|CLUSTERDOWN) ", Code.REROUTED),
@@ -82,7 +98,34 @@ final class RedisErrors {
 
   static StoreFault ofConnect(Throwable failure) {
     String message = "cannot connect to Redis" + wordsOfRedis(failure) + ". " + CHECK_SETTINGS;
-    return new StoreFault(Kind.REFUSED, message, failure);
+    return new StoreFault(
+        Kind.REFUSED, message, isOutOfReach(failure) ? oneLine(failure) : failure);
+  }
+
+  /** Jedis keeps the failure at each of a host's addresses as a suppressed exception. */
+  private static boolean isOutOfReach(Throwable failure) {
+    Throwable root = NestedExceptionUtils.getMostSpecificCause(failure);
+    return Stream.concat(Stream.of(root), Stream.of(root.getSuppressed()))
+        .anyMatch(
+            reason ->
+                reason instanceof ConnectException
+                    || reason instanceof NoRouteToHostException
+                    || reason instanceof UnknownHostException
+                    || reason instanceof SocketTimeoutException);
+  }
+
+  /**
+   * Keeps the driver's words, which name the address, without its stack traces. Those say nothing
+   * about an absent server, and an application would log them with every refused call.
+   */
+  private static Detail oneLine(Throwable failure) {
+    Throwable outermost = Futures.cause(failure);
+    Throwable root = NestedExceptionUtils.getMostSpecificCause(failure);
+    return new Detail(
+        Stream.concat(Stream.of(outermost, root), Stream.of(root.getSuppressed()))
+            .map(reason -> Objects.requireNonNullElse(reason.getMessage(), reason.toString()))
+            .distinct()
+            .collect(joining(": ")));
   }
 
   /**

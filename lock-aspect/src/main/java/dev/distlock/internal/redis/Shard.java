@@ -90,6 +90,10 @@ final class Shard
     return membership;
   }
 
+  int rollSlot() {
+    return rollSlot;
+  }
+
   // Operations.
 
   void submit(ScriptOperation operation) {

@@ -1,6 +1,7 @@
 -- One node's heartbeat on one primary. docs/recovery.md has the design.
 --
--- KEYS   the fence counter, first so that a proxy routes this script like locks.lua; the roll
+-- KEYS   the fence counter, first so that a proxy routes this script like locks.lua; the roll; and,
+--        if the server's commands are to be checked, a key that never exists
 -- ARGV   pairs of a name and a value:
 --   verb          "beat", or "leave" to sign off
 --   node          the node's name
@@ -18,7 +19,7 @@
 --   lineage, listEpoch, listVersion   which list of nodes it remembers
 --   list          that list, when it answers the roll or leaves; otherwise empty
 --   replicated    1 if its last roll remembered a replica
--- Reply  pairs of a name and a value, as RollReply describes.
+-- Reply  pairs of a name and a value, as RollReply describes; or the error NOCOMMAND.
 --
 -- The roll is a hash with no expiry. Stored format: version 2.
 --
@@ -84,6 +85,14 @@ local function decodeSender()
 end
 
 local me = decodeSender()
+
+if KEYS[3] then
+--#include commands.lua
+  local refusal = findRefusedCommands(KEYS[3])
+  if refusal then
+    return redis.error_reply(refusal)
+  end
+end
 
 -- This deletes nothing. But it fails on a replica, and lets the script write when memory is full.
 call('HDEL', ROLL, '')
