@@ -12,6 +12,7 @@ import dev.distlock.internal.aspect.LockAdvisor;
 import dev.distlock.internal.aspect.LockedProxies;
 import dev.distlock.internal.call.CallFactory;
 import dev.distlock.internal.call.CallStack;
+import dev.distlock.internal.call.CancelledCalls;
 import dev.distlock.internal.call.LockObserver;
 import dev.distlock.internal.call.ReadGuard;
 import dev.distlock.internal.call.RequestFactory;
@@ -23,13 +24,16 @@ import dev.distlock.internal.startup.DeclarationCheck;
 import dev.distlock.internal.transaction.DynamicDataSources;
 import dev.distlock.internal.transaction.SpringManagers;
 import dev.distlock.internal.transaction.ThreadTransactions;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.DependsOn;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Role;
@@ -45,12 +49,16 @@ import org.springframework.util.function.SingletonSupplier;
   StoreConnections.class,
   LocalStoreConfiguration.class,
   CallStack.class,
+  CancelledCalls.class,
+  NodeSharing.class,
+  BareChildren.class,
   LockObserver.class,
   LockedProxies.class
 })
 public final class DistributedLockAutoConfiguration {
 
   private static final String CALLS = "distributedLockCalls";
+  private static final String INHERITED_MANAGERS = "distributedLockInheritedManagers";
 
   DistributedLockAutoConfiguration() {}
 
@@ -68,16 +76,24 @@ public final class DistributedLockAutoConfiguration {
     return new LockRuntime(context, connections::openStore, lateLocks, properties.redisTimeout());
   }
 
+  @Bean(INHERITED_MANAGERS)
+  InheritedManagers distributedLockInheritedManagers(
+      ApplicationContext context, SpringManagers managers, EarlyRelease earlyRelease) {
+    return new InheritedManagers(context, managers, earlyRelease);
+  }
+
   /** Never lazy: the first locked call may come when no bean can be created any more. */
   @Bean(CALLS)
   @Lazy(false)
+  @DependsOn(INHERITED_MANAGERS)
   CallFactory distributedLockCalls(
       LockRuntime runtime,
       CallStack stack,
+      CancelledCalls cancelled,
       ThreadTransactions transactions,
       LockObserver observer,
       ObjectProvider<ReadGuard> reads,
-      ObjectProvider<LockKeyCustomizer> customizer,
+      BeanFactory beans,
       DistributedLockProperties properties) {
     LockOptions defaults =
         LockOptions.defaults()
@@ -85,10 +101,13 @@ public final class DistributedLockAutoConfiguration {
             .withLeaseTime(properties.leaseTime())
             .withMaxHoldTime(properties.maxHoldTime())
             .withFreshReads(properties.freshReads());
+    // Unlike an injected provider, this prefers a child context's own bean to its parent's.
+    LockKeyCustomizer customizer = beans.getBeanProvider(LockKeyCustomizer.class).getIfAvailable();
     return new CallFactory(
         runtime,
-        new RequestFactory(customizer.getIfAvailable(), defaults),
+        new RequestFactory(customizer, defaults),
         stack,
+        cancelled,
         transactions::current,
         observer,
         reads.getIfAvailable(() -> ReadGuard.NONE));

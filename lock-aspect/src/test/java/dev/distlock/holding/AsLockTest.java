@@ -16,7 +16,7 @@ import dev.distlock.LockHandle;
 import dev.distlock.LockKeyException;
 import dev.distlock.LockLostException;
 import dev.distlock.LockUnavailableException;
-import dev.distlock.internal.call.CallFactory;
+import dev.distlock.internal.call.CallStack;
 import dev.distlock.support.Background;
 import dev.distlock.support.CapturedLog;
 import dev.distlock.support.Locked;
@@ -80,7 +80,7 @@ class AsLockTest extends OnRedis {
   void unlockedCallIsKeptInMemoryByNoAlarm() {
     Lock lock = lock(freshKey());
     assertThat(lock.tryLock()).isTrue();
-    Object threadLocks = field(fleet.node(0).bean(CallFactory.class), "threadLocks");
+    Object threadLocks = field(fleet.node(0).bean(CallStack.class), "threadLocks");
     ThreadLocal<Map<String, ?>> locked = field(threadLocks, "byKey");
     Object ownerCheck = field(locked.get().values().iterator().next(), "ownerCheck");
     assertThat(ownerCheck).extracting("action").isNotNull();

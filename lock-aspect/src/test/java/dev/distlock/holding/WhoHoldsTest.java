@@ -70,7 +70,8 @@ class WhoHoldsTest extends OnRedis {
             key,
             () -> {
               assertThat(Background.start(() -> jobs.fallingBack(key)).result())
-                  .endsWith("Try again later, or allow a longer waitTime | It is held by " + holder)
+                  .contains("allow a longer waitTime", "work on another thread does not re-enter")
+                  .endsWith(" | It is held by " + holder)
                   .containsOnlyOnce("held by");
               return assertThat(fleet.node(0).bean(LockRuntime.class).engine().activity())
                   .extracting(KeyActivity::heldBy)

@@ -3,8 +3,10 @@ package dev.distlock.support;
 import dev.distlock.DistributedLocks;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.test.util.TestPropertyValues;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 
@@ -14,7 +16,14 @@ public record LockNode(ConfigurableApplicationContext context) implements AutoCl
   public static final Map<String, String> LOCAL = Map.of("distributed-lock.store", "local");
 
   public static LockNode start(Map<String, String> properties, Class<?>... beans) {
+    return startIn(null, properties, beans);
+  }
+
+  /** Starts a context with the library's auto-configuration, as the child of another. */
+  public static LockNode startIn(
+      @Nullable ApplicationContext parent, Map<String, String> properties, Class<?>... beans) {
     var context = new AnnotationConfigApplicationContext();
+    context.setParent(parent);
     TestPropertyValues.of(properties).applyTo(context);
     ConfigurationPropertySources.attach(context.getEnvironment());
     for (Class<?> bean : beans) {

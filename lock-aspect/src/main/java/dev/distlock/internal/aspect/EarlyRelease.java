@@ -10,8 +10,8 @@ import dev.distlock.internal.call.LockedCall;
 import dev.distlock.internal.transaction.OpenTransaction;
 import dev.distlock.internal.transaction.SpringCallbacks;
 import dev.distlock.internal.transaction.ThreadTransactions;
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArraySet;
 import org.aopalliance.intercept.MethodInvocation;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.ProxyMethodInvocation;
@@ -44,10 +44,15 @@ import org.springframework.transaction.support.TransactionSynchronization;
 public final class EarlyRelease implements BeanPostProcessor, PriorityOrdered {
 
   private final ThreadTransactions transactions;
-  private final List<PlatformTransactionManager> managers = new CopyOnWriteArrayList<>();
+  private final Set<PlatformTransactionManager> managers = new CopyOnWriteArraySet<>();
 
   public EarlyRelease(ThreadTransactions transactions) {
     this.transactions = transactions;
+  }
+
+  /** Adds a manager that a locked method may use. */
+  public void add(PlatformTransactionManager manager) {
+    managers.add(manager);
   }
 
   /** Call it as the body begins, inside any transaction of the method's. */
@@ -125,7 +130,7 @@ public final class EarlyRelease implements BeanPostProcessor, PriorityOrdered {
   @Override
   public Object postProcessBeforeInitialization(Object bean, String name) {
     if (bean instanceof PlatformTransactionManager manager) {
-      managers.add(manager);
+      add(manager);
     }
     return bean;
   }

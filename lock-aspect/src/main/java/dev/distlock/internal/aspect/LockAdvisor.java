@@ -1,9 +1,12 @@
 package dev.distlock.internal.aspect;
 
+import java.util.Arrays;
 import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Pointcut;
 import org.springframework.aop.aspectj.annotation.ReflectiveAspectJAdvisorFactory;
 import org.springframework.aop.aspectj.annotation.SingletonMetadataAwareAspectInstanceFactory;
+import org.springframework.aop.framework.Advised;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
 
 /**
@@ -24,6 +27,12 @@ public final class LockAdvisor extends DefaultPointcutAdvisor {
     setAdvice(new ReflectiveAspectJAdvisorFactory().getAdvisors(instance).get(0).getAdvice());
     setPointcut(pointcut);
     this.order = order;
+  }
+
+  /** Returns whether the bean is a proxy that takes locks. */
+  public static boolean isIn(@Nullable Object bean) {
+    return bean instanceof Advised proxy
+        && Arrays.stream(proxy.getAdvisors()).anyMatch(LockAdvisor.class::isInstance);
   }
 
   @Override

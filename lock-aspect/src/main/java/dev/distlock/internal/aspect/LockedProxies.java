@@ -44,9 +44,7 @@ public final class LockedProxies
 
   @Override
   public Object postProcessAfterInitialization(Object bean, String name) {
-    if (bean instanceof Advised proxy
-        && proxy.indexOf(bodyWatch) < 0
-        && Arrays.stream(proxy.getAdvisors()).anyMatch(LockAdvisor.class::isInstance)) {
+    if (bean instanceof Advised proxy && proxy.indexOf(bodyWatch) < 0 && LockAdvisor.isIn(proxy)) {
       if (!proxy.isFrozen()) {
         proxy.addAdvisor(bodyWatch);
       }

@@ -64,6 +64,12 @@ public final class BusyKey implements Admission, Verdict {
           + " the holder is waiting for those, they are deadlocked and a longer waitTime cannot"
           + " help: take the keys in one order everywhere, or in one key expression";
     }
-    return "someone else holds it. Try again later, or allow a longer waitTime";
+    String advice = "someone else holds it. Try again later, or allow a longer waitTime";
+    if (refusal.isHeldOnThisNode()) {
+      return advice
+          + ". If the holder has started this task and waits for it, that cannot help: work on"
+          + " another thread does not re-enter a lock, so take none in the subtask";
+    }
+    return advice;
   }
 }

@@ -10,7 +10,10 @@ import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Makes each {@link LockedCall}, and has what the calls of one application context share. */
+/**
+ * Makes each {@link LockedCall} of one application context. The runtime, the stack, the cancelled
+ * calls and the transactions are the node's, which a child context may share with its parent.
+ */
 public final class CallFactory {
 
   private final LockRuntime runtime;
@@ -19,20 +22,21 @@ public final class CallFactory {
   private final Supplier<Transactions> transactions;
   private final LockObserver observer;
   private final ReadGuard reads;
-  private final ThreadLocks threadLocks = new ThreadLocks();
-  private final CancelledCalls cancelled = new CancelledCalls();
+  private final CancelledCalls cancelled;
 
   /** The supplier gives the blocking transactions of the present thread. */
   public CallFactory(
       LockRuntime runtime,
       RequestFactory requests,
       CallStack stack,
+      CancelledCalls cancelled,
       Supplier<Transactions> transactions,
       LockObserver observer,
       ReadGuard reads) {
     this.runtime = runtime;
     this.requests = requests;
     this.stack = stack;
+    this.cancelled = cancelled;
     this.transactions = transactions;
     this.observer = observer;
     this.reads = reads;
@@ -57,7 +61,7 @@ public final class CallFactory {
     var caller =
         new Caller(
             parent != null ? parent : stack.current(),
-            threadLocks.among(requests),
+            threadLocks().among(requests),
             transaction != null ? Transactions.of(transaction) : transactions.get(),
             observation);
     return new LockedCall(this, holder, requests, caller);
@@ -96,7 +100,7 @@ public final class CallFactory {
   }
 
   ThreadLocks threadLocks() {
-    return threadLocks;
+    return stack.threadLocks();
   }
 
   LockObserver observer() {

@@ -8,7 +8,7 @@ import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.context.annotation.Role;
 
 /** Knows the locks that the code on each thread relies on. */
-@SuppressWarnings("ThreadLocalUsage") // one for each application context
+@SuppressWarnings("ThreadLocalUsage") // one for each node
 @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 public final class CallStack {
 
@@ -29,6 +29,12 @@ public final class CallStack {
   /** The open handles that guard the thread's commits. Any thread may take one out. */
   private final ThreadLocal<Set<LockedCall>> handles =
       ThreadLocal.withInitial(ConcurrentHashMap::newKeySet);
+
+  private final ThreadLocks threadLocks = new ThreadLocks();
+
+  ThreadLocks threadLocks() {
+    return threadLocks;
+  }
 
   /** Returns the innermost call that took a lock. */
   @Nullable LockedCall current() {

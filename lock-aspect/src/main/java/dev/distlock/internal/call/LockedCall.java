@@ -6,6 +6,7 @@ import dev.distlock.LockInterruptedException;
 import dev.distlock.LockLostException;
 import dev.distlock.internal.Futures;
 import dev.distlock.internal.Waits;
+import dev.distlock.internal.engine.Hold;
 import dev.distlock.internal.engine.Holder;
 import dev.distlock.internal.engine.Refusal;
 import io.micrometer.observation.Observation;
@@ -57,7 +58,9 @@ public final class LockedCall implements KeyUser {
   private final Lender lender = new Lender();
   private final Pins pins = new Pins();
 
-  private final CompletableFuture<?> released = new CompletableFuture<>();
+  /** Gives later callers of {@link #release} the future that the first one has got. */
+  private final CompletableFuture<CompletableFuture<?>> firstRelease = new CompletableFuture<>();
+
   private final CompletableFuture<?> finished = new CompletableFuture<>();
   private final CompletableFuture<?> lossKnown = new CompletableFuture<>();
 
@@ -235,23 +238,25 @@ public final class LockedCall implements KeyUser {
     boolean started;
     synchronized (this) {
       if (state != State.ACQUIRING && state != State.RUNNING) {
-        return released;
+        return firstRelease.thenCompose(first -> first);
       }
       started = state == State.RUNNING;
       state = started ? State.LEAVING : State.WITHDRAWN;
     }
-    losses.released(heldToTheEnd);
-    CompletableFuture<?> unpinned = pins.close();
-    CompletableFuture<?> left = started ? unpinned.thenCompose(done -> leave(failure)) : withdraw();
-    left.whenComplete(
-        (done, unforeseen) -> {
-          if (unforeseen == null) {
-            released.complete(null);
-          } else {
-            released.completeExceptionally(unforeseen);
-          }
-        });
-    return released;
+    CompletableFuture<?> released = Hold.DONE;
+    try {
+      losses.released(heldToTheEnd);
+      CompletableFuture<?> unpinned = pins.close();
+      if (!started) {
+        released = withdraw();
+      } else {
+        released =
+            unpinned.isDone() ? leave(failure) : unpinned.thenCompose(done -> leave(failure));
+      }
+      return released;
+    } finally {
+      firstRelease.complete(released);
+    }
   }
 
   public void releaseAndWait(@Nullable Throwable failure) {

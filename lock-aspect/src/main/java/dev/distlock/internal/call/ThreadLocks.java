@@ -9,7 +9,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** What each thread has locked through {@code asLock}. */
-@SuppressWarnings("ThreadLocalUsage") // one for each application context
+@SuppressWarnings("ThreadLocalUsage") // one for each node
 final class ThreadLocks {
 
   /**

@@ -2,6 +2,7 @@ package dev.distlock.internal.engine;
 
 import dev.distlock.internal.Text;
 import dev.distlock.internal.store.Detail;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Who has a key on this node, for refusals, warnings and the endpoint. */
@@ -50,6 +51,12 @@ public final class Holder implements Occupant {
   /** Notes that the work goes on asynchronously, on no thread that the library knows. */
   public void leftThread() {
     thread = null;
+  }
+
+  /** A handle is tied to no thread, since any thread may close it. */
+  boolean dependsOn(Predicate<Thread> threads) {
+    Thread running = thread;
+    return kind == Kind.METHOD && running != null && threads.test(running);
   }
 
   boolean isOn(Thread candidate) {

@@ -9,6 +9,7 @@ import dev.distlock.internal.store.StoreFault;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -131,6 +132,14 @@ final class KeyQueue {
           }
           askForNext();
         });
+  }
+
+  /** Returns whether the key is held, and only by methods that run on such threads. */
+  boolean isHeldOnlyOn(Predicate<Thread> threads) {
+    List<Occupant> holders = mutex.read(() -> leases.stream().map(Lease::occupant).toList());
+    return !holders.isEmpty()
+        && holders.stream()
+            .allMatch(each -> each instanceof Holder holder && holder.dependsOn(threads));
   }
 
   Optional<KeyActivity> activity() {

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 
 /** Finds the queue for a caller, or for the store's news. A key has one only while it is in use. */
 final class KeyQueues implements StoreListener {
@@ -49,8 +50,9 @@ final class KeyQueues implements StoreListener {
     byKey.values().forEach(KeyQueue::windDown);
   }
 
-  boolean isEmpty() {
-    return byKey.isEmpty();
+  /** True also if no key is in use. */
+  boolean areHeldOnlyOn(Predicate<Thread> threads) {
+    return byKey.values().stream().allMatch(queue -> queue.isHeldOnlyOn(threads));
   }
 
   List<KeyActivity> activity() {

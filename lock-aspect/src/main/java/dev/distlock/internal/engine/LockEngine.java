@@ -6,6 +6,7 @@ import dev.distlock.internal.store.LockStore;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /**
  * Gives out locks, for one node. Nothing here blocks: a caller that may block waits on a future.
@@ -61,7 +62,12 @@ public final class LockEngine implements AutoCloseable {
 
   /** Returns whether nothing is held or asked for, and no caller awaits a release. */
   public boolean isIdle() {
-    return gate.isIdle() && queues.isEmpty() && !node.pendingReleases().anyAwaited();
+    return isIdleButFor(thread -> false);
+  }
+
+  /** As {@link #isIdle}, leaving out the keys of methods that run on such threads. */
+  public boolean isIdleButFor(Predicate<Thread> threads) {
+    return gate.isIdle() && queues.areHeldOnlyOn(threads) && !node.pendingReleases().anyAwaited();
   }
 
   /**

@@ -103,6 +103,10 @@ public final class Refusal extends RuntimeException {
     return occupant.describe();
   }
 
+  public boolean isHeldOnThisNode() {
+    return occupant instanceof Holder;
+  }
+
   /** Returns whether a busy key's holder is on this node, and is running on that thread. */
   public boolean isHeldOn(Thread thread) {
     return occupant instanceof Holder holder && holder.isOn(thread);

@@ -134,11 +134,12 @@ public final class LockRuntime
     state = State.STOPPED;
     RunningEngine stopping = running();
     stopping.engine().stopWaiting(grace);
-    threads.newThread(() -> drain(stopping, done)).start();
+    StoppingThreads cannotFinish = new StoppingThreads();
+    threads.newThread(() -> drain(stopping, cannotFinish, done)).start();
   }
 
-  private void drain(RunningEngine stopping, Runnable done) {
-    stopping.awaitIdle();
+  private void drain(RunningEngine stopping, StoppingThreads cannotFinish, Runnable done) {
+    stopping.awaitIdle(cannotFinish);
     // A closing context keeps the engine until destroy(), for executors that drain late.
     if (!context.isClosed()) {
       stopping.close();

@@ -66,9 +66,11 @@ final class RunningEngine {
     return callbacks;
   }
 
-  /** Waits until every holder has finished, or until {@link #close} has ended their locks. */
-  void awaitIdle() {
-    Waits.poll(() -> closed || engine.isIdle(), TimeLimits.LONGEST);
+  /**
+   * Waits until every holder that can has finished, or until {@link #close} has ended their locks.
+   */
+  void awaitIdle(StoppingThreads cannotFinish) {
+    Waits.poll(() -> closed || engine.isIdleButFor(cannotFinish), TimeLimits.LONGEST);
   }
 
   /** The engine goes first, since refusing its callers needs both the timer and the pool. */

@@ -42,7 +42,7 @@ final class PublisherCall {
         calls.create(
             Holder.ofMethod(method),
             requests,
-            context.getOrDefault(calls, null),
+            context.getOrDefault(calls.stack(), null),
             callersTransaction == null ? null : callersTransaction.keys(),
             context.getOrDefault(LockObserver.CONTEXT_KEY, null));
     work = new PublisherWork(call, calls.stack(), outer == null ? null : outer.work);
@@ -59,12 +59,12 @@ final class PublisherCall {
   }
 
   /**
-   * Returns the context of the body, given the subscriber's. The factory is a key too, so that a
-   * call re-enters only those of its own application context.
+   * Returns the context of the body, given the subscriber's. The stack is a key too, so that a call
+   * re-enters only those of its own node.
    */
   Context addTo(Context context) {
     return context
-        .put(calls, call)
+        .put(calls.stack(), call)
         .put(PublisherCall.class, this)
         .put(LockHandle.class, CallHandle.viewOf(call))
         .putNonNull(LockObserver.CONTEXT_KEY, call.observation());

@@ -56,7 +56,7 @@ final class ReactiveTransaction implements TransactionSynchronization {
     // The branches of one transaction may subscribe at the same time.
     synchronized (open) {
       for (TransactionSynchronization present : open) {
-        if (present instanceof Release release && release.transaction.owner.equals(owner)) {
+        if (present instanceof Release release && release.transaction.isOnNodeOf(owner)) {
           return release.transaction;
         }
       }
@@ -65,6 +65,10 @@ final class ReactiveTransaction implements TransactionSynchronization {
       open.add(new Release(transaction));
       return transaction;
     }
+  }
+
+  private boolean isOnNodeOf(CallFactory calls) {
+    return owner.stack().equals(calls.stack());
   }
 
   TransactionKeys keys() {

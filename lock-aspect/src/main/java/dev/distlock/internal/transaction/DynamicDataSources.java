@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.framework.ReflectiveMethodInvocation;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
+import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
 
@@ -27,14 +28,16 @@ import org.springframework.core.PriorityOrdered;
  * its advice. Its own synchronizations will not do. They are not called after a commit that fails,
  * and while one is registered, an inner transaction does not call those of the application.
  */
-public final class DynamicDataSources implements BeanPostProcessor, PriorityOrdered {
+public final class DynamicDataSources
+    implements BeanPostProcessor, PriorityOrdered, DisposableBean {
 
   private final ThreadTransactions transactions;
   private final List<DynamicRoutingDataSource> routers = new CopyOnWriteArrayList<>();
+  private final Runnable unregister;
 
   public DynamicDataSources(ThreadTransactions transactions) {
     this.transactions = transactions;
-    transactions.addUnboundConnections(this::connections);
+    unregister = transactions.addUnboundConnections(this::connections);
   }
 
   @Override
@@ -54,6 +57,12 @@ public final class DynamicDataSources implements BeanPostProcessor, PriorityOrde
   @Override
   public int getOrder() {
     return LOWEST_PRECEDENCE;
+  }
+
+  /** A parent context may go on using the transactions. */
+  @Override
+  public void destroy() {
+    unregister.run();
   }
 
   private List<Connection> connections() {

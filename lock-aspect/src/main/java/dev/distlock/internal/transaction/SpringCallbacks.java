@@ -39,7 +39,7 @@ public final class SpringCallbacks implements TransactionSynchronization {
     if (!isActualTransactionActive() || !isSynchronizationActive()) {
       return null;
     }
-    // Another application context has callbacks of its own.
+    // Another node has callbacks of its own.
     for (TransactionSynchronization each : getSynchronizations()) {
       if (each instanceof SpringCallbacks ours
           && transactions.find(ours.transaction::equals).isPresent()) {

@@ -6,9 +6,12 @@ import static org.springframework.transaction.support.TransactionSynchronization
 
 import dev.distlock.internal.call.Commit.Outcome;
 import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.transaction.ConfigurableTransactionManager;
@@ -19,9 +22,12 @@ import org.springframework.transaction.jta.JtaTransactionManager;
 import org.springframework.transaction.support.ResourceTransactionManager;
 
 /** Has every blocking transaction manager bean report the begin and commit of its transactions. */
-public final class SpringManagers implements BeanPostProcessor, PriorityOrdered {
+public final class SpringManagers implements BeanPostProcessor, PriorityOrdered, DisposableBean {
 
   private final ThreadTransactions transactions;
+
+  /** Takes out what this context has added to things that a parent context goes on using. */
+  private final List<Runnable> atClose = new CopyOnWriteArrayList<>();
 
   public SpringManagers(ThreadTransactions transactions) {
     this.transactions = transactions;
@@ -31,18 +37,54 @@ public final class SpringManagers implements BeanPostProcessor, PriorityOrdered 
   public Object postProcessBeforeInitialization(Object bean, String name) {
     if (bean instanceof PlatformTransactionManager
         && bean instanceof ConfigurableTransactionManager manager) {
-      var listeners = new ArrayList<>(manager.getTransactionExecutionListeners());
-      listeners.add(new Listener(boundResourceOf(bean)));
-      manager.setTransactionExecutionListeners(listeners);
+      follow(manager);
     }
     return bean;
+  }
+
+  /** For a manager that outlives this context. */
+  public void followUntilClosed(PlatformTransactionManager inherited) {
+    if (inherited instanceof ConfigurableTransactionManager manager) {
+      follow(manager).ifPresent(listener -> atClose.add(() -> unfollow(manager, listener)));
+    }
+  }
+
+  /**
+   * Returns the new listener, unless the manager reports to this node already. The list is replaced
+   * and not changed, since another thread's transaction may be going through it.
+   */
+  private Optional<Listener> follow(ConfigurableTransactionManager manager) {
+    synchronized (manager) {
+      var listeners = new ArrayList<>(manager.getTransactionExecutionListeners());
+      if (listeners.stream()
+          .anyMatch(each -> each instanceof Listener ours && ours.reportsTo(transactions))) {
+        return Optional.empty();
+      }
+      var listener = new Listener(boundResourceOf(manager));
+      listeners.add(listener);
+      manager.setTransactionExecutionListeners(listeners);
+      return Optional.of(listener);
+    }
+  }
+
+  private static void unfollow(ConfigurableTransactionManager manager, Listener listener) {
+    synchronized (manager) {
+      var listeners = new ArrayList<>(manager.getTransactionExecutionListeners());
+      listeners.remove(listener);
+      manager.setTransactionExecutionListeners(listeners);
+    }
+  }
+
+  @Override
+  public void destroy() {
+    atClose.forEach(Runnable::run);
   }
 
   /** Returns what tells which of the manager's transactions the thread is in, if any. */
   private Supplier<@Nullable Object> boundResourceOf(Object manager) {
     if (manager instanceof JtaTransactionManager jta) {
       var followed = new JtaTransactions(jta, transactions);
-      transactions.alsoLookIn(followed);
+      atClose.add(transactions.alsoLookIn(followed));
       return followed::current;
     }
     return manager instanceof ResourceTransactionManager local
@@ -62,6 +104,10 @@ public final class SpringManagers implements BeanPostProcessor, PriorityOrdered 
 
     Listener(Supplier<@Nullable Object> boundResource) {
       this.boundResource = boundResource;
+    }
+
+    boolean reportsTo(ThreadTransactions node) {
+      return transactions.equals(node);
     }
 
     @Override

@@ -23,7 +23,7 @@ public final class ThreadTransactions {
   private final List<Supplier<List<Connection>>> unboundSources = new CopyOnWriteArrayList<>();
 
   /** Outermost first. Each takes itself out as it ends, which JTA may do on another thread. */
-  @SuppressWarnings("ThreadLocalUsage") // one for each application context
+  @SuppressWarnings("ThreadLocalUsage") // one for each node
   private final ThreadLocal<List<OpenTransaction>> known =
       ThreadLocal.withInitial(CopyOnWriteArrayList::new);
 
@@ -31,13 +31,19 @@ public final class ThreadTransactions {
     this.stack = stack;
   }
 
-  void alsoLookIn(JtaTransactions manager) {
+  /** Returns what undoes this. */
+  Runnable alsoLookIn(JtaTransactions manager) {
     jta.add(manager);
+    return () -> jta.remove(manager);
   }
 
-  /** Adds something that knows {@link #unboundConnections} of the present thread. */
-  void addUnboundConnections(Supplier<List<Connection>> source) {
+  /**
+   * Adds something that knows {@link #unboundConnections} of the present thread. Returns what
+   * undoes this.
+   */
+  Runnable addUnboundConnections(Supplier<List<Connection>> source) {
     unboundSources.add(source);
+    return () -> unboundSources.remove(source);
   }
 
   /** Follows a transaction that has just begun on this thread. */

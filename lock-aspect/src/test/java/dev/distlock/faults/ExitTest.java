@@ -1,0 +1,100 @@
+package dev.distlock.faults;
+
+import static dev.distlock.support.Background.PATIENCE;
+import static dev.distlock.support.Background.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import dev.distlock.DistributedLocks;
+import dev.distlock.LockHandle;
+import dev.distlock.LockLostException;
+import dev.distlock.internal.lifecycle.LockRuntime;
+import dev.distlock.support.Background;
+import dev.distlock.support.LockNode;
+import dev.distlock.support.Locked;
+import dev.distlock.testkit.ChildJvm;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+
+/** A shutdown that a locked method has itself begun. */
+class ExitTest {
+
+  /** Far longer than the test waits, so that only a shutdown that skips the method ends in time. */
+  private static final Map<String, String> SETTINGS =
+      Map.of(
+          "distributed-lock.store", "local", "spring.lifecycle.timeout-per-shutdown-phase", "10m");
+
+  @Test
+  void exitInsideALockedMethodWaitsForOtherHoldersButNotForThatMethod() {
+    try (ChildJvm child = ChildJvm.of(Main.class).jvmArgs("-XX:TieredStopAtLevel=1").start()) {
+      assertThat(child.awaitLine("other", PATIENCE.multipliedBy(2)))
+          .isEqualTo("other holds its lock: true");
+      assertThat(child.awaitExit(PATIENCE)).isEqualTo(3);
+    }
+  }
+
+  @Test
+  void closeInsideALockedMethodDoesNotWaitForThatMethod() {
+    LockNode node = LockNode.start(SETTINGS, Locked.class);
+    Locked.Body<Object, RuntimeException> closing =
+        () -> {
+          node.close();
+          return "closed";
+        };
+
+    Background<Throwable> call =
+        Background.start(
+            () -> catchThrowable(() -> node.bean(Locked.class).failFast("key", closing)));
+
+    assertThat(call.result()).isInstanceOf(LockLostException.class);
+  }
+
+  @Test
+  void closeStillWaitsForAHandleThatItsThreadAcquired() {
+    LockNode node = LockNode.start(SETTINGS);
+    LockRuntime runtime = node.bean(LockRuntime.class);
+    LockHandle lock = node.locks().acquire("key", PATIENCE);
+    Background<Boolean> worker =
+        Background.start(
+            () -> {
+              eventually().during(Duration.ofMillis(100)).until(() -> !runtime.isRunning());
+              try (lock) {
+                return lock.isHeld();
+              }
+            });
+
+    node.close();
+
+    assertThat(worker.result()).isTrue();
+  }
+
+  public static final class Main {
+    private Main() {}
+
+    public static void main(String[] args) {
+      LockNode node = LockNode.start(SETTINGS, Locked.class);
+      node.context().registerShutdownHook();
+      LockRuntime runtime = node.bean(LockRuntime.class);
+      Locked locked = node.bean(Locked.class);
+      DistributedLocks locks = node.locks();
+      CompletableFuture<?> otherHolds = new CompletableFuture<>();
+      Locked.Body<Object, RuntimeException> other =
+          () -> {
+            otherHolds.complete(null);
+            eventually().during(Duration.ofMillis(100)).until(() -> !runtime.isRunning());
+            System.out.println("other holds its lock: " + locks.current().isHeld());
+            return "done";
+          };
+      Background.start(() -> locked.failFast("other", other));
+      otherHolds.join();
+      locked.failFast(
+          "key",
+          () -> {
+            System.exit(3);
+            return "never";
+          });
+    }
+  }
+}

@@ -1,0 +1,242 @@
+package dev.distlock.transactions;
+
+import static dev.distlock.support.Background.PATIENCE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.distlock.DistributedLock;
+import dev.distlock.LockHandle;
+import dev.distlock.LockKeyCustomizer;
+import dev.distlock.LockLostException;
+import dev.distlock.internal.lifecycle.LockRuntime;
+import dev.distlock.internal.store.LockStore;
+import dev.distlock.support.Fleet;
+import dev.distlock.support.LockNode;
+import dev.distlock.support.Locked;
+import dev.distlock.testkit.Ports;
+import dev.distlock.testkit.RedisServer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.Lock;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.EnableAspectJAutoProxy;
+import org.springframework.context.annotation.Import;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.transaction.ConfigurableTransactionManager;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.annotation.EnableTransactionManagement;
+import org.springframework.util.ObjectUtils;
+import reactor.core.publisher.Mono;
+
+/** An application of a parent context, with the database, and a child with locked beans. */
+@Timeout(60)
+class ChildContextTest {
+
+  @AutoClose private static final RedisServer REDIS = RedisServer.start();
+
+  @AutoClose
+  private static final LockNode PARENT =
+      LockNode.start(REDIS.springProperties(), Jdbc.class, Locked.class, Monos.class);
+
+  private final String key = Fleet.freshKey();
+
+  static class Child extends Calls {
+    @DistributedLock(key = "#key")
+    public <T> Mono<T> mono(String key, Mono<T> body) {
+      return body;
+    }
+  }
+
+  static class Monos {
+    @DistributedLock(key = "#key")
+    public Mono<String> mono(String key) {
+      return Mono.just("parent's");
+    }
+  }
+
+  @EnableTransactionManagement
+  @Import(Child.class)
+  static class ChildBeans {}
+
+  @EnableAspectJAutoProxy
+  static class Aspects {}
+
+  static class Tenant {
+    @Bean
+    LockKeyCustomizer childsCustomizer() {
+      return name -> "tenant:" + name;
+    }
+  }
+
+  static class ParentsTenant {
+    @Bean
+    LockKeyCustomizer parentsCustomizer() {
+      return name -> "parent:" + name;
+    }
+  }
+
+  static class OwnFactory {
+    @Bean
+    LettuceConnectionFactory redisConnectionFactory() {
+      return new LettuceConnectionFactory(Ports.HOST, REDIS.port());
+    }
+  }
+
+  private static LockNode child(Map<String, String> properties, Class<?>... more) {
+    return LockNode.startIn(
+        PARENT.context(), properties, ObjectUtils.addObjectToArray(more, ChildBeans.class));
+  }
+
+  private static AnnotationConfigApplicationContext bare(
+      @Nullable ApplicationContext parent, Class<?>... beans) {
+    var context = new AnnotationConfigApplicationContext();
+    context.setParent(parent);
+    context.register(beans);
+    context.refresh();
+    return context;
+  }
+
+  @Test
+  void childReentersItsKeyInTheParentFromAMethodAPublisherAndAThreadLock() throws Exception {
+    Locked parents = PARENT.bean(Locked.class);
+    List<String> ran = new ArrayList<>();
+    try (LockNode child = child(Map.of())) {
+      Child bean = child.bean(Child.class);
+
+      bean.locked(key, () -> parents.failFast(key, () -> ran.add("method")));
+      ran.add(bean.mono(key, PARENT.bean(Monos.class).mono(key)).block(PATIENCE));
+      Lock lock = child.locks().asLock(key);
+      lock.lock();
+      try {
+        parents.failFast(key, () -> ran.add("thread"));
+      } finally {
+        lock.unlock();
+      }
+    }
+    assertThat(ran).containsExactly("method", "parent's", "thread");
+  }
+
+  @Test
+  void closingAChildLeavesTheParentsLocksAndManagerAsTheyWere() {
+    var manager = PARENT.bean(ConfigurableTransactionManager.class);
+    List<Object> listeners = List.copyOf(manager.getTransactionExecutionListeners());
+    try (LockHandle lock = PARENT.locks().acquire(key, PATIENCE)) {
+      child(Map.of()).close();
+      child(Map.of("distributed-lock.key-prefix", "other:")).close();
+
+      assertThat(lock.isHeld()).isTrue();
+    }
+    PARENT.locks().acquire(key, Duration.ofDays(1)).close();
+    assertThat(List.<Object>copyOf(manager.getTransactionExecutionListeners()))
+        .isEqualTo(listeners);
+  }
+
+  @Test
+  void childKeepsItsOwnDefaultsAndCustomizer() throws Exception {
+    Map<String, String> ownLease = Map.of("distributed-lock.lease-time", "5m");
+    try (LockNode parent = LockNode.start(REDIS.springProperties(), ParentsTenant.class);
+        LockNode child = LockNode.startIn(parent.context(), ownLease, Child.class, Tenant.class)) {
+      assertThat(child.bean(LockRuntime.class)).isSameAs(parent.bean(LockRuntime.class));
+
+      child
+          .bean(Child.class)
+          .locked(
+              key,
+              () -> {
+                assertThat(PARENT.locks().inspect("tenant:" + key).orElseThrow().expiresIn())
+                    .isGreaterThan(Duration.ofMinutes(1));
+                assertThat(parent.locks().inspect(key)).isEmpty();
+              });
+    }
+  }
+
+  @Test
+  void childWithAnotherPrefixStoreOrFactoryHasANodeOfItsOwn() {
+    try (LockNode prefix = child(Map.of("distributed-lock.key-prefix", "other:"));
+        LockNode store = child(LockNode.LOCAL);
+        LockNode factory = child(Map.of(), OwnFactory.class)) {
+      assertThat(
+              Stream.of(PARENT, prefix, store, factory).map(each -> each.bean(LockRuntime.class)))
+          .doesNotHaveDuplicates();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"lock:", "other:"})
+  void parentsManagerDoesNotCommitAfterTheChildsLockIsLost(String prefix) throws Exception {
+    try (LockNode child = child(Map.of("distributed-lock.key-prefix", prefix))) {
+      assertCommitsOnlyUnderTheLock(child.context());
+    }
+  }
+
+  @Test
+  void managerOfAParentWithoutTheLibraryIsGuardedToo() throws Exception {
+    try (var parent = bare(null, Database.class, Data.class);
+        LockNode child = LockNode.startIn(parent, REDIS.springProperties(), ChildBeans.class)) {
+      assertCommitsOnlyUnderTheLock(child.context());
+    }
+  }
+
+  /** The beans of {@link Jdbc} without its locked one. */
+  static class Data {
+    @Bean
+    PlatformTransactionManager transactionManager(Database database) {
+      return new Jdbc().transactionManager(database);
+    }
+
+    @Bean
+    Counters counters(Database database) {
+      return new Jdbc().counters(database);
+    }
+  }
+
+  @Test
+  void childWithoutAutoConfigurationStopsIfItsBeanWouldRunUnlocked() {
+    for (Class<?> beans : List.of(Child.class, ChildBeans.class)) {
+      assertThatThrownBy(() -> bare(PARENT.context(), beans))
+          .hasMessageContainingAll("Child", "would run unlocked", "@EnableAutoConfiguration");
+    }
+  }
+
+  @Test
+  void childWithoutAutoConfigurationOrLockedBeansStarts() {
+    try (var child = bare(PARENT.context(), Tenant.class)) {
+      assertThat(child.isActive()).isTrue();
+    }
+  }
+
+  @Test
+  void childWithOnlyAspectsIsLockedAndItsOwnManagerIsGuarded() throws Exception {
+    try (var child = bare(PARENT.context(), Aspects.class, ChildBeans.class, Data.class)) {
+      assertCommitsOnlyUnderTheLock(child);
+    }
+  }
+
+  private void assertCommitsOnlyUnderTheLock(ApplicationContext child) throws Exception {
+    Child bean = child.getBean(Child.class);
+    Counters counters = child.getBean(Counters.class);
+    LockStore store = child.getBean(LockRuntime.class).store();
+
+    bean.lockedTransaction(key, () -> counters.increment(key));
+    Work losing =
+        () -> {
+          counters.increment(key);
+          store.evict(key).join();
+        };
+    assertThatThrownBy(() -> bean.lockedTransaction(key, losing))
+        .isInstanceOf(LockLostException.class);
+
+    assertThat(child.getBean(Database.class).committed(key)).isOne();
+  }
+}
