@@ -108,7 +108,8 @@ final class BareChildren implements ApplicationListener<ContextRefreshedEvent> {
             DistributedLockAspect.class,
             properties::allowSelfCalls);
     check.afterSingletonsInstantiated();
-    for (BeanPostProcessor step : List.of(managers, earlyRelease, proxies)) {
+    earlyRelease.addManagersOf(beans);
+    for (BeanPostProcessor step : List.<BeanPostProcessor>of(managers, proxies)) {
       for (String name : beans.getSingletonNames()) {
         Object bean = requireNonNull(beans.getSingleton(name));
         step.postProcessBeforeInitialization(bean, name);

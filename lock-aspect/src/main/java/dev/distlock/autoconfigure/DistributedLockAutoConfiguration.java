@@ -78,8 +78,8 @@ public final class DistributedLockAutoConfiguration {
 
   @Bean(INHERITED_MANAGERS)
   InheritedManagers distributedLockInheritedManagers(
-      ApplicationContext context, SpringManagers managers, EarlyRelease earlyRelease) {
-    return new InheritedManagers(context, managers, earlyRelease);
+      ApplicationContext context, SpringManagers managers) {
+    return new InheritedManagers(context, managers);
   }
 
   /** Never lazy: the first locked call may come when no bean can be created any more. */
@@ -160,8 +160,9 @@ public final class DistributedLockAutoConfiguration {
 
   @Bean
   @Role(ROLE_INFRASTRUCTURE)
-  static EarlyRelease distributedLockEarlyRelease(ThreadTransactions transactions) {
-    return new EarlyRelease(transactions);
+  static EarlyRelease distributedLockEarlyRelease(
+      ThreadTransactions transactions, ConfigurableListableBeanFactory beans) {
+    return new EarlyRelease(transactions, beans);
   }
 
   @Bean

@@ -1,6 +1,5 @@
 package dev.distlock.autoconfigure;
 
-import dev.distlock.internal.aspect.EarlyRelease;
 import dev.distlock.internal.transaction.SpringManagers;
 import java.util.Objects;
 import org.springframework.aop.framework.AopProxyUtils;
@@ -13,8 +12,7 @@ import org.springframework.transaction.PlatformTransactionManager;
  */
 final class InheritedManagers {
 
-  InheritedManagers(
-      ApplicationContext context, SpringManagers managers, EarlyRelease earlyRelease) {
+  InheritedManagers(ApplicationContext context, SpringManagers managers) {
     for (ApplicationContext parent = context.getParent();
         parent != null;
         parent = parent.getParent()) {
@@ -24,7 +22,6 @@ final class InheritedManagers {
             (PlatformTransactionManager)
                 Objects.requireNonNullElse(AopProxyUtils.getSingletonTarget(bean), bean);
         managers.followUntilClosed(manager);
-        earlyRelease.add(manager);
       }
     }
   }

@@ -45,6 +45,14 @@ class CancelTest {
 
   @ParameterizedTest
   @MethodSource("bodies")
+  void publisherIsNotRefusedInsideAnOuterLockOfTheKey(Flux<Integer> body) {
+    Mono<Integer> both = locked.flux(key, body).next().then(locked.mono(key, Mono.just(2)));
+
+    assertThat(locked.mono(key, both).repeat(19).count().block(PATIENCE)).isEqualTo(20);
+  }
+
+  @ParameterizedTest
+  @MethodSource("bodies")
   void blockingCallIsNotRefusedInsideTheLastSignalOrAfterIt(Flux<Integer> body) {
     for (int i = 0; i < 25; i++) {
       assertThat(

@@ -5,6 +5,7 @@ import dev.distlock.LockBusyException;
 import dev.distlock.LockHandle;
 import dev.distlock.LockMode;
 import dev.distlock.WhenBusy;
+import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import reactor.core.publisher.Flux;
@@ -34,6 +35,11 @@ public class Publishers {
 
   @DistributedLock(key = "#key", waitTime = "30s")
   public <T> Mono<T> waiting(String key, Mono<T> work) {
+    return work;
+  }
+
+  @DistributedLock(key = "#keys", waitTime = "30s")
+  public <T> Mono<T> waitingForAll(List<String> keys, Mono<T> work) {
     return work;
   }
 

@@ -5,6 +5,7 @@ import dev.distlock.LockOptions;
 import dev.distlock.internal.aspect.DistributedLockAspect;
 import dev.distlock.internal.call.CallFactory;
 import dev.distlock.internal.call.CallStack;
+import dev.distlock.internal.call.CancelledCalls;
 import dev.distlock.internal.call.LockObserver;
 import dev.distlock.internal.call.LockedCall;
 import dev.distlock.internal.call.ReadGuard;
@@ -44,6 +45,7 @@ public abstract class CallRace extends EngineRace {
           ThreadlessRuntime.of(clock, store, engine),
           requests,
           stack,
+          new CancelledCalls(),
           () -> Transactions.NONE,
           new LockObserver(NO_BEANS.getBeanProvider(ObservationRegistry.class)),
           ReadGuard.NONE);

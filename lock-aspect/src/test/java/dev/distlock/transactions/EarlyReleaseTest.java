@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
 import org.springframework.core.Ordered;
@@ -28,8 +29,10 @@ import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.transaction.TransactionManager;
 import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.annotation.Propagation;
+import org.springframework.transaction.annotation.TransactionManagementConfigurer;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionSynchronization;
 
@@ -93,6 +96,27 @@ class EarlyReleaseTest extends TransactionFixture {
     @Primary
     Delegating delegating(PlatformTransactionManager transactionManager) {
       return new Delegating(transactionManager);
+    }
+  }
+
+  /** As a tool that times or traces commits does. */
+  static class Wrapping implements BeanPostProcessor {
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+      return bean instanceof PlatformTransactionManager manager ? new Delegating(manager) : bean;
+    }
+  }
+
+  static class Configuring implements TransactionManagementConfigurer {
+    final Delegating manager;
+
+    Configuring(PlatformTransactionManager bean) {
+      manager = new Delegating(bean);
+    }
+
+    @Override
+    public TransactionManager annotationDrivenTransactionManager() {
+      return manager;
     }
   }
 
@@ -273,6 +297,22 @@ class EarlyReleaseTest extends TransactionFixture {
     }
 
     assertThat(held).containsExactly(true);
+  }
+
+  @Test
+  void keyOutlastsAWrapperThatIsNoBeanOfItsOwn() throws Exception {
+    try (LockNode wrapped = app.startNode(Map.of(), Jdbc.class, Wrapping.class);
+        LockNode configured = app.startNode(Map.of(), Jdbc.class, Configuring.class)) {
+      ((Delegating) wrapped.bean(PlatformTransactionManager.class)).afterCommit =
+          () -> lookAfterARoundTripOf(wrapped);
+      configured.bean(Configuring.class).manager.afterCommit =
+          () -> lookAfterARoundTripOf(configured);
+
+      wrapped.bean(Calls.class).lockedTransaction(key, () -> {});
+      configured.bean(Calls.class).lockedTransaction(key, () -> {});
+    }
+
+    assertThat(held).containsExactly(true, true);
   }
 
   @Test

@@ -38,6 +38,7 @@ import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoOperator;
 import reactor.core.publisher.Operators;
 import reactor.core.publisher.Sinks;
+import reactor.core.scheduler.Schedulers;
 
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class ReactiveTransactionTest {
@@ -145,19 +146,24 @@ class ReactiveTransactionTest {
   enum OtherHook {
     DEBUG,
     LIFTING,
+    CHECKPOINTING,
     WRAPPING
   }
 
   /** The other hook goes first, so the library's sees only what that one made of each operator. */
   @ParameterizedTest
   @EnumSource
-  void commitIsConfirmedBesideAnotherOperatorHook(OtherHook other) {
+  void commitIsConfirmedAndCancelledCodeKeepsItsKeyBesideAnotherOperatorHook(OtherHook other) {
     String ours = ReactorHooks.class.getName();
     Function<Publisher<Object>, Publisher<Object>> hook = operatorHook(ours);
     Hooks.resetOnEachOperator(ours);
     switch (other) {
       case DEBUG -> Hooks.onOperatorDebug();
       case LIFTING -> Hooks.onEachOperator("other", Operators.lift((source, actual) -> actual));
+      case CHECKPOINTING ->
+          Hooks.onEachOperator(
+              "other",
+              each -> each instanceof Mono<Object> mono ? mono.checkpoint("traced") : each);
       case WRAPPING -> Hooks.onEachOperator("other", ReactiveTransactionTest::wrapped);
     }
     Hooks.onEachOperator(ours, hook);
@@ -165,9 +171,43 @@ class ReactiveTransactionTest {
       Mono<Integer> hooked = database.increment(key);
       assertLostAndRolledBack(run(Nesting.ONE_METHOD, hooked.then(deleteKey)));
       assertThat(run(Nesting.ONE_METHOD, hooked).block()).isOne();
+      assertCancelledCodeKeepsItsKey();
     } finally {
       Hooks.resetOnOperatorDebug();
       Hooks.resetOnEachOperator("other");
+    }
+  }
+
+  private void assertCancelledCodeKeepsItsKey() {
+    CompletableFuture<?> entered = new CompletableFuture<>();
+    CompletableFuture<String> leave = new CompletableFuture<>();
+    Mono<String> blocking =
+        Mono.fromCallable(
+                () -> {
+                  entered.complete(null);
+                  return leave.join();
+                })
+            .subscribeOn(Schedulers.boundedElastic());
+    Disposable call = locked.mono(key, blocking).subscribe();
+    entered.join();
+
+    call.dispose();
+
+    assertThat(APP.locks().tryAcquire(key)).isEmpty();
+    leave.complete("left");
+    APP.awaitFree(key);
+  }
+
+  @Test
+  void callerIsNotRefusedByItsOwnCallThatTimedOutWhileWaitingForAnotherKey() {
+    try (LockHandle busy = APP.locks().acquire(key + "z", Duration.ZERO)) {
+      Mono<String> several =
+          locked
+              .waitingForAll(List.of(key, busy.key()), Mono.just("both"))
+              .timeout(Duration.ofMillis(100), locked.mono(key, Mono.just("one")));
+
+      assertThat(operator.transactional(several).repeat(2).collectList().block())
+          .containsOnly("one");
     }
   }
 

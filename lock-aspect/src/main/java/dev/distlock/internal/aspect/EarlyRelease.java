@@ -1,5 +1,6 @@
 package dev.distlock.internal.aspect;
 
+import static org.springframework.beans.factory.BeanFactoryUtils.beanNamesForTypeIncludingAncestors;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.getSynchronizations;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.isActualTransactionActive;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.isSynchronizationActive;
@@ -10,16 +11,25 @@ import dev.distlock.internal.call.LockedCall;
 import dev.distlock.internal.transaction.OpenTransaction;
 import dev.distlock.internal.transaction.SpringCallbacks;
 import dev.distlock.internal.transaction.ThreadTransactions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
 import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.framework.Advised;
-import org.springframework.beans.factory.config.BeanPostProcessor;
-import org.springframework.core.PriorityOrdered;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.ConfigurableBeanFactory;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionManager;
 import org.springframework.transaction.interceptor.TransactionInterceptor;
 import org.springframework.transaction.support.DefaultTransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -41,18 +51,43 @@ import org.springframework.transaction.support.TransactionSynchronization;
  *
  * <p>In every other case, and for a read-only transaction, the aspect releases as usual.
  */
-public final class EarlyRelease implements BeanPostProcessor, PriorityOrdered {
+public final class EarlyRelease implements SmartInitializingSingleton {
 
   private final ThreadTransactions transactions;
-  private final Set<PlatformTransactionManager> managers = new CopyOnWriteArraySet<>();
+  private final ConfigurableListableBeanFactory beans;
 
-  public EarlyRelease(ThreadTransactions transactions) {
+  /**
+   * The finished beans, so that a wrapper counts. A lazy or prototype bean, whose class is not
+   * known, stands here as its name, and so rules the early release out.
+   */
+  private final Set<Object> managers = new CopyOnWriteArraySet<>();
+
+  public EarlyRelease(ThreadTransactions transactions, ConfigurableListableBeanFactory beans) {
     this.transactions = transactions;
+    this.beans = beans;
   }
 
-  /** Adds a manager that a locked method may use. */
-  public void add(PlatformTransactionManager manager) {
-    managers.add(manager);
+  @Override
+  public void afterSingletonsInstantiated() {
+    addManagersOf(beans);
+  }
+
+  /** Notes the managers that the locked methods of a context may use. This creates none. */
+  public void addManagersOf(ListableBeanFactory context) {
+    List<Object> found = new ArrayList<>();
+    for (String name :
+        beanNamesForTypeIncludingAncestors(
+            context, PlatformTransactionManager.class, true, false)) {
+      found.add(exists(name, context) ? context.getBean(name) : name);
+    }
+    managers.addAll(found);
+  }
+
+  private static boolean exists(String name, @Nullable BeanFactory context) {
+    return context instanceof ConfigurableBeanFactory own
+        && (own.containsLocalBean(name)
+            ? own.containsSingleton(name)
+            : exists(name, own.getParentBeanFactory()));
   }
 
   /** Call it as the body begins, inside any transaction of the method's. */
@@ -60,7 +95,7 @@ public final class EarlyRelease implements BeanPostProcessor, PriorityOrdered {
     if (!isActualTransactionActive()
         || !isSynchronizationActive()
         || call.isInCallersTransaction()
-        || !onlyTheTransactionIsBetween(body)) {
+        || onlyAdviceBetween(body).filter(this::managersAreSpringsAlone).isEmpty()) {
       return;
     }
     transactions
@@ -75,30 +110,33 @@ public final class EarlyRelease implements BeanPostProcessor, PriorityOrdered {
   }
 
   /** Asks the proxy as it is now, since advice can be added at any time. */
-  private static boolean onlyTheTransactionIsBetween(MethodInvocation body) {
+  private static Optional<TransactionInterceptor> onlyAdviceBetween(MethodInvocation body) {
     Advisor[] chain = ((Advised) ((ProxyMethodInvocation) body).getProxy()).getAdvisors();
     for (int i = 0; i + 2 < chain.length; i++) {
-      if (chain[i] instanceof LockAdvisor) {
-        return chain[i + 1].getAdvice().getClass() == TransactionInterceptor.class
-            && chain[i + 2].getAdvice() instanceof BodyWatch;
+      if (chain[i] instanceof LockAdvisor
+          && chain[i + 1].getAdvice() instanceof TransactionInterceptor advice
+          && advice.getClass() == TransactionInterceptor.class
+          && chain[i + 2].getAdvice() instanceof BodyWatch) {
+        return Optional.of(advice);
       }
     }
-    return false;
+    return Optional.empty();
   }
 
-  /**
-   * Any manager counts, since one may pass its work to another and do more after that one's commit.
-   */
-  private boolean managersAreSpringsAlone() {
-    for (PlatformTransactionManager manager : managers) {
-      if (!manager.getClass().getName().startsWith("org.springframework.")
-          || !(manager instanceof ConfigurableTransactionManager configurable)
-          // The one listener is the library's.
-          || configurable.getTransactionExecutionListeners().size() != 1) {
-        return false;
-      }
-    }
-    return true;
+  /** Every manager counts, since one may pass its work to another and do more after that commit. */
+  private boolean managersAreSpringsAlone(TransactionInterceptor advice) {
+    TransactionManager configured = advice.getTransactionManager();
+    return !managers.isEmpty()
+        && (configured == null || managers.contains(configured))
+        && managers.stream().allMatch(EarlyRelease::isSpringsAlone);
+  }
+
+  private static boolean isSpringsAlone(Object manager) {
+    return manager.getClass().getName().startsWith("org.springframework.")
+        && !AopUtils.isAopProxy(manager)
+        && manager instanceof ConfigurableTransactionManager configurable
+        // The one listener is the library's.
+        && configurable.getTransactionExecutionListeners().size() == 1;
   }
 
   private final class AtCommit implements TransactionSynchronization {
@@ -113,7 +151,7 @@ public final class EarlyRelease implements BeanPostProcessor, PriorityOrdered {
 
     @Override
     public void afterCommit() {
-      if (managersAreSpringsAlone() && hasNoOtherCallback()) {
+      if (hasNoOtherCallback()) {
         transaction.end(Commit.Outcome.COMMITTED);
         if (call.losses().isComplete()) {
           call.release(null);
@@ -125,19 +163,5 @@ public final class EarlyRelease implements BeanPostProcessor, PriorityOrdered {
       return getSynchronizations().stream()
           .allMatch(each -> equals(each) || SpringCallbacks.isOurs(each));
     }
-  }
-
-  @Override
-  public Object postProcessBeforeInitialization(Object bean, String name) {
-    if (bean instanceof PlatformTransactionManager manager) {
-      add(manager);
-    }
-    return bean;
-  }
-
-  /** Early, to see a manager that another post-processor depends on. */
-  @Override
-  public int getOrder() {
-    return LOWEST_PRECEDENCE;
   }
 }

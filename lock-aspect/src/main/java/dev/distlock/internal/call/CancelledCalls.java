@@ -41,7 +41,7 @@ public final class CancelledCalls {
    */
   public void add(LockedCall call, Runnable aboutToBlock) {
     for (String key : call.keys()) {
-      Leaving all = byKey.merge(key, new Leaving(call.finished(), aboutToBlock), Leaving::and);
+      Leaving all = byKey.merge(key, new Leaving(call.outOfTheWay(), aboutToBlock), Leaving::and);
       all.left.thenRun(() -> byKey.remove(key, all));
     }
   }

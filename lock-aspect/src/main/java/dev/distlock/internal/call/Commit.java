@@ -67,8 +67,8 @@ public final class Commit {
   /** Throws if the transaction must roll back instead. */
   public void refuseIfLost() {
     for (LockedCall call : calls) {
-      LossPolicy body = call.losses();
-      refuseIfLost(call.held(), body.bodyReturned(), body.bodyFailure());
+      LossPolicy losses = call.losses();
+      refuseIfLost(call.held(), losses.bodyReturned(), losses.bodyFailure());
     }
     Throwable failure = kept.lastFailure();
     refuseIfLost(kept.reliedOn(), failure == null, failure);

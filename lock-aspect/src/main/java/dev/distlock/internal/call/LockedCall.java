@@ -62,6 +62,7 @@ public final class LockedCall implements KeyUser {
   private final CompletableFuture<CompletableFuture<?>> firstRelease = new CompletableFuture<>();
 
   private final CompletableFuture<?> finished = new CompletableFuture<>();
+  private final CompletableFuture<?> outOfTheWay = new CompletableFuture<>();
   private final CompletableFuture<?> lossKnown = new CompletableFuture<>();
 
   /** Leaves ACQUIRING and RUNNING only under the monitor, so that one thread wins each race. */
@@ -190,7 +191,7 @@ public final class LockedCall implements KeyUser {
   }
 
   public void bodyEnded(@Nullable Throwable failure) {
-    losses.bodyEnded(isHeldAfterACommit(), failure);
+    losses.bodyEnded(hasStoredWorkAndIsHeld(), failure);
   }
 
   /** A transaction that ends after the body is the method's own, so its work has failed. */
@@ -234,7 +235,7 @@ public final class LockedCall implements KeyUser {
    * @param failure what the call has failed with
    */
   public CompletableFuture<?> release(@Nullable Throwable failure) {
-    boolean heldToTheEnd = isHeldAfterACommit();
+    boolean storedAndHeld = hasStoredWorkAndIsHeld();
     boolean started;
     synchronized (this) {
       if (state != State.ACQUIRING && state != State.RUNNING) {
@@ -245,7 +246,7 @@ public final class LockedCall implements KeyUser {
     }
     CompletableFuture<?> released = Hold.DONE;
     try {
-      losses.released(heldToTheEnd);
+      losses.released(storedAndHeld);
       CompletableFuture<?> unpinned = pins.close();
       if (!started) {
         released = withdraw();
@@ -273,13 +274,24 @@ public final class LockedCall implements KeyUser {
     return left;
   }
 
-  /** The next call of the same caller must not find the key busy with what this one had won. */
   private CompletableFuture<?> withdraw() {
-    return acquisition.withdraw().thenRun(this::finish);
+    CompletableFuture<?> freed = acquisition.withdraw();
+    finish();
+    return freed;
   }
 
+  /**
+   * This does not wait for the store. The engine has ended the holds, so it queues the next call of
+   * these keys behind their release.
+   */
   private void finish() {
-    lender.close().thenRun(() -> finished.complete(null));
+    lender
+        .close()
+        .thenRun(
+            () -> {
+              finished.complete(null);
+              outOfTheWay.complete(null);
+            });
   }
 
   // Step 4: give the verdict.
@@ -335,9 +347,9 @@ public final class LockedCall implements KeyUser {
     return !isHeld() && isRunning();
   }
 
-  /** Spares the many calls that have committed nothing a look at the clock. */
-  private boolean isHeldAfterACommit() {
-    return losses.hasCommitted() && isHeld();
+  /** In this order, the many calls that have committed nothing are spared a look at the clock. */
+  private boolean hasStoredWorkAndIsHeld() {
+    return losses.hasStoredWork() && isHeld();
   }
 
   /** Returns whether the loss of some key is to stop the work. */
@@ -399,5 +411,13 @@ public final class LockedCall implements KeyUser {
   /** Completes when this call, and every call that it has lent a key to, has let go. */
   CompletableFuture<?> finished() {
     return finished;
+  }
+
+  /**
+   * Completes just after {@link #finished}, when the keys that this call had borrowed are back with
+   * their lender. A call that was woken any sooner would find them still lent.
+   */
+  CompletableFuture<?> outOfTheWay() {
+    return outOfTheWay;
   }
 }

@@ -8,17 +8,29 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the loss of its lock does to one call. It stops the work, though never during a {@link
  * Commit}. It fails the call, unless the work is safely stored: a caller that is told of a failure
- * would make the payment again.
+ * would repeat work that is already stored, such as a payment.
  */
 public final class LossPolicy {
 
-  /** How far the work has come. Only a transaction that is not read-only counts as a commit. */
+  /**
+   * How far the work has come. Only a transaction that is not read-only counts as a commit.
+   *
+   * <pre>
+   * RUNNING        a commit                       PARTLY_STORED
+   * RUNNING        the body ends                  UNSTORED
+   * PARTLY_STORED  the body ends, lock held       STORED
+   * PARTLY_STORED  the body ends, lock lost       UNSTORED
+   * PARTLY_STORED  the release, lock lost         RUNNING
+   * (UN)STORED     a commit                       COMPLETE
+   * any            a retry begins the body again  RUNNING or PARTLY_STORED
+   * </pre>
+   */
   enum Progress {
     /** The body runs, and has committed nothing. */
     RUNNING,
     /** The body runs, and has committed something. */
     PARTLY_STORED,
-    /** The body has ended with nothing committed, or after the lock was lost. */
+    /** The body has ended with nothing committed, or with work that came after the loss. */
     UNSTORED,
     /** The body has ended under the lock, and had committed something. */
     STORED,
@@ -85,15 +97,14 @@ public final class LossPolicy {
   }
 
   synchronized void bodyBegan() {
-    progress = hasCommitted() ? Progress.PARTLY_STORED : Progress.RUNNING;
+    progress = hasStoredWork() ? Progress.PARTLY_STORED : Progress.RUNNING;
     bodyFailure = null;
     stopIfDue();
   }
 
-  /** The flag says whether the lock is still held. It matters only after a commit. */
-  synchronized void bodyEnded(boolean held, @Nullable Throwable failure) {
+  synchronized void bodyEnded(boolean storedAndHeld, @Nullable Throwable failure) {
     if (isBodyRunning()) {
-      progress = held && hasCommitted() ? Progress.STORED : Progress.UNSTORED;
+      progress = storedAndHeld && hasStoredWork() ? Progress.STORED : Progress.UNSTORED;
     }
     bodyFailure = failure;
   }
@@ -102,9 +113,9 @@ public final class LossPolicy {
    * The end of a future's or a handle's body is not seen, so the release stands in for it. If the
    * lock was lost by then, an earlier commit does not excuse the work that came after it.
    */
-  synchronized void released(boolean held) {
+  synchronized void released(boolean storedAndHeld) {
     disarm();
-    if (isBodyRunning() && !held) {
+    if (isBodyRunning() && !storedAndHeld) {
       progress = Progress.RUNNING;
     }
   }
@@ -125,7 +136,8 @@ public final class LossPolicy {
     return progress;
   }
 
-  public synchronized boolean hasCommitted() {
+  /** Returns whether a commit has stored work that no later loss has put in doubt. */
+  public synchronized boolean hasStoredWork() {
     return progress != Progress.RUNNING && progress != Progress.UNSTORED;
   }
 
@@ -160,7 +172,7 @@ public final class LossPolicy {
   /** Returns whether a call that lost its lock and ended like this must report the loss instead. */
   synchronized boolean failsCall(@Nullable Throwable failure) {
     if (failure == null) {
-      return !hasCommitted();
+      return !hasStoredWork();
     }
     return !isComplete() && !(failure instanceof LockLostException || failure instanceof Error);
   }

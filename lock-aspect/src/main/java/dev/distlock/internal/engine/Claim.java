@@ -60,9 +60,9 @@ final class Claim {
 
   private final KeyQueue queue;
   private final KeyMutex mutex;
-  private final Node node;
+  private final NodeParts node;
   private final LockStore store;
-  private final WaiterLine waiters;
+  private final WaiterList waiters;
   private final Owner owner;
 
   /** The store reads this outside the mutex, to drop an ask that is no longer wanted. */
@@ -79,7 +79,13 @@ final class Claim {
   /** A release that waits for the outstanding ask to be settled. */
   private @Nullable Release postponedRelease;
 
-  Claim(KeyQueue queue, KeyMutex mutex, Node node, WaiterLine waiters, Owner owner, Ask.Kind kind) {
+  Claim(
+      KeyQueue queue,
+      KeyMutex mutex,
+      NodeParts node,
+      WaiterList waiters,
+      Owner owner,
+      Ask.Kind kind) {
     this.queue = queue;
     this.mutex = mutex;
     this.node = node;

@@ -23,8 +23,8 @@ final class ClaimList {
 
   private final KeyQueue queue;
   private final KeyMutex mutex;
-  private final Node node;
-  private final WaiterLine waiters;
+  private final NodeParts node;
+  private final WaiterList waiters;
   private final List<Claim> claims = new ArrayList<>(0);
 
   /** How many of the claims are followers. */
@@ -33,7 +33,7 @@ final class ClaimList {
   /** How many more followers may be started on the strength of the latest win. */
   private int followersToStart;
 
-  ClaimList(KeyQueue queue, KeyMutex mutex, Node node, WaiterLine waiters) {
+  ClaimList(KeyQueue queue, KeyMutex mutex, NodeParts node, WaiterList waiters) {
     this.queue = queue;
     this.mutex = mutex;
     this.node = node;

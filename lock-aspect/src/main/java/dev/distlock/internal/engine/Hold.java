@@ -27,7 +27,7 @@ public final class Hold {
   private volatile @Nullable Loss loss;
   private volatile @Nullable CompletableFuture<?> freed;
 
-  Hold(Lease lease, KeyMutex mutex, Node node, String key, long fencingToken) {
+  Hold(Lease lease, KeyMutex mutex, NodeParts node, String key, long fencingToken) {
     this.lease = lease;
     this.mutex = mutex;
     this.clock = node.clock();

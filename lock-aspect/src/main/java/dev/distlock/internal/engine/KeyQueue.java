@@ -18,14 +18,14 @@ import org.jspecify.annotations.Nullable;
  * <h2>The parts</h2>
  *
  * <pre>
- * Waiter   one caller's request for the key. WaiterLine keeps them in arrival order
+ * Waiter   one caller's request for the key. WaiterList keeps them in arrival order
  * Claim    asks the store for the key, under an owner value of its own. ClaimList keeps them
  * Lease    what a claim becomes when it wins. Renewal keeps its deadline ahead
  * Hold     one caller's use of a lease
  * Release  removes an owner from the store, and tries until the store answers
  * </pre>
  *
- * <p>A waiter joins the line, and a claim asks the store. When the claim wins, the first waiter
+ * <p>A waiter joins the queue, and a claim asks the store. When the claim wins, the first waiter
  * gets a hold on the new lease. When that hold ends, the lease is released. A claim belongs to no
  * waiter, so a waiter that leaves does not cost this node its place in the store's line.
  *
@@ -52,10 +52,10 @@ import org.jspecify.annotations.Nullable;
 final class KeyQueue {
 
   private final String key;
-  private final Node node;
+  private final NodeParts node;
   private final KeyQueues queues;
   private final KeyMutex mutex;
-  private final WaiterLine waiters;
+  private final WaiterList waiters;
   private final ClaimList claims;
 
   /** Oldest first. No claim asks while there is an exclusive lease, so that one is the last. */
@@ -69,12 +69,12 @@ final class KeyQueue {
   /** Set for good once the queue is empty. The key's next caller gets a new queue. */
   private boolean discarded;
 
-  KeyQueue(String key, Node node, KeyQueues queues) {
+  KeyQueue(String key, NodeParts node, KeyQueues queues) {
     this.key = key;
     this.node = node;
     this.queues = queues;
     mutex = new KeyMutex(key, node.clock());
-    waiters = new WaiterLine(this, mutex, node);
+    waiters = new WaiterList(this, mutex, node);
     claims = new ClaimList(this, mutex, node, waiters);
   }
 
@@ -218,7 +218,7 @@ final class KeyQueue {
   // What a waiter's alarm reports.
 
   void timeIsUp(Waiter waiter) {
-    if (!waiter.isInLine()) {
+    if (!waiter.isQueued()) {
       return;
     }
     if (isKnownBusyFor(waiter) || seenHolder.showsBusySince(waiter.arrivedAt(), mutex.now())) {

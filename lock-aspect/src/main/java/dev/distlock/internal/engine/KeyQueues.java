@@ -12,10 +12,10 @@ import java.util.function.Predicate;
 /** Finds the queue for a caller, or for the store's news. A key has one only while it is in use. */
 final class KeyQueues implements StoreListener {
 
-  private final Node node;
+  private final NodeParts node;
   private final Map<String, KeyQueue> byKey = new ConcurrentHashMap<>();
 
-  KeyQueues(Node node) {
+  KeyQueues(NodeParts node) {
     this.node = node;
   }
 

@@ -74,7 +74,13 @@ final class KeySetRequest implements KeyRequest {
 
   @Override
   public CompletableFuture<?> withdraw() {
-    answer.cancel(false);
+    boolean refused = !answer.cancel(false) && answer.isCompletedExceptionally();
+    // A refusal has given its keys back, and has waited for that as long as the caller's time
+    // allowed.
+    return refused ? Hold.DONE : withdrawWaiters();
+  }
+
+  private CompletableFuture<?> withdrawWaiters() {
     // One for all the keys, and already wrapped: each further exception costs a stack trace.
     var cause = new CompletionException("withdrawn", null);
     return forAll(waitersSoFar(), waiter -> waiter.withdrawWith(cause));
@@ -124,7 +130,7 @@ final class KeySetRequest implements KeyRequest {
     } catch (RuntimeException | Error e) {
       Unforeseen.log("taking several locks", e);
       answer.completeExceptionally(e);
-      withdraw();
+      withdrawWaiters();
     }
   }
 

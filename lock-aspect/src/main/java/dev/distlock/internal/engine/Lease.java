@@ -44,7 +44,7 @@ final class Lease {
 
   private final KeyQueue queue;
   private final KeyMutex mutex;
-  private final Node node;
+  private final NodeParts node;
   private final Claim claim;
   private final Owner owner;
   private final LeaseSpec spec;
@@ -60,7 +60,7 @@ final class Lease {
   private Alarm forcedRelease = Alarm.NONE;
   private boolean reportedAsStuck;
 
-  Lease(KeyQueue queue, KeyMutex mutex, Node node, Claim claim, long fence, long deadline) {
+  Lease(KeyQueue queue, KeyMutex mutex, NodeParts node, Claim claim, long fence, long deadline) {
     this.queue = queue;
     this.mutex = mutex;
     this.node = node;

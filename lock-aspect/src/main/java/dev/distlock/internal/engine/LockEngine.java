@@ -16,13 +16,13 @@ import java.util.function.Predicate;
  */
 public final class LockEngine implements AutoCloseable {
 
-  private final Node node;
+  private final NodeParts node;
   private final KeyQueues queues;
   private final KeySetGate gate;
 
   /** Creates an engine that waits at most {@code timeout} for the store's answer. */
   public LockEngine(LockStore store, Clock clock, Duration timeout) {
-    node = new Node(store, clock, timeout.toNanos());
+    node = new NodeParts(store, clock, timeout.toNanos());
     queues = new KeyQueues(node);
     gate = new KeySetGate(clock, timeout.toNanos());
     store.listen(queues);

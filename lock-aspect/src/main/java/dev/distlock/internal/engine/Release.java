@@ -37,7 +37,7 @@ final class Release {
    *
    * @param onKeyGone runs, before {@link #done} completes, if the owner surely had no hold left
    */
-  Release(Node node, Owner owner, MinimumHold minimumHold, Runnable onKeyGone) {
+  Release(NodeParts node, Owner owner, MinimumHold minimumHold, Runnable onKeyGone) {
     this.store = node.store();
     this.clock = node.clock();
     this.pending = node.pendingReleases();

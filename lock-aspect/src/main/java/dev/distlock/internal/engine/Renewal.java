@@ -51,7 +51,7 @@ final class Renewal {
   /** The latest that was asked for. Completing it completes the earlier ones too. */
   private CompletableFuture<Boolean> confirmation = NOTHING_TO_CONFIRM;
 
-  Renewal(Lease lease, KeyMutex mutex, Node node, Owner owner) {
+  Renewal(Lease lease, KeyMutex mutex, NodeParts node, Owner owner) {
     this.lease = lease;
     this.mutex = mutex;
     this.store = node.store();

@@ -16,11 +16,11 @@ final class Waiter implements KeyRequest {
 
   /** Only ever moves forward. The last three are final. */
   private enum State {
-    /** Not yet in its key's line. */
+    /** Not yet in its key's queue. */
     NEW,
-    /** In line, with wait time left. */
+    /** Queued, with wait time left. */
     WAITING,
-    /** In line with no wait time left, only to hear from the store. */
+    /** Queued with no wait time left, only to hear from the store. */
     OVERDUE,
     SERVED,
     REFUSED,
@@ -130,7 +130,7 @@ final class Waiter implements KeyRequest {
     limits = limits.givingUpBy(instant);
   }
 
-  boolean isInLine() {
+  boolean isQueued() {
     return state == State.WAITING || state == State.OVERDUE;
   }
 

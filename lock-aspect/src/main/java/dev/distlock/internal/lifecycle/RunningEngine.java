@@ -76,9 +76,12 @@ final class RunningEngine {
   /** The engine goes first, since refusing its callers needs both the timer and the pool. */
   synchronized void close() {
     if (!closed) {
-      engine.close();
-      stopThreads.run();
-      closed = true;
+      try {
+        engine.close();
+      } finally {
+        stopThreads.run();
+        closed = true;
+      }
     }
   }
 }

@@ -44,8 +44,8 @@ final class LockedSubscription extends Operators.DeferredSubscription
   private static final long LONGEST_WAIT_FOR_WORK_MILLIS = 250;
 
   /**
-   * In the order in which they occur, though a call can skip some. A cancel can come in any of
-   * them. Whichever thread leaves the first four gives the call its verdict, so that happens once.
+   * In the order in which they occur, though a call can skip some. The first four end either in
+   * JUDGED or in a cancel. Only the one that wins arranges the verdict, so that is given once.
    */
   private enum State {
     /** The call is waiting for its keys. */
@@ -108,7 +108,10 @@ final class LockedSubscription extends Operators.DeferredSubscription
     after(call::acquire, () -> run(body), this::onError);
   }
 
-  /** Step 2. If a cancel has come first, its release gives back the keys that were won. */
+  /**
+   * Step 2. If a cancel has come first, its release gives back the keys that were won. What {@code
+   * start} throws goes to {@link #onError}, through {@link #after}.
+   */
   private void run(CallStack.Body body) {
     if (state.compareAndSet(State.ACQUIRING, State.RUNNING) && call.start()) {
       ReactorHooks.restoreIfReset();
@@ -123,7 +126,8 @@ final class LockedSubscription extends Operators.DeferredSubscription
   private Mono<?> loss() {
     Sinks.One<Duration> lost = Sinks.one();
     LossPolicy losses = call.losses();
-    losses.arm(() -> lost.tryEmitValue(losses.hasCommitted() ? GRACE_AFTER_COMMIT : Duration.ZERO));
+    losses.arm(
+        () -> lost.tryEmitValue(losses.hasStoredWork() ? GRACE_AFTER_COMMIT : Duration.ZERO));
     return lost.asMono()
         .flatMap(Mono::delay)
         .doOnNext(due -> state.compareAndSet(State.RUNNING, State.STOPPING));
@@ -232,7 +236,11 @@ final class LockedSubscription extends Operators.DeferredSubscription
     }
   }
 
-  /** What {@code next} throws is a failure too, or the subscriber would wait for good. */
+  /**
+   * Runs {@code next} when the step has completed: on the callback pool, or on this thread if the
+   * step is done at once. What {@code next} throws goes to {@code failed} too, or the subscriber
+   * would wait for good.
+   */
   private void after(
       Supplier<CompletableFuture<?>> step, Runnable next, Consumer<Throwable> failed) {
     ReactorBridge.await(calls, step)

@@ -27,16 +27,36 @@ public enum OperatorKind {
   /** The one that does not name its scheduler when it is scanned. */
   private static final String PARALLEL_RUN_ON = "ParallelRunOn";
 
-  /** Spring uses the first. Another hook may have lifted that into one of the others. */
-  private static final Set<String> LOOK_UPS =
-      Set.of("MonoDeferContextual", "MonoLift", "MonoLiftFuseable");
+  private static final String LOOK_UP_NAME = "MonoDeferContextual";
+
+  /** An earlier hook, such as a tracer's, may have put any operator inside one of these. */
+  private static final Set<String> WRAPPERS =
+      Set.of(
+          "MonoLift",
+          "MonoLiftFuseable",
+          "MonoOnAssembly",
+          "FluxLift",
+          "FluxLiftFuseable",
+          "FluxOnAssembly",
+          "ParallelLift",
+          "ParallelLiftFuseable");
 
   static OperatorKind of(Publisher<?> operator) {
     String name = operator.getClass().getSimpleName();
-    if (operator instanceof Mono<?> mono && (LOOK_UPS.contains(name) || isForeign(mono))) {
+    Scannable scanned = Scannable.from(operator);
+    boolean isForeign = operator instanceof Mono<?> mono && isForeign(mono);
+    if ((isForeign || WRAPPERS.contains(name))
+        && scanned.scanUnsafe(Scannable.Attr.PARENT) instanceof Publisher<?> wrapped) {
+      OperatorKind inside = of(wrapped);
+      // A foreign class must not be lifted, as SIGNAL_ON would do. TransactionHook says why.
+      if (!isForeign || inside == SUBSCRIBE_ON) {
+        return inside;
+      }
+    }
+    if (isForeign || name.equals(LOOK_UP_NAME)) {
       return LOOK_UP;
     }
-    Object scheduler = Scannable.from(operator).scanUnsafe(Scannable.Attr.RUN_ON);
+    Object scheduler = scanned.scanUnsafe(Scannable.Attr.RUN_ON);
     if (name.contains(SUBSCRIBE_ON_NAME) && !Schedulers.immediate().equals(scheduler)) {
       return SUBSCRIBE_ON;
     }
@@ -50,7 +70,8 @@ public enum OperatorKind {
 
   /** Returns the classes that this relies on, for the check at start-up and for native images. */
   public static List<String> classNames() {
-    List<String> names = new ArrayList<>(LOOK_UPS);
+    List<String> names = new ArrayList<>(WRAPPERS);
+    names.add(LOOK_UP_NAME);
     names.add(PARALLEL_RUN_ON);
     for (String pattern : List.of("Mono%s", "Mono%sCallable", "Flux%s", "Flux%sCallable")) {
       names.add(pattern.formatted(SUBSCRIBE_ON_NAME));

@@ -59,9 +59,8 @@ final class ReactiveCommitGuard implements TransactionSynchronization {
 
   @Override
   public Mono<Void> beforeCommit(boolean readOnly) {
-    // While the caller's transaction is being resumed, its set of callbacks is empty, so it was
-    // taken
-    // for a new one. It commits after the call has ended, and checks its own keys.
+    // The caller's transaction looks new while it resumes, so it can get a guard by mistake.
+    // It checks its own keys.
     if (locked.wasOpenedIn(callbacks)) {
       return Mono.empty();
     }

@@ -56,13 +56,13 @@ final class ReactiveTransaction implements TransactionSynchronization {
     // The branches of one transaction may subscribe at the same time.
     synchronized (open) {
       for (TransactionSynchronization present : open) {
-        if (present instanceof Release release && release.transaction.isOnNodeOf(owner)) {
-          return release.transaction;
+        if (present instanceof FreeKeys ours && ours.transaction.isOnNodeOf(owner)) {
+          return ours.transaction;
         }
       }
       var transaction = new ReactiveTransaction(owner, context.get(TransactionContext.class));
       open.add(transaction);
-      open.add(new Release(transaction));
+      open.add(new FreeKeys(transaction));
       return transaction;
     }
   }
@@ -132,11 +132,11 @@ final class ReactiveTransaction implements TransactionSynchronization {
    * Frees the keys before any other after-commit callback. Such a callback cannot see the
    * transaction, so it could not re-enter a key, and would find it busy.
    */
-  private static final class Release implements TransactionSynchronization, Ordered {
+  private static final class FreeKeys implements TransactionSynchronization, Ordered {
 
     private final ReactiveTransaction transaction;
 
-    Release(ReactiveTransaction transaction) {
+    FreeKeys(ReactiveTransaction transaction) {
       this.transaction = transaction;
     }
 

@@ -68,7 +68,7 @@ public final class ReactorHooks {
     return switch (OperatorKind.of(operator)) {
       case LOOK_UP -> {
         SAW_LOOK_UP.set(true);
-        yield new TransactionHook((Mono<Object>) operator);
+        yield operator instanceof Mono<Object> mono ? new TransactionHook(mono) : operator;
       }
       case SUBSCRIBE_ON -> SchedulerHook.followSource(operator);
       case SIGNAL_ON -> SchedulerHook.followSignals(operator);

@@ -1,6 +1,7 @@
 package dev.distlock.internal.engine;
 
 import static java.util.concurrent.TimeUnit.MINUTES;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.distlock.internal.store.LeaseSpec;
@@ -85,6 +86,19 @@ class GivingKeysBackTest {
 
     assertThat(engine.request(List.of("a"), SPEC, PATIENT).withdraw()).isCompleted();
     assertThat(engine.activity("a").orElseThrow().waiters()).isZero();
+  }
+
+  /** The refusal has waited for the store already, so a second wait would double the limit. */
+  @Test
+  void withdrawalOfARefusedKeySetDoesNotWaitForASilentStoreAgain() {
+    hold("b");
+    KeyRequest request = engine.request(List.of("a", "b"), SPEC, SECONDS.toNanos(3));
+    store.deliverAll();
+
+    clock.advance(Duration.ofSeconds(3));
+
+    assertThat(request.answer()).isCompletedExceptionally();
+    assertThat(request.withdraw()).isCompleted();
   }
 
   @Test

@@ -11,7 +11,7 @@ import java.util.function.Predicate;
  * One key's waiters on this node, in arrival order. It keeps their states and alarms in step with
  * their places; {@link KeyQueue} decides what becomes of them. For use inside an event.
  */
-final class WaiterLine {
+final class WaiterList {
 
   private final KeyQueue queue;
   private final KeyMutex mutex;
@@ -23,7 +23,7 @@ final class WaiterLine {
   /** Those among {@link #all} that are overdue, in the order in which they became so. */
   private final Deque<Waiter> overdue = new ArrayDeque<>(1);
 
-  WaiterLine(KeyQueue queue, KeyMutex mutex, Node node) {
+  WaiterList(KeyQueue queue, KeyMutex mutex, NodeParts node) {
     this.queue = queue;
     this.mutex = mutex;
     waitPolicy = node.waitPolicy();
@@ -88,7 +88,7 @@ final class WaiterLine {
     return waiter;
   }
 
-  /** For a waiter that is in line, or has just arrived. */
+  /** For a waiter that is queued, or has just arrived. */
   void refuse(Waiter waiter, Refusal refusal) {
     remove(waiter);
     waiter.refused();
@@ -101,14 +101,14 @@ final class WaiterLine {
 
   /** Does nothing to a waiter that was served or refused first. */
   void withdraw(Waiter waiter) {
-    if (waiter.isInLine()) {
+    if (waiter.isQueued()) {
       remove(waiter);
       waiter.withdrawn();
     }
   }
 
   private void remove(Waiter waiter) {
-    if (waiter.isInLine()) {
+    if (waiter.isQueued()) {
       all.remove(waiter);
       waitPolicy.waiterLeft();
     }

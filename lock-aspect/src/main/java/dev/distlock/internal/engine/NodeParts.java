@@ -7,7 +7,7 @@ import dev.distlock.internal.store.Owner;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** What all the keys of one engine share. Each part is safe to use from any thread. */
-final class Node {
+final class NodeParts {
 
   private final LockStore store;
   private final Clock clock;
@@ -17,7 +17,7 @@ final class Node {
   private final PendingReleases pendingReleases = new PendingReleases();
   private final AtomicLong lastOwnerId = new AtomicLong();
 
-  Node(LockStore store, Clock clock, long timeoutNanos) {
+  NodeParts(LockStore store, Clock clock, long timeoutNanos) {
     this.store = store;
     this.clock = clock;
     this.timeoutNanos = timeoutNanos;
