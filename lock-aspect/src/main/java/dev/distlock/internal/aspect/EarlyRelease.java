@@ -139,7 +139,7 @@ public final class EarlyRelease implements SmartInitializingSingleton {
         && configurable.getTransactionExecutionListeners().size() == 1;
   }
 
-  private final class AtCommit implements TransactionSynchronization {
+  private static final class AtCommit implements TransactionSynchronization {
 
     private final LockedCall call;
     private final OpenTransaction transaction;
