@@ -13,6 +13,7 @@ import io.lettuce.core.ClientOptions;
 import io.lettuce.core.KillArgs;
 import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisCredentialsProvider;
+import io.lettuce.core.SslOptions;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -21,6 +22,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Value;
+import org.springframework.boot.ssl.SslBundles;
+import org.springframework.boot.ssl.SslManagerBundle;
 import org.springframework.context.annotation.Bean;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -75,13 +78,6 @@ class SlowCredentialsTest extends Fixture {
                     () -> new DefaultRedisCredentials("app", vault.password())));
         return new JedisConnectionFactory(server, client.build());
       }
-      var providers =
-          new RedisCredentialsProviderFactory() {
-            @Override
-            public RedisCredentialsProvider createCredentialsProvider(RedisConfiguration settings) {
-              return provider(kind, vault);
-            }
-          };
       var options =
           ClientOptions.builder()
               .reauthenticateBehavior(ClientOptions.ReauthenticateBehavior.ON_NEW_CREDENTIALS);
@@ -89,8 +85,17 @@ class SlowCredentialsTest extends Fixture {
           server,
           LettuceClientConfiguration.builder()
               .clientOptions(options.build())
-              .redisCredentialsProviderFactory(providers)
+              .redisCredentialsProviderFactory(providers(kind, vault))
               .build());
+    }
+
+    static RedisCredentialsProviderFactory providers(String kind, Vault vault) {
+      return new RedisCredentialsProviderFactory() {
+        @Override
+        public RedisCredentialsProvider createCredentialsProvider(RedisConfiguration settings) {
+          return provider(kind, vault);
+        }
+      };
     }
 
     private static RedisCredentialsProvider provider(String kind, Vault vault) {
@@ -116,6 +121,29 @@ class SlowCredentialsTest extends Fixture {
               }
             };
       };
+    }
+  }
+
+  static class OverTls {
+    @Bean
+    RedisConnectionFactory redisConnectionFactory(
+        Vault vault, SslBundles bundles, @Value("${spring.data.redis.port}") int port) {
+      var server = new RedisStandaloneConfiguration(Ports.HOST, port);
+      server.setDatabase(2);
+      SslManagerBundle managers = bundles.getBundle("redis").getManagers();
+      SslOptions tls =
+          SslOptions.builder()
+              .keyManager(managers.getKeyManagerFactory())
+              .trustManager(managers.getTrustManagerFactory())
+              .build();
+      return new LettuceConnectionFactory(
+          server,
+          LettuceClientConfiguration.builder()
+              .clientName("shop")
+              .clientOptions(ClientOptions.builder().sslOptions(tls).build())
+              .redisCredentialsProviderFactory(Factory.providers("supplier", vault))
+              .useSsl()
+              .build());
     }
   }
 
@@ -176,6 +204,20 @@ class SlowCredentialsTest extends Fixture {
 
     eventually().until(() -> !redis.commands().clientList().contains("user=app"));
     take(node.locks(), KEY).close();
+  }
+
+  @Test
+  void connectionWithAProviderKeepsItsTlsDatabaseAndName() throws Exception {
+    TlsRedis redis = own(new TlsRedis());
+    Acl.addUser(redis.server(), Acl.CAUTIOUS);
+    var settings = redis.springProperties();
+
+    LockNode node =
+        own(LockNode.start(settings, Vault.class, ClusterHostNamesTest.Ssl.class, OverTls.class));
+
+    node.locks().acquire(KEY, PATIENTLY).close();
+    assertThat(redis.server().commands().clientList())
+        .containsPattern("name=shop .* db=2 .* user=app");
   }
 
   private LockNode start(RedisServer redis, String provider) {

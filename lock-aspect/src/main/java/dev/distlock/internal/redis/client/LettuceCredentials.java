@@ -5,9 +5,11 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisCredentialsProvider;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.StaticCredentialsProvider;
 import java.time.Duration;
 import java.util.IdentityHashMap;
-import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
@@ -28,15 +30,23 @@ final class LettuceCredentials {
 
   /** Attempts to connect overlap. They share an answer, so that a slow provider is not swamped. */
   @GuardedBy("this")
-  private final Map<RedisCredentialsProvider, CompletableFuture<RedisCredentials>> underWay =
-      new IdentityHashMap<>();
+  private final IdentityHashMap<RedisCredentialsProvider, CompletableFuture<RedisCredentials>>
+      underWay = new IdentityHashMap<>();
 
   LettuceCredentials(ThreadFactory threads) {
     newThread = task -> threads.newThread(task).start();
   }
 
-  /** Returns a provider with the same answers, which resolves them without blocking. */
-  RedisCredentialsProvider offTheLoop(RedisCredentialsProvider theirs, Duration timeout) {
+  /** Returns an address like this one, to which Lettuce can connect without blocking. */
+  RedisURI withoutBlocking(RedisURI uri) {
+    RedisCredentialsProvider theirs = uri.getCredentialsProvider();
+    if (theirs == null || theirs instanceof StaticCredentialsProvider) {
+      return uri;
+    }
+    return new PlainlyNamedUri(uri, offTheLoop(theirs, uri.getTimeout()));
+  }
+
+  private RedisCredentialsProvider offTheLoop(RedisCredentialsProvider theirs, Duration timeout) {
     return new RedisCredentialsProvider() {
       @Override
       public Mono<RedisCredentials> resolveCredentials() {
@@ -73,5 +83,27 @@ final class LettuceCredentials {
     return CompletableFuture.supplyAsync(() -> provider.resolveCredentials().toFuture(), newThread)
         .whenComplete((answer, failure) -> calls.release())
         .thenCompose(answer -> answer);
+  }
+
+  /** Lettuce 7 calls {@code toString} at each connect, and that would wait for the credentials. */
+  @SuppressWarnings("serial")
+  private static final class PlainlyNamedUri extends RedisURI {
+    PlainlyNamedUri(RedisURI source, RedisCredentialsProvider credentials) {
+      setHost(source.getHost());
+      setPort(source.getPort());
+      setSocket(source.getSocket());
+      setTimeout(source.getTimeout());
+      setDatabase(source.getDatabase());
+      setClientName(source.getClientName());
+      Optional.ofNullable(source.getLibraryName()).ifPresent(this::setLibraryName);
+      Optional.ofNullable(source.getLibraryVersion()).ifPresent(this::setLibraryVersion);
+      applySsl(source);
+      setCredentialsProvider(credentials);
+    }
+
+    @Override
+    public String toString() {
+      return getSocket() != null ? getSocket() : getHost() + ":" + getPort();
+    }
   }
 }

@@ -3,9 +3,7 @@ package dev.distlock.internal.redis.client;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.lettuce.core.RedisClient;
-import io.lettuce.core.RedisCredentialsProvider;
 import io.lettuce.core.RedisURI;
-import io.lettuce.core.StaticCredentialsProvider;
 import io.lettuce.core.codec.ByteArrayCodec;
 import java.time.Duration;
 import java.util.Optional;
@@ -74,12 +72,7 @@ final class LettuceDriver implements RedisDriver {
   }
 
   private RedisURI uriOf(Address server) {
-    RedisURI uri = settings.uriOf(server);
-    RedisCredentialsProvider theirs = uri.getCredentialsProvider();
-    if (theirs != null && !(theirs instanceof StaticCredentialsProvider)) {
-      uri.setCredentialsProvider(credentials.offTheLoop(theirs, connectTimeout()));
-    }
-    return uri;
+    return credentials.withoutBlocking(settings.uriOf(server));
   }
 
   @Override

@@ -102,7 +102,6 @@ final class LettuceSettings implements FactorySettings {
         .nettyCustomizer(nettyCustomizer);
   }
 
-  /** Returns a new URI, which the caller may change. */
   RedisURI uriOf(Address server) {
     // A sentinel has credentials of its own.
     RedisURI settings =
