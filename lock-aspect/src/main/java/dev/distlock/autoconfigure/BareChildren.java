@@ -18,6 +18,7 @@ import org.springframework.aop.framework.autoproxy.InfrastructureAdvisorAutoProx
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.DefaultSingletonBeanRegistry;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.event.ContextRefreshedEvent;
@@ -68,6 +69,10 @@ final class BareChildren implements ApplicationListener<ContextRefreshedEvent> {
     }
     if (appliesParentsAdvice(beans)) {
       adopt(beans);
+      if (beans instanceof DefaultSingletonBeanRegistry registry) {
+        registry.registerDisposableBean(
+            InheritedManagers.class.getName(), new InheritedManagers(child, managers));
+      }
       return;
     }
     // The child may merely pass on a bean of its parent's.
@@ -80,6 +85,12 @@ final class BareChildren implements ApplicationListener<ContextRefreshedEvent> {
                   + " @EnableAutoConfiguration to that context, or move the beans to its parent")
               .formatted(unlocked, child.getId()));
     }
+  }
+
+  /** On another thread, the failure would not stop the child. */
+  @Override
+  public boolean supportsAsyncExecution() {
+    return false;
   }
 
   private boolean hasLocks(@Nullable Class<?> type) {

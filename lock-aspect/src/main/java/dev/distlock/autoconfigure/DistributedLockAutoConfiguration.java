@@ -13,6 +13,7 @@ import dev.distlock.internal.aspect.LockedProxies;
 import dev.distlock.internal.call.CallFactory;
 import dev.distlock.internal.call.CallStack;
 import dev.distlock.internal.call.CancelledCalls;
+import dev.distlock.internal.call.ChildCalls;
 import dev.distlock.internal.call.LockObserver;
 import dev.distlock.internal.call.ReadGuard;
 import dev.distlock.internal.call.RequestFactory;
@@ -24,7 +25,6 @@ import dev.distlock.internal.startup.DeclarationCheck;
 import dev.distlock.internal.transaction.DynamicDataSources;
 import dev.distlock.internal.transaction.SpringManagers;
 import dev.distlock.internal.transaction.ThreadTransactions;
-import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -93,7 +93,7 @@ public final class DistributedLockAutoConfiguration {
       ThreadTransactions transactions,
       LockObserver observer,
       ObjectProvider<ReadGuard> reads,
-      BeanFactory beans,
+      ConfigurableListableBeanFactory beans,
       DistributedLockProperties properties) {
     LockOptions defaults =
         LockOptions.defaults()
@@ -110,7 +110,10 @@ public final class DistributedLockAutoConfiguration {
         cancelled,
         transactions::current,
         observer,
-        reads.getIfAvailable(() -> ReadGuard.NONE));
+        reads.getIfAvailable(() -> ReadGuard.NONE),
+        beans.containsLocalBean(NodeSharing.CHILD_CALLS)
+            ? beans.getBean(NodeSharing.CHILD_CALLS, ChildCalls.class)
+            : null);
   }
 
   @Bean

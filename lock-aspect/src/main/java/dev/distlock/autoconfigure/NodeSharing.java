@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.distlock.autoconfigure.DistributedLockProperties.Store;
 import dev.distlock.internal.call.CallStack;
 import dev.distlock.internal.call.CancelledCalls;
+import dev.distlock.internal.call.ChildCalls;
 import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.transaction.ThreadTransactions;
 import java.util.List;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.ApplicationContext;
@@ -30,6 +32,9 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 final class NodeSharing implements BeanFactoryPostProcessor, ApplicationContextAware {
 
   private static final Log LOG = LogFactory.getLog(NodeSharing.class);
+
+  /** The bean that a child has in place of the node's. */
+  static final String CHILD_CALLS = "distributedLockChildCalls";
 
   private static final List<Class<?>> NODE_BEANS =
       List.of(
@@ -51,6 +56,8 @@ final class NodeSharing implements BeanFactoryPostProcessor, ApplicationContextA
     if (!sharesParentsNode(requireNonNull(context))) {
       return;
     }
+    ((BeanDefinitionRegistry) beans)
+        .registerBeanDefinition(CHILD_CALLS, new RootBeanDefinition(ChildCalls.class));
     for (Class<?> type : NODE_BEANS) {
       for (String name : beans.getBeanNamesForType(type, false, false)) {
         ((BeanDefinitionRegistry) beans).removeBeanDefinition(name);

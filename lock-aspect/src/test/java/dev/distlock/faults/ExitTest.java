@@ -5,6 +5,7 @@ import static dev.distlock.support.Background.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.distlock.DistributedLock;
 import dev.distlock.DistributedLocks;
 import dev.distlock.LockHandle;
 import dev.distlock.LockLostException;
@@ -14,6 +15,8 @@ import dev.distlock.support.LockNode;
 import dev.distlock.support.Locked;
 import dev.distlock.testkit.ChildJvm;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -68,6 +71,32 @@ class ExitTest {
     node.close();
 
     assertThat(worker.result()).isTrue();
+  }
+
+  static class Futures {
+    @DistributedLock(key = "#key")
+    public CompletableFuture<Boolean> later(String key, CompletableFuture<Boolean> work) {
+      return work;
+    }
+  }
+
+  @Test
+  void closeStillWaitsForAFutureThatReenteredTheKeyOfAMethodOnItsThread() {
+    LockNode node = LockNode.start(SETTINGS, Locked.class, Futures.class);
+    LockRuntime runtime = node.bean(LockRuntime.class);
+    CompletableFuture<Boolean> work = new CompletableFuture<>();
+    List<CompletableFuture<Boolean>> result = new ArrayList<>();
+    node.bean(Locked.class)
+        .failFast("key", () -> result.add(node.bean(Futures.class).later("key", work)));
+    Background.start(
+        () -> {
+          eventually().during(Duration.ofMillis(100)).until(() -> !runtime.isRunning());
+          return work.complete(true);
+        });
+
+    node.close();
+
+    assertThat(result.get(0).join()).isTrue();
   }
 
   public static final class Main {

@@ -48,7 +48,8 @@ public abstract class CallRace extends EngineRace {
           new CancelledCalls(),
           () -> Transactions.NONE,
           new LockObserver(NO_BEANS.getBeanProvider(ObservationRegistry.class)),
-          ReadGuard.NONE);
+          ReadGuard.NONE,
+          null);
 
   public interface Jobs {
     void run(Runnable body);

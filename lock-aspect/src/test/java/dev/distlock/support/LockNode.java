@@ -24,7 +24,12 @@ public record LockNode(ConfigurableApplicationContext context) implements AutoCl
       @Nullable ApplicationContext parent, Map<String, String> properties, Class<?>... beans) {
     var context = new AnnotationConfigApplicationContext();
     context.setParent(parent);
-    TestPropertyValues.of(properties).applyTo(context);
+    // Under its parent's name, a child's values would be written into the parent's source.
+    TestPropertyValues.of(properties)
+        .applyTo(
+            context.getEnvironment(),
+            TestPropertyValues.Type.MAP,
+            parent == null ? "test" : "child");
     ConfigurationPropertySources.attach(context.getEnvironment());
     for (Class<?> bean : beans) {
       context.register(bean);

@@ -1,6 +1,7 @@
 package dev.distlock.transactions;
 
 import static dev.distlock.support.Background.PATIENCE;
+import static dev.distlock.support.Background.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -8,8 +9,10 @@ import dev.distlock.DistributedLock;
 import dev.distlock.LockHandle;
 import dev.distlock.LockKeyCustomizer;
 import dev.distlock.LockLostException;
+import dev.distlock.internal.call.ChildCalls;
 import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.internal.store.LockStore;
+import dev.distlock.support.Background;
 import dev.distlock.support.Fleet;
 import dev.distlock.support.LockNode;
 import dev.distlock.support.Locked;
@@ -19,6 +22,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executors;
 import java.util.concurrent.locks.Lock;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +38,7 @@ import org.springframework.context.annotation.AnnotationConfigApplicationContext
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.EnableAspectJAutoProxy;
 import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
@@ -140,6 +147,66 @@ class ChildContextTest {
     PARENT.locks().acquire(key, Duration.ofDays(1)).close();
     assertThat(List.<Object>copyOf(manager.getTransactionExecutionListeners()))
         .isEqualTo(listeners);
+  }
+
+  @Test
+  void closingAChildThatSharesTheNodeWaitsForItsMethodAndEndsItsOpenHandle() {
+    LockNode child = child(Map.of("spring.lifecycle.timeout-per-shutdown-phase", "2s"));
+    ChildCalls calls = child.bean(ChildCalls.class);
+    LockHandle leftOpen = child.locks().acquire(key + "-open", PATIENCE);
+    Child bean = child.bean(Child.class);
+    CompletableFuture<?> entered = new CompletableFuture<>();
+    List<Boolean> beansAlive = new CopyOnWriteArrayList<>();
+    Work slow =
+        () -> {
+          entered.complete(null);
+          eventually().during(Duration.ofMillis(100)).until(() -> !calls.isRunning());
+          beansAlive.add(child.context().getBeanFactory().containsSingleton(Child.class.getName()));
+        };
+    Background<Object> method =
+        Background.start(Executors.callable(() -> Work.unchecked(() -> bean.locked(key, slow))));
+    entered.join();
+
+    child.close();
+
+    method.result();
+    assertThat(beansAlive).containsExactly(true);
+    assertThatThrownBy(leftOpen::close).isInstanceOf(LockLostException.class);
+  }
+
+  static class LazyData {
+    @Bean
+    @Lazy
+    PlatformTransactionManager transactionManager(Database database) {
+      return new Jdbc().transactionManager(database);
+    }
+
+    @Bean
+    @Lazy
+    PlatformTransactionManager unused() {
+      throw new IllegalStateException("not configured");
+    }
+  }
+
+  @Test
+  void childCreatesNoLazyManagerOfItsParents() {
+    try (var parent = bare(null, Database.class, LazyData.class);
+        LockNode child = LockNode.startIn(parent, REDIS.springProperties(), Child.class)) {
+      assertThat(child.context().isActive()).isTrue();
+      assertThat(
+              parent
+                  .getBean("transactionManager", ConfigurableTransactionManager.class)
+                  .getTransactionExecutionListeners())
+          .hasSize(1);
+    }
+  }
+
+  @Test
+  void managerOfAContextBetweenTheParentAndABareChildIsGuarded() throws Exception {
+    try (var middle = bare(PARENT.context(), Data.class);
+        var child = bare(middle, Aspects.class, ChildBeans.class)) {
+      assertCommitsOnlyUnderTheLock(child);
+    }
   }
 
   @Test

@@ -22,6 +22,10 @@ public final class CallFactory {
   private final Supplier<Transactions> transactions;
   private final LockObserver observer;
   private final ReadGuard reads;
+
+  /** Null unless the context uses its parent's node. */
+  private final @Nullable ChildCalls childCalls;
+
   private final CancelledCalls cancelled;
 
   /** The supplier gives the blocking transactions of the present thread. */
@@ -32,7 +36,8 @@ public final class CallFactory {
       CancelledCalls cancelled,
       Supplier<Transactions> transactions,
       LockObserver observer,
-      ReadGuard reads) {
+      ReadGuard reads,
+      @Nullable ChildCalls childCalls) {
     this.runtime = runtime;
     this.requests = requests;
     this.stack = stack;
@@ -40,6 +45,7 @@ public final class CallFactory {
     this.transactions = transactions;
     this.observer = observer;
     this.reads = reads;
+    this.childCalls = childCalls;
   }
 
   /** Returns a call inside this thread's locked method and transactions. It holds nothing yet. */
@@ -64,7 +70,11 @@ public final class CallFactory {
             threadLocks().among(requests),
             transaction != null ? Transactions.of(transaction) : transactions.get(),
             observation);
-    return new LockedCall(this, holder, requests, caller);
+    var call = new LockedCall(this, holder, requests, caller);
+    if (childCalls != null) {
+      childCalls.add(call);
+    }
+    return call;
   }
 
   /**

@@ -122,8 +122,12 @@ final class KeyInUse {
   void heldTooLong(Supplier<Throwable> where) {
     if (hold.isHeld()) {
       stuck = where.get();
-      hold.overstayed();
+      hold.takeAway(Loss.HELD_TOO_LONG);
     }
+  }
+
+  void loseAtShutdown() {
+    hold.takeAway(Loss.SHUTDOWN);
   }
 
   /** The future completes when the key is freed, or at once if others still use it. */

@@ -84,8 +84,8 @@ public final class Hold {
   }
 
   /** Loses the lock. Renewal stops, so the key is free after the release, or one lease later. */
-  public void overstayed() {
-    unlessEnded(lease::overstayed);
+  public void takeAway(Loss why) {
+    unlessEnded(() -> lease.takeAway(why));
   }
 
   /** Keeps the key taken for at least this long from now, even after the release. */

@@ -19,6 +19,8 @@ public final class Holder implements Occupant {
   /** Absent while the work is a future or a publisher that is on no thread the library knows. */
   private volatile @Nullable Thread thread;
 
+  private volatile boolean ended;
+
   private Holder(Kind kind, String method) {
     this.kind = kind;
     this.method = method;
@@ -53,10 +55,15 @@ public final class Holder implements Occupant {
     thread = null;
   }
 
+  /** Notes that the call has let go. An inner call or a transaction may still use its key. */
+  public void callEnded() {
+    ended = true;
+  }
+
   /** A handle is tied to no thread, since any thread may close it. */
-  boolean dependsOn(Predicate<Thread> threads) {
+  public boolean dependsOn(Predicate<Thread> threads) {
     Thread running = thread;
-    return kind == Kind.METHOD && running != null && threads.test(running);
+    return kind == Kind.METHOD && !ended && running != null && threads.test(running);
   }
 
   boolean isOn(Thread candidate) {

@@ -206,9 +206,9 @@ final class Lease {
   }
 
   /** The work may never end, and the store may never let the key expire, so the engine frees it. */
-  void overstayed() {
+  void takeAway(Loss why) {
     if (state == State.HELD) {
-      lose(Loss.HELD_TOO_LONG);
+      lose(why);
       forcedRelease = node.clock().after(leaseNanos(), currentHold::release);
     }
   }

@@ -86,7 +86,7 @@ final class UnstableText {
 
   /** Returns what is unstable in the text of every value of a declared type, or null. */
   static @Nullable Flaw flawInEvery(Class<?> type) {
-    return Modifier.isFinal(type.getModifiers()) && SHAPES.get(type).printsIdentity()
+    return SHAPES.get(type).printsIdentity() && UnstableHash.flawInEvery(type) != null
         ? identityOf(type)
         : null;
   }
@@ -159,7 +159,10 @@ final class UnstableText {
       return possible;
     }
     if (SHAPES.get(type).printsIdentity()) {
-      return identityOf(type);
+      // Object's toString shows the hash code, which a class may compute from its values.
+      return sought == Flaws.POSSIBLE || UnstableHash.flawIn(value) != null
+          ? identityOf(type)
+          : null;
     }
     Flaw order = flawInOrderOf(value, sought);
     if (order != null) {

@@ -25,7 +25,7 @@ public final class LockRuntime
     implements SmartLifecycle, ApplicationListener<ContextClosedEvent>, DisposableBean {
 
   /** Stops after web servers and executors, whose work holds locks, and before the connections. */
-  private static final int PHASE = 1;
+  public static final int PHASE = 1;
 
   private static final Duration SPRINGS_PHASE_TIMEOUT = Duration.ofSeconds(30);
 

@@ -176,7 +176,8 @@ final class ScriptRound {
 
   private Reading readAndRecord(SentBatch sent, BatchReply reply) {
     long now = parts.now();
-    var by = new Confirmation(roll.epoch(), reply.counter(), sentAt, membership.trustedUntil());
+    var by =
+        new Confirmation(roll.epoch(), reply.counter(), sentAt, membership.leaseExtensionLimit());
     checkCounter(sent, reply); // First, as a lost counter ends the trust in these very replies.
     Reading reading = reader.answered(reply, trust(now), Futures.valueOf(tooFewReplicas));
     List<ScriptOperation> batch = sent.batch.operations();

@@ -33,7 +33,7 @@
 --   basisEpoch, basisVersion            which list the remembered nodes come from
 --   version, beats                      count the changes to the list, and the heartbeats
 --   vouched   when the server was first known to be the primary in this epoch
---   quick     "1" once a node has answered whose pause is over. The epoch cannot open before
+--   quick     "1" once a node has answered whose pause is over. Until then the epoch stays closed
 --   sweepAt   when a node may first have been silent for its session time
 --   skew      what fences add to this server's clock, in microseconds
 --   replicas  "<address>=<when last seen> " for each replica that is remembered
@@ -215,15 +215,15 @@ end
 
 -- Returns the entries of the nodes that have not answered, and whether all of those are overdue.
 local function findAwaited()
-  local awaited, allOverdue = {}, true
+  local awaited, nobodyToWaitFor = {}, true
   for name, session, state in roll.nodes:gmatch(ENTRY) do
     if state == REMEMBERED or state == PRESENT then
       awaited[#awaited + 1] = entry(name, session, state)
-      allOverdue = allOverdue and me.knownPrimary
+      nobodyToWaitFor = nobodyToWaitFor and me.knownPrimary
         and (' ' .. me.overdue):find(' ' .. name .. '/', 1, true)
     end
   end
-  return table.concat(awaited), allOverdue
+  return table.concat(awaited), nobodyToWaitFor
 end
 
 local function open()
@@ -255,8 +255,8 @@ local function recover()
   end
   -- New fences must exceed the lost ones, even if this server's clock is behind.
   roll.skew = digits(math.max(count('skew'), me.fenceBound - micros))
-  local awaited, allOverdue = findAwaited()
-  if allOverdue and roll.quick == '1' then
+  local awaited, nobodyToWaitFor = findAwaited()
+  if nobodyToWaitFor and roll.quick == '1' then
     open()
     return ''
   end

@@ -286,6 +286,20 @@ class KeyMethodsTest {
     }
   }
 
+  @SuppressWarnings("EqualsHashCode")
+  static final class HashedId {
+    @Override
+    public int hashCode() {
+      return 42;
+    }
+  }
+
+  @Test
+  void objectsTextOfAHashCodeByValueKeepsItsKey() {
+    String key = "T(String).format('pay:%s', #a)";
+    assertThat(keys(lock(key), new HashedId())).containsExactly(bySpelAlone(key, new HashedId()));
+  }
+
   @Test
   void conditionMayUseAnyValue() {
     Map<String, String> attributes =

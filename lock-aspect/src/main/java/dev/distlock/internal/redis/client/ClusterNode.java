@@ -26,7 +26,7 @@ public record ClusterNode(
 
   /** {@code ip:port@busPort,hostName,more}. An IPv6 address has colons of its own. */
   private static final Pattern ADDRESS =
-      Pattern.compile("\\[?(?<ip>[^@,\\]]*)]?:(?<port>\\d+)(?:@\\d*)?(?:,(?<name>[^,]*).*)?");
+      Pattern.compile("\\[?(?<ip>[^@,\\]]*)]?:(?<port>\\d+)(?:@[^,]*)?(?:,(?<name>[^,]*).*)?");
 
   /** Does not match a slot on the move, such as {@code [7->-id]}: its server lists it as well. */
   private static final Pattern SLOTS = Pattern.compile("(?<first>\\d+)(?:-(?<last>\\d+))?");

@@ -61,7 +61,8 @@ final class DriverFields {
     return new IllegalStateException(
         ("Locks open their own connections with the settings in the private field '%s' of %s, which %s."
                 + " Use versions of the driver and of Spring Data Redis that this release supports; or give"
-                + " @LockConnectionFactory a RedisConnectionFactory of another class, whose connections locks then borrow")
+                + " @LockConnectionFactory a RedisConnectionFactory of another class, whose connections locks then borrow."
+                + " In a test with a mocked factory, set distributed-lock.store=local")
             .formatted(field, owner.getClass().getName(), problem),
         cause);
   }

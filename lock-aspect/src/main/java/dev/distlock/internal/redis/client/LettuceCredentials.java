@@ -7,7 +7,6 @@ import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisCredentialsProvider;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.StaticCredentialsProvider;
-import java.time.Duration;
 import java.util.IdentityHashMap;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -15,7 +14,6 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadFactory;
 import reactor.core.publisher.Flux;
-import reactor.core.publisher.Mono;
 
 /**
  * Calls the application's credentials providers on threads of their own. Lettuce would call them on
@@ -28,29 +26,40 @@ final class LettuceCredentials {
   private final Executor newThread;
   private final Semaphore calls = new Semaphore(MAX_CALLS);
 
-  /** Attempts to connect overlap. They share an answer, so that a slow provider is not swamped. */
+  /**
+   * Attempts to connect overlap, and share a call that is still blocking its thread. A provider
+   * that answers later is asked anew each time, so that one lost request does not hold up all
+   * attempts.
+   */
   @GuardedBy("this")
-  private final IdentityHashMap<RedisCredentialsProvider, CompletableFuture<RedisCredentials>>
+  private final IdentityHashMap<
+          RedisCredentialsProvider, CompletableFuture<CompletableFuture<RedisCredentials>>>
       underWay = new IdentityHashMap<>();
 
   LettuceCredentials(ThreadFactory threads) {
     newThread = task -> threads.newThread(task).start();
   }
 
-  /** Returns an address like this one, to which Lettuce can connect without blocking. */
-  RedisURI withoutBlocking(RedisURI uri) {
+  /** Gives an address like this one, with credentials that Lettuce gets without waiting. */
+  CompletableFuture<RedisURI> resolve(RedisURI uri) {
     RedisCredentialsProvider theirs = uri.getCredentialsProvider();
     if (theirs == null || theirs instanceof StaticCredentialsProvider) {
-      return uri;
+      return CompletableFuture.completedFuture(uri);
     }
-    return new PlainlyNamedUri(uri, offTheLoop(theirs, uri.getTimeout()));
+    long timeout = uri.getTimeout().toMillis();
+    return callOf(theirs, timeout)
+        .thenCompose(answer -> answer)
+        .orTimeout(timeout, MILLISECONDS)
+        .thenApply(answer -> new PlainlyNamedUri(uri, immediate(answer, theirs)));
   }
 
-  private RedisCredentialsProvider offTheLoop(RedisCredentialsProvider theirs, Duration timeout) {
-    return new RedisCredentialsProvider() {
+  /** With any other kind of provider, the handshake would wait for a thread of the common pool. */
+  private static RedisCredentialsProvider immediate(
+      RedisCredentials answer, RedisCredentialsProvider theirs) {
+    return new RedisCredentialsProvider.ImmediateRedisCredentialsProvider() {
       @Override
-      public Mono<RedisCredentials> resolveCredentials() {
-        return Mono.fromFuture(() -> answerOf(theirs, timeout).copy());
+      public RedisCredentials resolveCredentialsNow() {
+        return answer;
       }
 
       @Override
@@ -68,21 +77,23 @@ final class LettuceCredentials {
     };
   }
 
-  private synchronized CompletableFuture<RedisCredentials> answerOf(
-      RedisCredentialsProvider provider, Duration timeout) {
+  /** The outer future completes when the provider has returned, and the inner with its answer. */
+  private synchronized CompletableFuture<CompletableFuture<RedisCredentials>> callOf(
+      RedisCredentialsProvider provider, long timeoutMillis) {
     underWay.values().removeIf(CompletableFuture::isDone);
     return underWay.computeIfAbsent(
-        provider, idle -> ask(idle).orTimeout(timeout.toMillis(), MILLISECONDS));
+        provider, idle -> call(idle).orTimeout(timeoutMillis, MILLISECONDS));
   }
 
-  private CompletableFuture<RedisCredentials> ask(RedisCredentialsProvider provider) {
+  private CompletableFuture<CompletableFuture<RedisCredentials>> call(
+      RedisCredentialsProvider provider) {
     if (!calls.tryAcquire()) {
       return CompletableFuture.failedFuture(
           new IllegalStateException("earlier calls of the credentials provider have not returned"));
     }
     return CompletableFuture.supplyAsync(() -> provider.resolveCredentials().toFuture(), newThread)
         .whenComplete((answer, failure) -> calls.release())
-        .thenCompose(answer -> answer);
+        .copy();
   }
 
   /** Lettuce 7 calls {@code toString} at each connect, and that would wait for the credentials. */

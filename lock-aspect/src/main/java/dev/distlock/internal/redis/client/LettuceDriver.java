@@ -60,19 +60,21 @@ final class LettuceDriver implements RedisDriver {
   @Override
   public CompletableFuture<RedisLink> connect(Address server) {
     return completedFuture(server)
-        .thenCompose(to -> client.connectAsync(ByteArrayCodec.INSTANCE, uriOf(to)))
+        .thenCompose(this::uriOf)
+        .thenCompose(uri -> client.connectAsync(ByteArrayCodec.INSTANCE, uri))
         .thenApply(connection -> new LettuceLink(connection, loop.thread()));
   }
 
   @Override
   public CompletableFuture<RedisLink> connectToSubscribe(Address server) {
     return completedFuture(server)
-        .thenCompose(to -> client.connectPubSubAsync(ByteArrayCodec.INSTANCE, uriOf(to)))
+        .thenCompose(this::uriOf)
+        .thenCompose(uri -> client.connectPubSubAsync(ByteArrayCodec.INSTANCE, uri))
         .thenApply(connection -> new LettuceLink(connection, loop.thread()));
   }
 
-  private RedisURI uriOf(Address server) {
-    return credentials.withoutBlocking(settings.uriOf(server));
+  private CompletableFuture<RedisURI> uriOf(Address server) {
+    return credentials.resolve(settings.uriOf(server));
   }
 
   @Override

@@ -300,11 +300,14 @@ public final class RollMembership {
         && admitsOperations()
         && isEnrolled()
         && isKnownPrimary(now)
-        && trustedUntil() > now + FRESH;
+        && leaseExtensionLimit() > now + FRESH;
   }
 
-  /** Returns the latest instant to which a confirmation in this epoch may extend a lease. */
-  public synchronized long trustedUntil() {
+  /**
+   * Returns the latest instant to which a confirmation in this epoch may extend a lease. With
+   * NEVER, a renewal confirms a hold but does not extend it.
+   */
+  public synchronized long leaseExtensionLimit() {
     long confirmedAt = epoch.primaryConfirmedAt();
     boolean open = roll != null && roll.open();
     boolean mayExtend = open ? confirmedAt != NEVER : deadlines.isSolePrimaryAt(confirmedAt);
