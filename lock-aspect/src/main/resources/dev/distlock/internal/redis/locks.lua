@@ -171,7 +171,11 @@ for i = 1, COUNT do
   position = i
   if ARGV[2 * i] ~= request then -- neighbours mostly have the same
     request = ARGV[2 * i]
-    verb, millis, permits, number = request:match('^(%S+) (%d+) (%d+) (%d+)$')
+    if request == PLAIN_RELEASE then -- half of all requests, so it is spared the pattern
+      verb, millis, permits, number = 'release', '0', '0', '0'
+    else
+      verb, millis, permits, number = request:match('^(%S+) (%d+) (%d+) (%d+)$')
+    end
   end
   local lock, ledger, value = KEYS[2 + i], KEYS[2 + COUNT + i], ARGV[2 * i + 1]
 
