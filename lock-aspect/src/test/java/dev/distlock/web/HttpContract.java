@@ -1,5 +1,6 @@
 package dev.distlock.web;
 
+import static dev.distlock.support.Background.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.jayway.jsonpath.JsonPath;
@@ -7,11 +8,13 @@ import dev.distlock.DistributedLock;
 import dev.distlock.LockBusyException;
 import dev.distlock.test.TestLocks;
 import dev.distlock.testkit.Ports;
+import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -201,7 +204,12 @@ abstract class HttpContract {
     assertThat(get(path).body()).contains("\"held\":true", "\"millisLeft\":-1", "\"owner\":");
 
     locks.makeUnavailable();
-    assertThat(get(path).statusCode()).isEqualTo(500);
+    // WebFlux on Tomcat closes the connection with no answer for about 1 in 100 of these errors,
+    // also
+    // without the library's hooks. The first answer that does come must be the right one.
+    HttpResponse<String> answer =
+        eventually().ignoreException(IOException.class).until(() -> get(path), Objects::nonNull);
+    assertThat(answer.statusCode()).isEqualTo(500);
   }
 
   private static void assertProblem(HttpResponse<String> response, int status) {
