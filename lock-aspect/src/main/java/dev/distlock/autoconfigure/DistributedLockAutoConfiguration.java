@@ -20,11 +20,13 @@ import dev.distlock.internal.call.RequestFactory;
 import dev.distlock.internal.declaration.Declarations;
 import dev.distlock.internal.lifecycle.LateLocks;
 import dev.distlock.internal.lifecycle.LockRuntime;
+import dev.distlock.internal.lifecycle.ShutdownNotice;
 import dev.distlock.internal.ops.KeyInspector;
 import dev.distlock.internal.startup.DeclarationCheck;
 import dev.distlock.internal.transaction.DynamicDataSources;
 import dev.distlock.internal.transaction.SpringManagers;
 import dev.distlock.internal.transaction.ThreadTransactions;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -75,6 +77,21 @@ public final class DistributedLockAutoConfiguration {
     return new LockRuntime(context, connections::openStore, lateLocks, properties.redisTimeout());
   }
 
+  @Bean
+  ShutdownNotice distributedLockShutdownNotice(
+      ConfigurableApplicationContext context, LockRuntime runtime) {
+    ChildCalls childCalls = childCallsIn(context.getBeanFactory());
+    return new ShutdownNotice(
+        context, childCalls == null ? runtime::shutdownBegan : childCalls::shutdownBegan);
+  }
+
+  /** Returns null unless the context uses its parent's node. */
+  private static @Nullable ChildCalls childCallsIn(ConfigurableListableBeanFactory beans) {
+    return beans.containsLocalBean(ChildCalls.BEAN)
+        ? beans.getBean(ChildCalls.BEAN, ChildCalls.class)
+        : null;
+  }
+
   @Bean(INHERITED_MANAGERS)
   InheritedManagers distributedLockInheritedManagers(
       ConfigurableListableBeanFactory beans, SpringManagers managers) {
@@ -110,9 +127,7 @@ public final class DistributedLockAutoConfiguration {
         transactions::current,
         observer,
         reads.getIfAvailable(() -> ReadGuard.NONE),
-        beans.containsLocalBean(ChildCalls.BEAN)
-            ? beans.getBean(ChildCalls.BEAN, ChildCalls.class)
-            : null);
+        childCallsIn(beans));
   }
 
   @Bean

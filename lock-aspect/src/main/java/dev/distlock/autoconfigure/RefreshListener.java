@@ -1,7 +1,8 @@
 package dev.distlock.autoconfigure;
 
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationEvent;
@@ -14,16 +15,16 @@ final class RefreshListener implements SmartApplicationListener, DisposableBean 
       "org.springframework.cloud.context.scope.refresh.RefreshScopeRefreshedEvent";
 
   /** The factory may be a bean of theirs, and their events do not reach a child. */
-  private final List<ConfigurableApplicationContext> ancestors = new ArrayList<>();
+  private final List<ConfigurableApplicationContext> ancestors;
 
   private volatile Runnable action = () -> {};
 
   RefreshListener(ApplicationContext context) {
-    for (var parent = context.getParent(); parent != null; parent = parent.getParent()) {
-      if (parent instanceof ConfigurableApplicationContext configurable) {
-        ancestors.add(configurable);
-      }
-    }
+    ancestors =
+        Stream.iterate(context.getParent(), Objects::nonNull, ApplicationContext::getParent)
+            .filter(ConfigurableApplicationContext.class::isInstance)
+            .map(ConfigurableApplicationContext.class::cast)
+            .toList();
   }
 
   /**

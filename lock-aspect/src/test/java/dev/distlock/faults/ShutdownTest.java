@@ -81,6 +81,48 @@ class ShutdownTest extends Fixture {
   @ImportAutoConfiguration(TaskExecutionAutoConfiguration.class)
   static class BootsExecutors {}
 
+  /** No event announces a stop, and the executor waits for its tasks before the node stops. */
+  @Test
+  void longWaitInAnExecutorDoesNotHoldUpAStop() {
+    LockNode node =
+        own(
+            LockNode.start(
+                with(redis.springProperties(), LONG_TIMEOUT), BootsExecutors.class, Jobs.class));
+    redis.commands().set(REDIS_KEY, "hand-written");
+    Future<LockHandle> waiting =
+        node.bean(ThreadPoolTaskExecutor.class)
+            .submit(() -> node.locks().acquire(KEY, Duration.ofHours(1)));
+    awaitLineLength(node, 1);
+
+    Background.start(Executors.callable(node.context()::stop)).result();
+
+    assertThat(waiting)
+        .failsWithin(PATIENTLY)
+        .withThrowableThat()
+        .withCauseInstanceOf(LockUnavailableException.class)
+        .withMessageContaining("shutting down");
+  }
+
+  @Test
+  void shortWaitInAnExecutorIsServedDuringAStop() {
+    LockNode node =
+        own(
+            LockNode.start(
+                with(redis.springProperties(), LONG_TIMEOUT), BootsExecutors.class, Jobs.class));
+    redis.commands().set(REDIS_KEY, "hand-written");
+    ThreadPoolTaskExecutor executor = node.bean(ThreadPoolTaskExecutor.class);
+    Future<?> waiting =
+        executor.submit(() -> node.locks().acquire(KEY, Duration.ofSeconds(50)).close());
+    awaitLineLength(node, 1);
+
+    Background<?> stopped = Background.start(Executors.callable(node.context()::stop));
+    eventually().until(() -> !executor.isRunning());
+    redis.commands().del(REDIS_KEY);
+
+    assertThat(waiting).succeedsWithin(PATIENTLY);
+    stopped.result();
+  }
+
   static class Queued {
     @Async
     @DistributedLock(key = "'queued:' + #number")

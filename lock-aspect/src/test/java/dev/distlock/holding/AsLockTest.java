@@ -92,6 +92,21 @@ class AsLockTest extends OnRedis {
     assertThat(AsLockTest.<ThreadLocal<Map<?, ?>>>field(threadLocks, "lockings").get()).isEmpty();
   }
 
+  @Test
+  void unlockThatReportsALossLeavesNoAlarmEither() {
+    String key = freshKey();
+    Lock lock = lock(key);
+    assertThat(lock.tryLock()).isTrue();
+    Object threadLocks = field(fleet.node(0).bean(CallStack.class), "threadLocks");
+    ThreadLocal<Map<String, ?>> locked = field(threadLocks, "byKey");
+    Object threadKey = locked.get().get(key);
+    fleet.evict(key);
+
+    assertThatThrownBy(lock::unlock).isInstanceOf(LockLostException.class);
+
+    assertThat(threadKey).extracting("ownerCheck.action").isNull();
+  }
+
   @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
   private static <T> T field(Object owner, String name) {
     return (T) Objects.requireNonNull(ReflectionTestUtils.getField(owner, name));

@@ -43,16 +43,18 @@ final class ChildCall {
     answer.whenComplete((won, failure) -> alarm.cancel());
   }
 
-  /** Returns whether the call is waiting for its keys, and might do so for longer than this. */
-  boolean mayWaitBeyond(Duration time) {
-    long waited = System.nanoTime() - askedAt;
-    return !answer.isDone()
-        && call.requests().stream().anyMatch(each -> nanosLeft(each, waited) > time.toNanos());
+  boolean isWaiting() {
+    return !answer.isDone();
   }
 
-  private static long nanosLeft(LockRequest request, long waited) {
-    Tick tick = request.tick();
-    return Math.max(request.waitNanos() - waited, tick == null ? 0 : tick.nanosLeft());
+  /** Returns what is left of the longest {@code waitTime} among the call's requests. */
+  Duration waitLeft() {
+    long longest = call.requests().stream().mapToLong(LockRequest::waitNanos).max().orElseThrow();
+    return Duration.ofNanos(Math.max(0, longest - (System.nanoTime() - askedAt)));
+  }
+
+  boolean isTick() {
+    return call.requests().get(0).tick() != null;
   }
 
   /** Completes when the call has finished, and no transaction keeps a key that it took. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.distlock.internal.lifecycle.LateLocks;
 import dev.distlock.internal.lifecycle.LockRuntime;
+import dev.distlock.internal.lifecycle.ShutdownNotice;
 import dev.distlock.internal.lifecycle.StoppingThreads;
 import java.time.Duration;
 import java.util.Set;
@@ -12,10 +13,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.DisposableBean;
-import org.springframework.context.ApplicationListener;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.SmartLifecycle;
-import org.springframework.context.event.ContextClosedEvent;
 
 /**
  * The calls of a child context that uses its parent's node. That node outlives the child, so this
@@ -23,8 +22,7 @@ import org.springframework.context.event.ContextClosedEvent;
  * short, and waits for the other calls before the child's beans are destroyed. Then it refuses
  * those that wait or come later, and takes the locks of the others.
  */
-public final class ChildCalls
-    implements SmartLifecycle, ApplicationListener<ContextClosedEvent>, DisposableBean {
+public final class ChildCalls implements SmartLifecycle, DisposableBean {
 
   /** The name of the bean that a child has in place of the node's. */
   public static final String BEAN = "distributedLockChildCalls";
@@ -33,8 +31,8 @@ public final class ChildCalls
     /** The child is starting. Its beans can take locks already. */
     NEW,
     RUNNING,
-    /** The child has begun to close, and its executors and web server are stopping. */
-    CLOSING,
+    /** The child has begun to shut down, and its executors and web server are stopping. */
+    SHUTTING_DOWN,
     /** The child's calls are being waited for, or have been. It may start again. */
     STOPPED,
     /** This is the end state. */
@@ -64,7 +62,7 @@ public final class ChildCalls
     childCall.over().thenRun(() -> open.remove(childCall));
     switch (requireNonNull(state.get())) {
       case NEW, RUNNING -> {}
-      case CLOSING, STOPPED -> cutLongWaitShort(childCall);
+      case SHUTTING_DOWN, STOPPED -> cutLongWaitShort(childCall);
       case CLOSED -> childCall.refuse();
     }
     return childCall.ask(acquisition);
@@ -79,8 +77,15 @@ public final class ChildCalls
 
   /** The call keeps the time for one answer, since work that is finishing may need a free key. */
   private void cutLongWaitShort(ChildCall call) {
-    if (call.mayWaitBeyond(grace)) {
+    if (!call.isWaiting()) {
+      return;
+    }
+    Duration waitLeft = call.waitLeft();
+    if (waitLeft.compareTo(grace) > 0) {
       call.refuseAfter(node.storeTimeout(), node.clock());
+    } else if (call.isTick()) {
+      // It would go on asking after its wait, since its node is not shutting down.
+      call.refuseAfter(waitLeft.plus(node.storeTimeout()), node.clock());
     }
   }
 
@@ -89,11 +94,9 @@ public final class ChildCalls
     state.set(State.RUNNING);
   }
 
-  /** Comes before every lifecycle phase: an executor would otherwise wait for our waiters. */
-  @Override
-  public void onApplicationEvent(ContextClosedEvent event) {
-    if (event.getApplicationContext().equals(child)
-        && state.compareAndSet(State.RUNNING, State.CLOSING)) {
+  /** Takes the {@link ShutdownNotice}. An executor would otherwise wait for our waiters. */
+  public void shutdownBegan() {
+    if (state.compareAndSet(State.RUNNING, State.SHUTTING_DOWN)) {
       open.forEach(this::cutLongWaitShort);
     }
   }
@@ -127,7 +130,7 @@ public final class ChildCalls
   @Override
   public boolean isRunning() {
     State now = state.get();
-    return now == State.RUNNING || now == State.CLOSING;
+    return now == State.RUNNING || now == State.SHUTTING_DOWN;
   }
 
   @Override

@@ -50,9 +50,14 @@ final class ThreadKey {
   }
 
   void free() {
-    // In this order, the check still frees the key if the stack overflows before the close.
-    handle.close();
-    ownerCheck.cancel();
+    try {
+      handle.close();
+    } finally {
+      // If the stack overflowed before the close, the check must still free the key.
+      if (!call.isRunning()) {
+        ownerCheck.cancel();
+      }
+    }
   }
 
   /**

@@ -96,7 +96,6 @@ final class Tick {
   /** Asks for keys, and again for as long as the tick has time left. */
   KeyRequest ask(LockEngine engine, List<String> keys, LeaseSpec spec, long waitNanos) {
     RepeatedRequest made = engine.requestRepeatedly(keys, spec, waitNanos, nanosLeft());
-    made.askAgainUnless(job::isContextStopping);
     made.answer()
         .whenComplete(
             (holds, failure) -> {

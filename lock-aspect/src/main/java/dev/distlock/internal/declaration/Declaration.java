@@ -88,11 +88,6 @@ public final class Declaration {
     return scheduling.tick(target);
   }
 
-  /** Returns whether this is a job whose context has begun to stop, and would wait for its tick. */
-  public boolean isContextStopping() {
-    return scheduling instanceof Job job && job.isContextStopping();
-  }
-
   /** Reports a tick that had its period, and skips since it could not get past a different job. */
   public void keptOutByAnotherJob(String busyKey) {
     if (scheduling instanceof Job job) {

@@ -12,16 +12,10 @@ import org.springframework.aop.Pointcut;
 import org.springframework.aop.SpringProxy;
 import org.springframework.aop.support.StaticMethodMatcherPointcut;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.context.SmartLifecycle;
 import org.springframework.util.ClassUtils;
 
-/**
- * Finds the lock that a method declares. Each is parsed once per method and target class.
- *
- * <p>It also tells its context's jobs when that context stops. Its phase is the first to stop,
- * since a scheduler waits for a tick that is still trying.
- */
-public final class Declarations implements SmartLifecycle {
+/** Finds the lock that a method declares. Each is parsed once per method and target class. */
+public final class Declarations {
 
   private final Map<Class<?>, Map<Method, Optional<Declaration>>> parsed =
       new ConcurrentHashMap<>();
@@ -46,21 +40,6 @@ public final class Declarations implements SmartLifecycle {
    */
   public void beanCreated(Object bean) {
     jobs.beanCreated(bean);
-  }
-
-  @Override
-  public void start() {
-    jobs.setStopping(false);
-  }
-
-  @Override
-  public void stop() {
-    jobs.setStopping(true);
-  }
-
-  @Override
-  public boolean isRunning() {
-    return !jobs.areStopping();
   }
 
   /**

@@ -8,7 +8,6 @@ import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
@@ -51,7 +50,6 @@ final class Job implements Scheduling {
   private final Set<Scheduled> annotations;
   private final ConfigurableListableBeanFactory beanFactory;
   private final LongSupplier nanoTime;
-  private final BooleanSupplier contextIsStopping;
   private final List<Bean> beans = new CopyOnWriteArrayList<>();
   private final AtomicBoolean saidUnscheduled = new AtomicBoolean();
 
@@ -68,13 +66,11 @@ final class Job implements Scheduling {
       String name,
       Set<Scheduled> annotations,
       ConfigurableListableBeanFactory beanFactory,
-      LongSupplier nanoTime,
-      BooleanSupplier contextIsStopping) {
+      LongSupplier nanoTime) {
     this.name = name;
     this.annotations = annotations;
     this.beanFactory = beanFactory;
     this.nanoTime = nanoTime;
-    this.contextIsStopping = contextIsStopping;
     quietUntil = new AtomicLong(nanoTime.getAsLong());
     ofOtherBeans = scheduleFromNow(this::readTriggers);
   }
@@ -110,10 +106,6 @@ final class Job implements Scheduling {
       }
     }
     return ofOtherBeans.next();
-  }
-
-  boolean isContextStopping() {
-    return contextIsStopping.getAsBoolean();
   }
 
   void keptOutByAnotherJob(String key) {

@@ -19,7 +19,6 @@ final class Jobs {
   private final ConfigurableListableBeanFactory beans;
   private final LongSupplier nanoTime;
   private final Map<Class<?>, Map<Method, Job>> byClass = new ConcurrentHashMap<>();
-  private volatile boolean stopping;
 
   Jobs(ConfigurableListableBeanFactory beans, LongSupplier nanoTime) {
     this.beans = beans;
@@ -31,17 +30,7 @@ final class Jobs {
     String name = ClassUtils.getQualifiedMethodName(locked.method(), locked.targetClass());
     return byClass
         .computeIfAbsent(locked.targetClass(), type -> new ConcurrentHashMap<>())
-        .computeIfAbsent(
-            locked.method(),
-            method -> new Job(name, annotations, beans, nanoTime, this::areStopping));
-  }
-
-  void setStopping(boolean stopping) {
-    this.stopping = stopping;
-  }
-
-  boolean areStopping() {
-    return stopping;
+        .computeIfAbsent(locked.method(), method -> new Job(name, annotations, beans, nanoTime));
   }
 
   /** As {@link Declarations#beanCreated}. */

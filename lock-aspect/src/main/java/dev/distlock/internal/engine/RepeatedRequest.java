@@ -13,7 +13,6 @@ import dev.distlock.internal.store.Unforeseen;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BooleanSupplier;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -55,7 +54,6 @@ public final class RepeatedRequest implements KeyRequest {
   private volatile @Nullable Refusal latestRefusal;
 
   private volatile boolean hasMetAnotherJob;
-  private volatile BooleanSupplier contextIsStopping = () -> false;
 
   RepeatedRequest(
       NodeParts node,
@@ -80,11 +78,6 @@ public final class RepeatedRequest implements KeyRequest {
   public CompletableFuture<?> withdraw() {
     answer.cancel(false);
     return withdrawLatestTry();
-  }
-
-  /** Adds to what counts as a shutdown, for a context that stops while its node goes on. */
-  public void askAgainUnless(BooleanSupplier contextIsStopping) {
-    this.contextIsStopping = contextIsStopping;
   }
 
   /** Returns whether it has seen a different job with one of its keys. */
@@ -203,7 +196,7 @@ public final class RepeatedRequest implements KeyRequest {
       return;
     }
     // The scheduler waits for its running tasks, so a job that went on would hold up the shutdown.
-    if (!node.waitPolicy().isRunning() || contextIsStopping.getAsBoolean()) {
+    if (!node.waitPolicy().isRunning()) {
       // As for any wait that is cut short. "Busy" would blame the other job for the lost run.
       fail(refusal.isBusy() && hasMetAnotherJob ? Refusal.shuttingDown(refusal.key()) : refusal);
       return;

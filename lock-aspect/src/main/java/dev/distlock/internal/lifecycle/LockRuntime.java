@@ -152,11 +152,14 @@ public final class LockRuntime
     }
   }
 
-  /** Comes before every lifecycle phase: an executor would otherwise wait for our waiters. */
+  /** Takes the {@link ShutdownNotice}. An executor would otherwise wait for our waiters. */
+  public void shutdownBegan() {
+    engine().stopWaiting(grace);
+  }
+
   @Override
   public void onApplicationEvent(ContextClosedEvent event) {
     if (event.getApplicationContext().equals(context)) {
-      engine().stopWaiting(grace);
       lateLocks.allowIn(context.getBeanFactory());
     }
   }
