@@ -7,6 +7,7 @@ import dev.distlock.DistributedLocks;
 import dev.distlock.LockHandle;
 import dev.distlock.LockOptions;
 import dev.distlock.LockUnavailableException;
+import dev.distlock.internal.lifecycle.LockRuntime;
 import dev.distlock.support.Background;
 import dev.distlock.support.LockNode;
 import dev.distlock.testkit.FaultProxy;
@@ -113,6 +114,7 @@ class ServerFaultsTest extends Fixture {
     redis.commands().configSet("maxmemory", "1");
 
     assertHeldFor(3, writer, reader, secondReader);
+    assertThat(node.bean(LockRuntime.class).engine().isAvailable()).isFalse();
     List.of(writer, reader, secondReader).forEach(LockHandle::close);
     assertThat(redis.commands().exists(REDIS_KEY, "lock:shared")).isZero();
     assertUnavailable(locks, "other").withMessageContaining("OOM");

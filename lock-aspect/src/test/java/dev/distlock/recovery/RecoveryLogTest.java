@@ -12,6 +12,8 @@ import dev.distlock.testkit.RedisServer;
 import java.time.Duration;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("matrix")
 class RecoveryLogTest extends RecoveryFixture {
@@ -49,6 +51,19 @@ class RecoveryLogTest extends RecoveryFixture {
     assertThat(storeOf(latecomer).giveUpOn(name)).isTrue();
     eventually().until(() -> log.about("Recovery has ended").size() == 2);
     link.heal();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"lettuce", "jedis"})
+  void logAndEndpointNameTheServer(String client) {
+    LockNode node = readyNode(redis.springProperties(), "spring.data.redis.client-type=" + client);
+
+    redis.commands().flushall();
+
+    eventually().until(() -> !log.about("Recovery has ended").isEmpty());
+    String server = "127.0.0.1:" + redis.port();
+    assertThat(log.linesAbout("Recovery")).allMatch(line -> line.contains("Redis at " + server));
+    assertThat(storeOf(node).rolls().get(0).primary()).isEqualTo(server);
   }
 
   @Test

@@ -3,7 +3,6 @@ package dev.distlock.internal.redis;
 import static java.util.stream.Collectors.joining;
 
 import dev.distlock.internal.Text;
-import dev.distlock.internal.redis.client.Address;
 import dev.distlock.internal.redis.recovery.RollMembership;
 import dev.distlock.internal.redis.recovery.RollReply;
 import dev.distlock.internal.redis.recovery.Timing;
@@ -38,13 +37,13 @@ final class RecoveryLog {
   }
 
   /** This node has seen an open epoch end. */
-  void began(Address server, long now) {
+  void began(String server, long now) {
     logged.set(Logged.BEGINNING);
     LOG.warn(beginning(server) + waitFor(membership.othersAwaited(), now));
   }
 
   /** Takes each reply to a heartbeat. */
-  void heard(Address server, RollReply reply, long now) {
+  void heard(String server, RollReply reply, long now) {
     if (reply.open()) {
       if (logged.getAndSet(Logged.NOTHING) != Logged.NOTHING) {
         LOG.info("Recovery has ended: Redis at " + server + " gives out locks again");
@@ -54,7 +53,7 @@ final class RecoveryLog {
     }
   }
 
-  private void nameAbsentNodes(Address server, long now) {
+  private void nameAbsentNodes(String server, long now) {
     List<RollReply.Entry> absent = membership.othersAwaited();
     if (!absent.isEmpty()) {
       String opening =
@@ -65,7 +64,7 @@ final class RecoveryLog {
     }
   }
 
-  private static String beginning(Address server) {
+  private static String beginning(String server) {
     return "Recovery has begun: Redis at %s may have lost locks, and the nodes are putting them back"
         .formatted(server);
   }

@@ -239,9 +239,9 @@ final class Shard
     }
     if (before != null && before.open() && !reply.open()) {
       events.recoveryBegan();
-      log.began(on.server(), parts.now());
+      log.began(parts.nameOf(on.server()), parts.now());
     }
-    log.heard(on.server(), reply, parts.now());
+    log.heard(parts.nameOf(on.server()), reply, parts.now());
     events.rollReached();
     // A recovery that awaits a dead node keeps the news from the others, and must not hold us up.
     if (membership.hasLeft() || membership.timeSinceSignOff(parts.now()) > timeoutNanos()) {
@@ -277,22 +277,39 @@ final class Shard
     beat();
   }
 
-  /** Returns whether the last heartbeat was answered, and new locks are given out. */
-  boolean isOpen() {
+  /** Returns whether the last heartbeat was answered, and new locks are let through. */
+  private boolean admitsLocks() {
     return state instanceof Ready ready
         && ready.refusal() == null
         && membership.admitsAcquisitions(parts.now());
   }
 
+  private Optional<String> shortage() {
+    return Optional.ofNullable(membership.roll())
+        .flatMap(roll -> Shortage.in(roll, parts.settings()));
+  }
+
+  /** Returns whether a call would get a free key, as far as the heartbeats show. */
+  boolean isOpen() {
+    return admitsLocks() && shortage().isEmpty();
+  }
+
   RollStatus status() {
-    RollReply roll = membership.roll();
-    boolean open = isOpen();
+    if (admitsLocks()) {
+      return shortage()
+          .map(lack -> status(State.UNAVAILABLE, lack))
+          .orElseGet(() -> status(State.OPEN, ""));
+    }
     StoreFault refusal = refusal();
-    State closedAs = refusal.isPause() ? State.RECOVERING : State.UNAVAILABLE;
+    return status(refusal.isPause() ? State.RECOVERING : State.UNAVAILABLE, refusal.describe());
+  }
+
+  private RollStatus status(State shown, String detail) {
+    RollReply roll = membership.roll();
     return new RollStatus(
-        topology.primaryOf(rollSlot).map(Address::toString).orElse("unknown"),
-        open ? State.OPEN : closedAs,
-        open ? "" : refusal.describe(),
+        topology.primaryOf(rollSlot).map(parts::nameOf).orElse("unknown"),
+        shown,
+        detail,
         membership.epoch(),
         membership.nodes(),
         membership.awaited().stream().map(RollReply.Entry::name).toList(),

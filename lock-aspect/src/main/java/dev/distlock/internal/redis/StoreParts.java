@@ -1,6 +1,8 @@
 package dev.distlock.internal.redis;
 
+import dev.distlock.internal.redis.client.Address;
 import dev.distlock.internal.redis.client.Deployment;
+import dev.distlock.internal.redis.client.Location;
 import dev.distlock.internal.redis.client.RedisDriver;
 import dev.distlock.internal.redis.recovery.LeaseRecords;
 import dev.distlock.internal.store.Clock;
@@ -43,6 +45,13 @@ final class StoreParts {
 
   Deployment deployment() {
     return deployment;
+  }
+
+  /** Returns how to name a server to an operator. The name has no credentials. */
+  String nameOf(Address server) {
+    return server.equals(Address.CONFIGURED)
+        ? driver.location().map(Location::toString).orElseGet(server::toString)
+        : server.toString();
   }
 
   Duration dnsLag() {

@@ -5,7 +5,7 @@ public sealed interface Answer {
 
   // Descriptions of who has a busy key.
   String SHARED = "shared holders";
-  String RESTING = "the minHoldTime of its last holder";
+  String RESTING = "the minHoldTime or oncePerPeriod of its last holder";
 
   /** The fence is above that of each earlier holder. */
   record Won(long fence) implements Answer {}

@@ -12,9 +12,13 @@
 -- Result
 --   state                as RollReply.Replicas describes
 --   acknowledged         the least offset that the replicas have acknowledged, if all are present
+--   answering            how many replicas could acknowledge a write, as far as INFO shows
 --   remembered           the new value of the roll's field
 
 local REPLICA_MEMORY_MILLIS = $REPLICA_MEMORY_MILLIS
+
+-- A replica reports a little less often than each second, so a healthy one can show a lag of 2.
+local LONGEST_HEALTHY_LAG = 2
 
 -- Returns whether a replica is online that the roll does not remember.
 local function hasNewReplica(online, remembered)
@@ -28,6 +32,7 @@ end
 
 local function checkReplicas(given)
   local remembered, online, acknowledged, missing = {}, {}, 2 ^ 53, false
+  local answering = 0
   for ip, port, offset, lag in
     given.replication:gmatch('ip=([^,]*),port=(%d+),state=online,offset=(%d+),lag=(%d+)') do
     remembered[#remembered + 1] = ip .. ':' .. port .. '=' .. digits(given.now) .. ' '
@@ -35,6 +40,9 @@ local function checkReplicas(given)
     -- A replica shows offset 0 for as long as it loads its snapshot.
     acknowledged = offset == '0' and acknowledged or math.min(acknowledged, tonumber(offset))
     missing = missing or tonumber(lag) > 1
+    if offset ~= '0' and tonumber(lag) <= LONGEST_HEALTHY_LAG then
+      answering = answering + 1
+    end
   end
 
   -- This server may never have heard of the former one's replicas, which can still be promoted.
@@ -68,6 +76,7 @@ local function checkReplicas(given)
   return {
     state = state,
     acknowledged = state == 'PRESENT' and acknowledged or 0,
+    answering = answering,
     remembered = table.concat(remembered),
   }
 end

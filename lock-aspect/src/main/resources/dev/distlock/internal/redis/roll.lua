@@ -95,9 +95,6 @@ if KEYS[3] then
   end
 end
 
--- This deletes nothing. But it fails on a replica, and lets the script write when memory is full.
-call('HDEL', ROLL, '')
-
 local time = call('TIME')
 local micros = time[1] * 1000000 + time[2]
 local now = math.floor(micros / 1000)
@@ -111,6 +108,18 @@ local stored, roll = call('HMGET', ROLL, unpack(FIELDS)), {}
 for i, field in ipairs(FIELDS) do
   roll[field] = stored[i] or ''
 end
+
+-- Stores a value that is there already. As a script's first write, that is refused for lack of
+-- memory just when an acquire would be.
+local function isOutOfMemory()
+  local reply = roll.beats ~= '' and redis.pcall('HSET', ROLL, 'beats', roll.beats)
+  return type(reply) == 'table' and reply.err:find('OOM') ~= nil
+end
+
+local outOfMemory = isOutOfMemory()
+
+-- This deletes nothing. But it fails on a replica, and lets the script write when memory is full.
+call('HDEL', ROLL, '')
 
 local function count(field)
   return tonumber(roll[field]) or 0
@@ -369,6 +378,7 @@ return {
   'knownTo', me.enrolled and 'TOO_FEW' or findWhoKnows(), -- an enrolled node does not ask
   'skew', roll.skew, 'clock', digits(math.max(micros + count('skew'), tonumber(call('GET', FENCE)) or 0)),
   'replicas', replicas.state, 'acknowledged', digits(replicas.acknowledged),
+  'answeringReplicas', digits(replicas.answering),
   'offset', replication:match('\nmaster_repl_offset:(%d+)') or '0',
-  'eviction', evictionPolicy(),
+  'eviction', evictionPolicy(), 'outOfMemory', flag(outOfMemory),
 }

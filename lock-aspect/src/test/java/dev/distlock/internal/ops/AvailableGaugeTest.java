@@ -16,6 +16,8 @@ import dev.distlock.support.LockNode;
 import dev.distlock.testkit.ClusterRedis;
 import dev.distlock.testkit.FaultProxy;
 import dev.distlock.testkit.RedisServer;
+import io.lettuce.core.AclSetuserArgs;
+import io.lettuce.core.protocol.CommandType;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -25,6 +27,8 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.context.event.ContextClosedEvent;
 
@@ -59,6 +63,84 @@ class AvailableGaugeTest extends Fixture {
     }
 
     awaitAvailable(meters, 1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"noeviction", "volatile-lru"})
+  void gaugeIsZeroWhileRedisIsOutOfMemory(String policy) {
+    RedisServer redis = own(RedisServer.start("--maxmemory-policy", policy));
+    LockNode node = operated(redis.springProperties());
+    MeterRegistry meters = metersOf(node);
+    awaitAvailable(meters, 1);
+
+    redis.commands().configSet("maxmemory", "1");
+
+    awaitAvailable(meters, 0);
+    assertThat(roll(node).state()).isEqualTo(RollStatus.State.UNAVAILABLE);
+    assertThat(roll(node).detail()).contains("out of memory", "maxmemory");
+
+    redis.commands().configSet("maxmemory", "0");
+    node.locks()
+        .acquire(KEY, Duration.ZERO)
+        .close(); // A call does not wait for the next heartbeat.
+    awaitAvailable(meters, 1);
+  }
+
+  @Test
+  @Tag("matrix")
+  void cacheThatEvictsAtItsLimitCountsAsAvailable() {
+    RedisServer redis =
+        own(RedisServer.start("--maxmemory", "8mb", "--maxmemory-policy", "volatile-lru"));
+    MeterRegistry meters = metersOf(operated(redis.springProperties()));
+    awaitAvailable(meters, 1);
+    long beatsBefore = calls(redis, "hdel");
+    String page = "x".repeat(10_000);
+
+    for (int i = 0; i < 2_000 || calls(redis, "hdel") < beatsBefore + 4; i++) {
+      redis.commands().setex("page:" + i, 600, page);
+      assertThat(available(meters)).isOne();
+    }
+
+    assertThat(Long.parseLong(redis.info("evicted_keys"))).isPositive();
+  }
+
+  @Test
+  @Tag("matrix")
+  void silentReplicaCountsOnlyWhereLocksWaitForIt() {
+    RedisServer primary = own(RedisServer.start());
+    LockNode strict = operated(with(primary.springProperties(), "distributed-lock.replica-acks=1"));
+    MeterRegistry ofStrict = metersOf(strict);
+    MeterRegistry ofUsual = metersOf(operated(primary.springProperties()));
+    eventually().until(() -> roll(strict).detail().contains("0 of 1 replicas"));
+    assertThat(available(ofStrict)).isZero();
+
+    RedisServer replica = own(primary.startReplica());
+    awaitAvailable(ofStrict, 1);
+    replica.freeze();
+    try {
+      eventually().until(() -> roll(strict).detail().contains("0 of 1 replicas"));
+      assertThat(available(ofStrict)).isZero();
+      awaitAvailable(ofUsual, 1);
+    } finally {
+      replica.thaw();
+    }
+
+    awaitAvailable(ofStrict, 1);
+  }
+
+  @Test
+  @Tag("matrix")
+  void replicasThatRedisDoesNotListAreNotCalledMissing() {
+    RedisServer primary = own(RedisServer.start());
+    own(primary.startReplica());
+    primary
+        .commands()
+        .aclSetuser("default", AclSetuserArgs.Builder.removeCommand(CommandType.INFO));
+
+    LockNode node = operated(with(primary.springProperties(), "distributed-lock.replica-acks=1"));
+
+    node.locks().acquire(KEY, PATIENCE).close();
+    awaitAvailable(metersOf(node), 1);
   }
 
   @Test

@@ -27,7 +27,9 @@ import java.util.regex.Pattern;
  * @param clock a bound on the server's fences: its clock plus the skew, or its counter
  * @param offset the server's replication offset before this heartbeat
  * @param acknowledged the offset that all its replicas have reached
+ * @param answeringReplicas how many of them could acknowledge a write, unless they are unknown
  * @param eviction the policy in force, or "unknown"
+ * @param outOfMemory whether the server would have refused an acquire for that reason
  */
 public record RollReply(
     String epoch,
@@ -46,7 +48,9 @@ public record RollReply(
     Replicas replicas,
     long offset,
     long acknowledged,
-    String eviction) {
+    long answeringReplicas,
+    String eviction,
+    boolean outOfMemory) {
 
   /** What the replicas that the roll remembers show. */
   public enum Replicas {
@@ -127,7 +131,9 @@ public record RollReply(
         Replicas.valueOf(text.apply("replicas")),
         number.applyAsLong("offset"),
         number.applyAsLong("acknowledged"),
-        text.apply("eviction"));
+        number.applyAsLong("answeringReplicas"),
+        text.apply("eviction"),
+        number.applyAsLong("outOfMemory") == 1);
   }
 
   /** Returns whether the epoch is still closed, though every live node has had time to answer. */
