@@ -291,7 +291,7 @@
       <id>release</id>
       <properties>
         <!-- The time of every entry in the jars, which would otherwise differ from build to build. -->
-        <project.build.outputTimestamp>2027-01-02T00:00:00Z</project.build.outputTimestamp>
+        <project.build.outputTimestamp>2027-01-04T00:00:00Z</project.build.outputTimestamp>
       </properties>
       <build>
         <pluginManagement>
