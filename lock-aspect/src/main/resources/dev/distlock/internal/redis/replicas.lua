@@ -30,9 +30,20 @@ local function hasNewReplica(online, remembered)
   return false
 end
 
+-- Counts the replicas that plainly cannot acknowledge a write. An offset of 0 proves nothing, nor
+-- does a line in another form: some servers list healthy replicas so.
+local function countSilent(replication)
+  local silent = 0
+  for state, lag in replication:gmatch('state=([%w_]+),offset=%d+,lag=(%d+)') do
+    if state ~= 'online' or tonumber(lag) > LONGEST_HEALTHY_LAG then
+      silent = silent + 1
+    end
+  end
+  return silent
+end
+
 local function checkReplicas(given)
   local remembered, online, acknowledged, missing = {}, {}, 2 ^ 53, false
-  local answering = 0
   for ip, port, offset, lag in
     given.replication:gmatch('ip=([^,]*),port=(%d+),state=online,offset=(%d+),lag=(%d+)') do
     remembered[#remembered + 1] = ip .. ':' .. port .. '=' .. digits(given.now) .. ' '
@@ -40,9 +51,6 @@ local function checkReplicas(given)
     -- A replica shows offset 0 for as long as it loads its snapshot.
     acknowledged = offset == '0' and acknowledged or math.min(acknowledged, tonumber(offset))
     missing = missing or tonumber(lag) > 1
-    if offset ~= '0' and tonumber(lag) <= LONGEST_HEALTHY_LAG then
-      answering = answering + 1
-    end
   end
 
   -- This server may never have heard of the former one's replicas, which can still be promoted.
@@ -76,7 +84,7 @@ local function checkReplicas(given)
   return {
     state = state,
     acknowledged = state == 'PRESENT' and acknowledged or 0,
-    answering = answering,
+    answering = math.max(0, listed - countSilent(given.replication)),
     remembered = table.concat(remembered),
   }
 end
