@@ -60,6 +60,7 @@ public final class DistributedLockAutoConfiguration {
 
   private static final String CALLS = "distributedLockCalls";
   private static final String INHERITED_MANAGERS = "distributedLockInheritedManagers";
+  private static final String SHUTDOWN_NOTICE = "distributedLockShutdownNotice";
 
   DistributedLockAutoConfiguration() {}
 
@@ -77,7 +78,7 @@ public final class DistributedLockAutoConfiguration {
     return new LockRuntime(context, connections::openStore, lateLocks, properties.redisTimeout());
   }
 
-  @Bean
+  @Bean(SHUTDOWN_NOTICE)
   ShutdownNotice distributedLockShutdownNotice(
       ConfigurableApplicationContext context, LockRuntime runtime) {
     ChildCalls childCalls = childCallsIn(context.getBeanFactory());
@@ -98,10 +99,15 @@ public final class DistributedLockAutoConfiguration {
     return new InheritedManagers(beans, managers);
   }
 
-  /** Never lazy: the first locked call may come when no bean can be created any more. */
+  /**
+   * Never lazy: the first locked call may come when no bean can be created any more.
+   *
+   * <p>Listeners hear of a close in the order of their creation. The notice is created first, so
+   * that it comes before a bean that takes locks, and waits for that work when it hears.
+   */
   @Bean(CALLS)
   @Lazy(false)
-  @DependsOn(INHERITED_MANAGERS)
+  @DependsOn({INHERITED_MANAGERS, SHUTDOWN_NOTICE})
   CallFactory distributedLockCalls(
       LockRuntime runtime,
       CallStack stack,

@@ -154,7 +154,9 @@ public final class LockRuntime
 
   /** Takes the {@link ShutdownNotice}. An executor would otherwise wait for our waiters. */
   public void shutdownBegan() {
-    engine().stopWaiting(grace);
+    if (hasEngine()) {
+      engine().stopWaiting(grace);
+    }
   }
 
   @Override
