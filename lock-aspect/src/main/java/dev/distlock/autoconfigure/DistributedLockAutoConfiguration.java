@@ -103,7 +103,8 @@ public final class DistributedLockAutoConfiguration {
    * Never lazy: the first locked call may come when no bean can be created any more.
    *
    * <p>Listeners hear of a close in the order of their creation. The notice is created first, so
-   * that it comes before a bean that takes locks, and waits for that work when it hears.
+   * that it comes before a listener that is given {@link DistributedLocks}, and waits for its
+   * worker.
    */
   @Bean(CALLS)
   @Lazy(false)

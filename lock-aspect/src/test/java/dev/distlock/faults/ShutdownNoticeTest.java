@@ -139,7 +139,7 @@ class ShutdownNoticeTest extends Fixture {
 
     @Override
     public void start() {
-      executor.execute(() -> catchThrowable(() -> locks.acquire(KEY, LONG_WAIT)));
+      var unused = executor.submit(() -> locks.acquire(KEY, LONG_WAIT));
       eventually().until(() -> !redis.keys("*ledger*").isEmpty());
       throw new IllegalStateException("The port is in use");
     }
